@@ -1,0 +1,1 @@
+//! Runs Windows COFF objects under unicorn with a simulated unwinder.

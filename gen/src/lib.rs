@@ -1,0 +1,1 @@
+//! Generators of well-formed exception-handling programs for ehfuzz.

@@ -1,0 +1,1 @@
+//! The program model of ehfuzz: LLVM's text form, control flow and the verifier.

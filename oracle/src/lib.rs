@@ -1,0 +1,1 @@
+//! The judges of ehfuzz: reference interpreter, throw schedules and z3 checks.

@@ -1,0 +1,1 @@
+//! A differential fuzzer and verifier for compiler exception handling.
