@@ -1,0 +1,239 @@
+//! Functions and their blocks.
+
+use std::ops::{Index, IndexMut};
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use smallvec::SmallVec;
+
+use super::{Attrs, EdgeKind, FuncId, Op, Operand, Symbol, Type};
+use crate::Builtin;
+
+/// A block of one function.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BlockId(u32);
+entity_impl!(BlockId, "b");
+
+/// A parameter or an instruction of one function, and the value that it defines.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ValueId(u32);
+entity_impl!(ValueId, "v");
+
+/// A calling convention. x86-64 treats the first three alike.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub enum CallConv {
+    /// cdecl.
+    #[default]
+    C,
+    /// `x86_stdcallcc`.
+    StdCall,
+    /// `x86_thiscallcc`.
+    ThisCall,
+    /// `fastcc`, which optimisers give to internal functions.
+    Fast,
+    /// Any other, as its text.
+    Other(String),
+}
+
+/// A function's type and calling convention.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Signature {
+    /// The result.
+    pub ret: Type,
+    /// The fixed parameters.
+    pub params: Vec<Type>,
+    /// Whether more arguments may follow.
+    pub variadic: bool,
+    /// The calling convention.
+    pub conv: CallConv,
+}
+
+impl Signature {
+    /// A cdecl signature that is not variadic.
+    pub fn new(ret: Type, params: Vec<Type>) -> Signature {
+        Signature { ret, params, variadic: false, conv: CallConv::C }
+    }
+}
+
+/// An instruction or a parameter.
+#[derive(Clone, Debug)]
+pub struct Inst {
+    /// What it does.
+    pub op: Op,
+    /// The type of its result.
+    pub ty: Type,
+    /// Its name without the `%`. The printer makes names unique and invents missing ones.
+    pub name: Option<Box<str>>,
+    /// Its line in the source, from 1; 0 if it was not parsed.
+    pub line: u32,
+}
+
+/// A basic block.
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    /// Phis, then a pad if it has one, then the rest, with the terminator last.
+    pub insts: Vec<ValueId>,
+    /// Where any exception raised in this block goes: the `unwinds to` extension.
+    pub unwinds_to: Option<BlockId>,
+    /// Its label; see [`Inst::name`].
+    pub name: Option<Box<str>>,
+    /// See [`Inst::line`].
+    pub line: u32,
+}
+
+/// A function, defined or only declared.
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// Its name and linkage.
+    pub symbol: Symbol,
+    /// Its type.
+    pub signature: Signature,
+    /// Its function attributes.
+    pub attrs: Attrs,
+    /// Its result's attributes.
+    pub ret_attrs: Attrs,
+    /// The attributes of its first parameters; those past the end have none.
+    pub param_attrs: Vec<Attrs>,
+    /// Its personality function.
+    pub personality: Option<FuncId>,
+    /// The intrinsic or runtime function that its name stands for.
+    pub builtin: Option<Builtin>,
+    /// The values of its parameters.
+    pub params: Vec<ValueId>,
+    /// The blocks that exist, the entry first. Empty for a declaration.
+    pub layout: Vec<BlockId>,
+    /// Every block ever made.
+    pub blocks: PrimaryMap<BlockId, Block>,
+    /// Every parameter and instruction ever made.
+    pub values: PrimaryMap<ValueId, Inst>,
+}
+
+impl Function {
+    /// An external declaration. Adding a block makes it a definition.
+    pub fn new(name: impl Into<String>, signature: Signature) -> Function {
+        let symbol = Symbol::new(name);
+        let mut values = PrimaryMap::new();
+        let params = (0..)
+            .zip(&signature.params)
+            .map(|(index, ty)| {
+                values.push(Inst { op: Op::Param(index), ty: ty.clone(), name: None, line: 0 })
+            })
+            .collect();
+        Function {
+            builtin: Builtin::from_name(&symbol.name),
+            symbol,
+            signature,
+            attrs: Attrs::default(),
+            ret_attrs: Attrs::default(),
+            param_attrs: Vec::new(),
+            personality: None,
+            params,
+            layout: Vec::new(),
+            blocks: PrimaryMap::new(),
+            values,
+        }
+    }
+
+    /// The name without its `@`.
+    pub fn name(&self) -> &str {
+        &self.symbol.name
+    }
+
+    /// Whether it has no body.
+    pub fn is_declaration(&self) -> bool {
+        self.layout.is_empty()
+    }
+
+    /// The first block. Panics on a declaration.
+    pub fn entry(&self) -> BlockId {
+        self.layout[0]
+    }
+
+    /// Adds an empty block at the end of the layout.
+    pub fn add_block(&mut self) -> BlockId {
+        let block = self.blocks.push(Block::default());
+        self.layout.push(block);
+        block
+    }
+
+    /// Makes an instruction that is in no block yet.
+    pub fn create(&mut self, op: Op, ty: Type) -> ValueId {
+        self.values.push(Inst { op, ty, name: None, line: 0 })
+    }
+
+    /// Adds an instruction at the end of `block`.
+    pub fn append(&mut self, block: BlockId, op: Op, ty: Type) -> ValueId {
+        self.insert(block, self[block].insts.len(), op, ty)
+    }
+
+    /// Adds an instruction at `position` in `block`.
+    pub fn insert(&mut self, block: BlockId, position: usize, op: Op, ty: Type) -> ValueId {
+        let value = self.create(op, ty);
+        self[block].insts.insert(position, value);
+        value
+    }
+
+    /// Every instruction with its block, in layout order.
+    pub fn insts(&self) -> impl Iterator<Item = (BlockId, ValueId)> + '_ {
+        (self.layout.iter())
+            .flat_map(|&block| self[block].insts.iter().map(move |&value| (block, value)))
+    }
+
+    /// The phis at the top of `block`.
+    pub fn phis(&self, block: BlockId) -> &[ValueId] {
+        let insts = &self[block].insts;
+        &insts[..insts.iter().take_while(|&&value| self[value].op.is_phi()).count()]
+    }
+
+    /// The pad that follows the phis of `block`.
+    pub fn pad(&self, block: BlockId) -> Option<ValueId> {
+        let first = *self[block].insts.get(self.phis(block).len())?;
+        self[first].op.is_pad().then_some(first)
+    }
+
+    /// The terminator of `block`, which every valid block has.
+    pub fn terminator(&self, block: BlockId) -> Option<ValueId> {
+        self[block].insts.last().copied().filter(|&last| self[last].op.is_terminator())
+    }
+
+    /// Every edge out of `block`: its terminator's, then that of `unwinds to`.
+    pub fn out_edges(&self, block: BlockId) -> SmallVec<[(BlockId, EdgeKind); 2]> {
+        let mut edges =
+            self.terminator(block).map(|last| self[last].op.edges()).unwrap_or_default();
+        edges.extend(self[block].unwinds_to.map(|to| (to, EdgeKind::BlockUnwind)));
+        edges
+    }
+
+    /// The type of an operand of this function.
+    pub fn type_of(&self, operand: &Operand) -> Type {
+        match operand {
+            Operand::Value(value) => self[*value].ty.clone(),
+            constant => constant.constant_type().unwrap_or(Type::Void),
+        }
+    }
+}
+
+impl Index<BlockId> for Function {
+    type Output = Block;
+    fn index(&self, block: BlockId) -> &Block {
+        &self.blocks[block]
+    }
+}
+
+impl IndexMut<BlockId> for Function {
+    fn index_mut(&mut self, block: BlockId) -> &mut Block {
+        &mut self.blocks[block]
+    }
+}
+
+impl Index<ValueId> for Function {
+    type Output = Inst;
+    fn index(&self, value: ValueId) -> &Inst {
+        &self.values[value]
+    }
+}
+
+impl IndexMut<ValueId> for Function {
+    fn index_mut(&mut self, value: ValueId) -> &mut Inst {
+        &mut self.values[value]
+    }
+}

@@ -1,0 +1,22 @@
+//! Modules, functions and instructions, as plain data.
+//!
+//! Everything is an id into an arena, and an instruction is the value that it defines. Arenas only
+//! grow: a block exists while it is in its function's layout, and an instruction while it is in such
+//! a block. Nothing here enforces validity, so that broken programs can be built and reported.
+
+mod attrs;
+mod function;
+mod module;
+mod op;
+mod operand;
+mod types;
+
+pub use attrs::{AttrFlags, Attrs};
+pub use function::{Block, BlockId, CallConv, Function, Inst, Signature, ValueId};
+pub use module::{FuncId, Global, GlobalId, GlobalKind, Linkage, Module, Symbol};
+pub use op::{
+    BinaryOp, Bundle, Call, CastOp, Clause, EdgeKind, FloatPredicate, IntPredicate, Op, OpFlags,
+    Opaque,
+};
+pub use operand::{Constant, Operand};
+pub use types::{ArrayType, StructType, Type};

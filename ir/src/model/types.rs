@@ -1,0 +1,89 @@
+//! Types. They own their parts, so one means the same in every module.
+
+use std::sync::Arc;
+
+/// The type of a value or of memory.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    /// No value.
+    Void,
+    /// An integer of this many bits. Only widths up to 64 can run.
+    Int(u32),
+    /// A 64-bit float.
+    Double,
+    /// A pointer in the default address space.
+    Ptr,
+    /// The result of a pad.
+    Token,
+    /// `[N x T]`.
+    Array(Arc<ArrayType>),
+    /// A named or literal struct.
+    Struct(Arc<StructType>),
+    /// Any other type, as its text. It can be checked but not run.
+    Opaque(Arc<str>),
+}
+
+/// The parts of [`Type::Array`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ArrayType {
+    /// The number of elements.
+    pub len: u64,
+    /// The type of each.
+    pub element: Type,
+}
+
+/// The parts of [`Type::Struct`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct StructType {
+    /// The name without its `%`; none for a literal struct.
+    pub name: Option<String>,
+    /// The fields in order.
+    pub fields: Vec<Type>,
+    /// Whether the fields follow each other without padding.
+    pub packed: bool,
+}
+
+impl Type {
+    /// `i1`.
+    pub const I1: Type = Type::Int(1);
+    /// `i8`.
+    pub const I8: Type = Type::Int(8);
+    /// `i16`.
+    pub const I16: Type = Type::Int(16);
+    /// `i32`.
+    pub const I32: Type = Type::Int(32);
+    /// `i64`.
+    pub const I64: Type = Type::Int(64);
+
+    /// `[len x element]`.
+    pub fn array(len: u64, element: Type) -> Type {
+        Type::Array(Arc::new(ArrayType { len, element }))
+    }
+
+    /// A literal struct that is not packed.
+    pub fn literal_struct(fields: Vec<Type>) -> Type {
+        Type::Struct(Arc::new(StructType { name: None, fields, packed: false }))
+    }
+
+    /// `{ ptr, i32 }`: the exception pointer and the selector of a landingpad.
+    pub fn exception_pair() -> Type {
+        Type::literal_struct(vec![Type::Ptr, Type::I32])
+    }
+
+    /// The width, if this is an integer.
+    pub fn int_bits(&self) -> Option<u32> {
+        match self {
+            Type::Int(bits) => Some(*bits),
+            _ => None,
+        }
+    }
+
+    /// The type of a struct's field or of an array's element.
+    pub fn member(&self, index: u64) -> Option<&Type> {
+        match self {
+            Type::Array(array) => Some(&array.element),
+            Type::Struct(of) => of.fields.get(usize::try_from(index).ok()?),
+            _ => None,
+        }
+    }
+}
