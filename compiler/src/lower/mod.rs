@@ -1,0 +1,1 @@
+//! Lowerings to the forms that the back end takes.
