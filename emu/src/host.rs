@@ -1,0 +1,124 @@
+//! The boundary between guest code and the caller: signatures, imports, and the answers to calls.
+//!
+//! A value crosses it as raw bits in a `u64`: integers zero-extended, doubles by `to_bits`.
+
+use crate::Image;
+
+/// How a parameter or result travels. Integers under 32 bits travel as `I32`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// A 32-bit integer.
+    I32,
+    /// A 64-bit integer.
+    I64,
+    /// A pointer of the target's width.
+    Ptr,
+    /// A double.
+    F64,
+}
+
+/// An x86 calling convention. On x64 all are the same.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Convention {
+    /// Arguments on the stack; the caller pops them.
+    #[default]
+    Cdecl,
+    /// Arguments on the stack; the callee pops them.
+    Stdcall,
+    /// As `Stdcall`, but the first `I32` or `Ptr` argument is in `ecx`.
+    Thiscall,
+}
+
+/// The machine-level type of a function.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Signature {
+    /// The parameters, in order.
+    pub params: Vec<Kind>,
+    /// The result, or `None` for `void`.
+    pub result: Option<Kind>,
+    /// The calling convention.
+    pub convention: Convention,
+}
+
+/// A function that the [`Host`] implements.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Import {
+    /// Its name in the IR, without x86 decoration.
+    pub name: String,
+    /// Its type.
+    pub signature: Signature,
+}
+
+/// The position of an import in [`Externals::imports`](crate::Externals::imports).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ImportId(pub usize);
+
+/// An argument of an entry function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Argument<'a> {
+    /// The bits of an integer, a double or an address.
+    Bits(u64),
+    /// The address of a fresh, writable copy of these bytes.
+    Buffer(&'a [u8]),
+}
+
+/// One call from guest code to an import.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct HostCall<'a> {
+    /// Which import was called.
+    pub import: ImportId,
+    /// One value for each parameter of its signature.
+    pub args: &'a [u64],
+    /// The running image, to turn addresses into symbols.
+    pub image: &'a Image,
+}
+
+/// What a call to an import does.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reply {
+    /// Returns these bits; they are ignored for a `void` function.
+    Return(u64),
+    /// Returns the address of a fresh, writable copy of these bytes.
+    ReturnBuffer(Vec<u8>),
+    /// Throws a Microsoft C++ exception that has no copy constructor and no destructor.
+    ThrowMsvc {
+        /// The symbol of its type descriptor. `None`, or a symbol that the image lacks, is a type
+        /// that no handler names.
+        type_symbol: Option<String>,
+        /// The object, which is placed on the guest's stack.
+        object: Vec<u8>,
+        /// How many bytes a by-value handler receives; the object is padded with zeros to this.
+        copy_size: u32,
+    },
+    /// Throws a GNU C++ exception that has no destructor.
+    ThrowGnu {
+        /// The symbol of its `type_info`, with the same rules as for `ThrowMsvc`.
+        type_symbol: Option<String>,
+        /// The object.
+        object: Vec<u8>,
+    },
+    /// Raises a continuable structured exception.
+    Raise {
+        /// The exception code.
+        code: u32,
+        /// What the call returns if a filter resumes it.
+        resumed: u64,
+    },
+    /// Ends the run with [`Outcome::HostEnded`](crate::Outcome::HostEnded).
+    End,
+}
+
+/// Answers the guest's calls to imports. A closure will do.
+pub trait Host {
+    /// Decides what one call does.
+    fn call(&mut self, call: HostCall<'_>) -> Reply;
+}
+
+impl<F: FnMut(HostCall<'_>) -> Reply> Host for F {
+    fn call(&mut self, call: HostCall<'_>) -> Reply {
+        self(call)
+    }
+}
