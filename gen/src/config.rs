@@ -1,0 +1,76 @@
+//! What a caller may ask of the generator.
+
+use ehfuzz_ir::Target;
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+
+use crate::Features;
+
+/// How a function writes its exception handling.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Form {
+    /// `catchswitch`, `catchpad` and `cleanuppad`, for C++ or SEH.
+    Funclet,
+    /// `landingpad` and `resume`.
+    Landingpad,
+    /// Blocks with an `unwinds to` label.
+    UnwindsTo,
+}
+
+/// The shape of a program's control flow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Kind {
+    /// Nested statements, as a front end prints them.
+    Structured,
+    /// Control-flow graphs that no front end prints.
+    Graph,
+}
+
+/// The programs to choose among. The default allows everything.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Config {
+    /// The targets.
+    pub targets: Vec<Target>,
+    /// The forms.
+    pub forms: Vec<Form>,
+    /// The kinds.
+    pub kinds: Vec<Kind>,
+    /// The switches that may be on. Each program takes a random subset of them.
+    pub features: Features,
+    /// Leaves out landingpads under an MSVC personality, which LLVM cannot compile.
+    pub for_llvm: bool,
+    /// Asks for one loop-free function over integers, which suits an equivalence proof.
+    pub single_function: bool,
+}
+
+impl Default for Config {
+    fn default() -> Config {
+        Config {
+            targets: Target::ALL.to_vec(),
+            forms: Form::VARIANTS.to_vec(),
+            kinds: Kind::VARIANTS.to_vec(),
+            features: Features::ALL,
+            for_llvm: false,
+            single_function: false,
+        }
+    }
+}
+
+impl Config {
+    /// Whether some target takes some form. If none does, programs have their target's usual form.
+    pub fn is_satisfiable(&self) -> bool {
+        self.targets.iter().any(|&target| self.forms.iter().any(|&form| self.allows(target, form)))
+    }
+
+    pub(crate) fn allows(&self, target: Target, form: Form) -> bool {
+        let gnu = target == Target::X64Gnu;
+        let possible = match form {
+            Form::Funclet => !gnu,
+            Form::Landingpad => gnu || !self.for_llvm,
+            Form::UnwindsTo => true,
+        };
+        possible && self.targets.contains(&target) && self.forms.contains(&form)
+    }
+}

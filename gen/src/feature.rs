@@ -1,0 +1,171 @@
+//! The features of generated programs.
+//!
+//! A feature is reported wherever a program has it. Most are also switches, which a program turns
+//! on or off before anything is generated; the rest follow from other choices.
+
+use ehfuzz_ir::{BlockId, FuncId};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+
+macro_rules! features {
+    ($($name:ident $percent:literal $summary:literal)*) => {
+        /// Something that a program may contain.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Display, EnumString, IntoStaticStr, VariantArray)]
+        #[strum(serialize_all = "kebab-case")]
+        #[non_exhaustive]
+        pub enum Feature {
+            $(#[doc = $summary] $name,)*
+        }
+
+        impl Feature {
+            /// What it is, in one line.
+            pub fn summary(self) -> &'static str {
+                [$($summary),*][self as usize]
+            }
+
+            /// The share of programs that switch it on; 0 if it is no switch.
+            pub(crate) fn percent(self) -> u32 {
+                [$($percent),*][self as usize]
+            }
+        }
+    };
+}
+
+features! {
+    CxxFunclet 100 "A funclet under `__CxxFrameHandler3`."
+    Seh 100 "A pad under an SEH personality."
+    TableSeh 0 "A pad under `__C_specific_handler`."
+    ExceptHandler3 100 "A pad under `_except_handler3`."
+    ExceptHandler4 100 "A pad under `_except_handler4`."
+    MsvcLandingpad 0 "A landingpad under `__CxxFrameHandler3`."
+    GnuLandingpad 0 "A landingpad under `__gxx_personality_seh0`."
+    TokenLandingpad 25 "A landingpad of type `token`."
+    FilterClause 30 "A landingpad with a `filter` clause."
+    UnwindsTo 0 "The destination of an `unwinds to` block."
+    UnwindingEntry 30 "The destination of an entry block that unwinds."
+    TrappingDivision 70 "A division in an `unwinds to` block whose divisor may be zero."
+    MixedPersonalities 30 "A pad in a program whose functions differ in personality or form."
+
+    TypedCatch 90 "A handler for one type."
+    CatchAll 0 "A handler for every type."
+    CatchByValue 80 "A handler that copies the object."
+    CatchByReference 80 "A handler that takes the object's address."
+    TryInCatch 80 "A handler inside a handler."
+    Cleanup 85 "A cleanup with code of the program."
+    CleanupInCatch 80 "A cleanup inside a handler."
+    ThrowingCleanup 10 "A call that may throw in a cleanup, which would terminate."
+    Noexcept 10 "A pad that terminates."
+    Throw 70 "A throw by the program itself."
+    ThrowDerived 60 "A throw of an object with base classes."
+    ThrowTracked 60 "A throw of an object with a copy constructor and a destructor."
+    Rethrow 70 "A rethrow."
+    RethrowInCallee 25 "A rethrow in a function that a handler calls."
+    EarlyExit 75 "A `return`, `break` or `continue`."
+    ExitFromHandler 0 "One of those that leaves a handler."
+
+    Filter 90 "An SEH filter function."
+    FilterReadsLocal 0 "A filter that reads a local of its parent."
+    FilterWritesLocal 0 "A filter that writes a local of its parent."
+    FilterHandles 0 "A filter's result 1."
+    FilterSearches 0 "A filter's result 0."
+    FilterResumes 60 "A filter's result -1."
+    RaisingFilter 40 "A call that may raise in a filter."
+    ExceptionCode 50 "An `__except` body that reads the exception code."
+    FinallyNormal 0 "A `__finally` reached without an exception."
+    FinallyAbnormal 0 "A `__finally` reached by an unwind."
+    RaisingFinally 50 "A call that may raise in a `__finally`."
+    Leave 60 "A `__leave`."
+    Raise 70 "A call of `RaiseException`."
+    DivideFault 50 "A division by zero in a callee."
+    NullFault 50 "A null access in a callee."
+
+    Loop 75 "A loop."
+    Switch 60 "A switch."
+    Call 90 "A call of another function of the program."
+    CallInFunclet 0 "One of those in a handler or a cleanup."
+    Recursion 30 "A bounded recursive call."
+    InlinableCallee 60 "A call of a small internal function that has pads."
+    NounwindInvoke 50 "An invoke of a `nounwind` callee."
+    Stdcall 50 "An `x86_stdcallcc` call."
+    Thiscall 50 "An `x86_thiscallcc` call."
+    StackArguments 70 "A call with more than four arguments."
+
+    NarrowIntegers 80 "An `i8` or `i16` variable live in a pad."
+    WideIntegers 80 "An `i64` variable live in a pad."
+    Doubles 45 "A double variable live in a pad."
+    RegisterPressure 50 "A pad with more variables than callee-saved registers."
+    PromotableLocal 60 "A pad in a frame with an alloca that could be in SSA form."
+    GlobalVariable 50 "A store to a global."
+    OveralignedLocal 35 "A pad in a frame with an over-aligned local."
+    LargeFrame 15 "A pad in a frame of more than a page."
+    DynamicAlloca 40 "A dynamic alloca."
+    DynamicAllocaInLoop 0 "A dynamic alloca in a loop."
+    StackRestore 60 "A `stackrestore`."
+    RealignedDynamicFrame 0 "A pad in a frame with an over-aligned local and a dynamic alloca."
+    CatchInLoopWithAlloca 0 "A handler in a loop, in a frame with a dynamic alloca."
+    Lifetime 65 "A local with lifetime markers."
+    LifetimeOnPhi 50 "A `lifetime.end` of a phi."
+    EmptyCleanup 0 "A cleanup that holds only `lifetime.end`."
+
+    SharedPad 0 "A pad with three or more predecessors."
+    PhiInPad 0 "A phi before a cleanuppad or a landingpad."
+    PhiInCatchswitch 0 "A phi before a catchswitch."
+    NestedCatchswitchPhi 0 "One of those whose catchswitch unwinds to another."
+    PadToPad 0 "A pad that another pad unwinds to."
+    InvokeResultInPhi 0 "A phi that takes an invoke's result on its normal edge."
+    CriticalEdge 0 "The end of a critical edge."
+    IrreducibleLoop 60 "A loop with two entries."
+    UnreachableBlock 40 "A block that an unreachable block leads to."
+}
+
+impl Feature {
+    /// Every feature.
+    pub const ALL: &[Feature] = Feature::VARIANTS;
+
+    /// Its name in kebab case.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    /// Whether leaving it out of [`Config::features`](crate::Config::features) has an effect.
+    pub fn is_switch(self) -> bool {
+        self.percent() > 0
+    }
+}
+
+/// A set of features.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Features(u128);
+
+impl Features {
+    /// Every feature.
+    pub const ALL: Features = Features((1 << Feature::ALL.len()) - 1);
+
+    /// Whether `feature` is in the set.
+    pub fn has(self, feature: Feature) -> bool {
+        self.0 >> feature as u32 & 1 == 1
+    }
+
+    /// The set less `features`.
+    #[must_use]
+    pub fn without(self, features: &[Feature]) -> Features {
+        Features(self.0 & !Features::from_iter(features.iter().copied()).0)
+    }
+}
+
+impl FromIterator<Feature> for Features {
+    fn from_iter<I: IntoIterator<Item = Feature>>(features: I) -> Features {
+        Features(features.into_iter().fold(0, |set, feature| set | 1 << feature as u32))
+    }
+}
+
+/// Where a program has a feature. The feature has run when the block is entered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct FeatureSite {
+    /// The feature.
+    pub feature: Feature,
+    /// The function.
+    pub function: FuncId,
+    /// The block.
+    pub block: BlockId,
+}
