@@ -1,0 +1,213 @@
+//! Asks z3 about many definitions at once, one in each bit of a vector.
+//!
+//! Bit `i` of `avoids[n]` says that some path reaches node `n` without passing site `i`. It is set
+//! at the entry, and an edge carries it on unless the edge defines that site:
+//!
+//! ```text
+//! avoids[n] = OR over the edges p -> n of (avoids[p] AND the sites that the edge does not define)
+//! ```
+//!
+//! These equations are unfolded in reverse postorder, a few times over if there are cycles. z3 must
+//! then show that the result is closed under every edge, so that it covers paths of any length, and
+//! that no use has the bit of its definition set. The formula has no free variable, so z3's rewriter
+//! decides it without a search: in linear time, and with no limit to run into.
+//!
+//! A batch of sites takes in only the nodes that lie between them and their uses, which keeps huge
+//! functions linear. A node numbered before all of its sites has all bits set, exactly: the search
+//! that numbered it reached it through smaller numbers only.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use z3::ast::{Ast, BV};
+
+use super::graph::{Edge, Graph, Node, Question, Site};
+
+/// A set of a batch's sites.
+type Mask = u32;
+
+/// z3 computes on a machine word up to this width, and allocates above it.
+const LANES: u32 = 31;
+const ALL: Mask = (1 << LANES) - 1;
+
+/// How often the equations are unfolded in each attempt. Once is enough for reducible graphs.
+const SWEEPS: [usize; 2] = [1, 3];
+
+/// How many edges of proved batches are remembered before all are forgotten.
+const MEMORY: usize = 1 << 17;
+
+/// The equations of one batch. Its nodes are numbered from 1 in their order; 0 stands for every node
+/// that has all bits set.
+#[derive(PartialEq, Eq, Hash)]
+struct System {
+    /// Sorted by their destination.
+    flows: Vec<Flow>,
+    /// For each node, the sites that are used there.
+    used: Vec<Mask>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Flow {
+    from: u32,
+    to: u32,
+    /// The sites that the edge does not define.
+    keeps: Mask,
+}
+
+#[derive(Default)]
+pub(super) struct Prover {
+    /// A pass leaves most functions alone, and most edges of the rest.
+    proved: FxHashSet<System>,
+    remembered: usize,
+    masks: FxHashMap<Mask, BV>,
+}
+
+impl Prover {
+    /// The questions whose answer is yes; none if z3 does not answer.
+    pub(super) fn avoidable(
+        &mut self,
+        graph: &Graph,
+        mut questions: Vec<Question>,
+    ) -> Option<Vec<Question>> {
+        questions.retain(|asked| !asked.place.then.is_some_and(|edge| edge.defines(asked.site)));
+        questions.sort_by_key(|question| question.site);
+        let by_site: Vec<_> = questions.chunk_by(|a, b| a.site == b.site).collect();
+        let mut numbers = vec![0; graph.blocks.len()];
+        let mut failed = Vec::new();
+        for batch in by_site.chunks(LANES as usize) {
+            let nodes = slice(graph, batch, &mut numbers);
+            let system = System::new(graph, batch, &nodes, &numbers);
+            if self.proved.contains(&system) {
+            } else if self.proves(&system) {
+                self.remember(system);
+            } else {
+                let avoids = self.solve(&system)?;
+                for (lane, questions) in batch.iter().enumerate() {
+                    let fails =
+                        |asked: &&Question| avoids[numbers[asked.place.node] as usize] >> lane & 1 == 1;
+                    failed.extend(questions.iter().filter(fails));
+                }
+            }
+            nodes.iter().for_each(|&node| numbers[node] = 0);
+        }
+        Some(failed)
+    }
+
+    fn proves(&mut self, system: &System) -> bool {
+        let mut avoids = system.start(self.mask(ALL));
+        let mut done = 0;
+        SWEEPS.into_iter().any(|sweeps| {
+            for _ in std::mem::replace(&mut done, sweeps)..sweeps {
+                for entering in system.flows.chunk_by(|a, b| a.to == b.to) {
+                    avoids[entering[0].to as usize] = self.gather(entering, &avoids);
+                }
+            }
+            let breaches = self.breaches(system, &avoids);
+            breaches.is_none_or(|breaches| breaches.simplify().as_u64() == Some(0))
+        })
+    }
+
+    /// The bits that an edge would still add, and those that a use must not have.
+    fn breaches(&mut self, system: &System, avoids: &[Option<BV>]) -> Option<BV> {
+        let mut terms = Vec::new();
+        for flow in system.flows.iter().filter(|flow| flow.from >= flow.to) {
+            let Some(carried) = self.carry(flow, avoids) else { continue };
+            terms.push(match &avoids[flow.to as usize] {
+                Some(known) => carried.bvand(known.bvnot()),
+                None => carried,
+            });
+        }
+        for (avoids, &used) in avoids.iter().zip(&system.used).filter(|(_, used)| **used != 0) {
+            terms.extend(avoids.as_ref().map(|avoids| avoids.bvand(self.mask(used))));
+        }
+        terms.into_iter().reduce(|a, b| a.bvor(b))
+    }
+
+    /// The least solution, which tells the uses apart. z3 evaluates it node by node.
+    fn solve(&mut self, system: &System) -> Option<Vec<Mask>> {
+        let mut avoids = system.start(self.mask(ALL));
+        let mut bits = vec![0; avoids.len()];
+        bits[0] = ALL;
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for entering in system.flows.chunk_by(|a, b| a.to == b.to) {
+                let Some(term) = self.gather(entering, &avoids) else { continue };
+                let (node, value) = (entering[0].to as usize, term.simplify());
+                let now = Mask::try_from(value.as_u64()?).ok()?;
+                changed |= std::mem::replace(&mut bits[node], now) != now;
+                avoids[node] = Some(value);
+            }
+        }
+        Some(bits)
+    }
+
+    fn gather(&mut self, entering: &[Flow], avoids: &[Option<BV>]) -> Option<BV> {
+        entering.iter().filter_map(|flow| self.carry(flow, avoids)).reduce(|a, b| a.bvor(b))
+    }
+
+    fn carry(&mut self, flow: &Flow, avoids: &[Option<BV>]) -> Option<BV> {
+        let source = avoids[flow.from as usize].as_ref()?;
+        Some(if flow.keeps == ALL { source.clone() } else { source.bvand(self.mask(flow.keeps)) })
+    }
+
+    fn mask(&mut self, mask: Mask) -> BV {
+        if self.masks.len() > MEMORY / 16 {
+            self.masks.clear();
+        }
+        self.masks.entry(mask).or_insert_with(|| BV::from_u64(mask.into(), LANES)).clone()
+    }
+
+    fn remember(&mut self, system: System) {
+        self.remembered += system.flows.len() + 1;
+        if self.remembered > MEMORY {
+            self.proved.clear();
+            self.remembered = 0;
+        }
+        self.proved.insert(system);
+    }
+}
+
+/// The nodes, in order, that are not before the batch's first site and that lead to one of its
+/// uses. Each gets its number in `numbers`, which comes in all zero.
+fn slice(graph: &Graph, batch: &[&[Question]], numbers: &mut [u32]) -> Vec<Node> {
+    let first = batch[0][0].site.node;
+    let mut nodes = Vec::new();
+    let mut stack: Vec<_> = batch.iter().copied().flatten().map(|asked| asked.place.node).collect();
+    while let Some(node) = stack.pop() {
+        if node > first && std::mem::replace(&mut numbers[node], 1) == 0 {
+            nodes.push(node);
+            stack.extend(graph.edges[graph.entering(node)].iter().map(|edge| edge.from));
+        }
+    }
+    nodes.sort_unstable();
+    nodes.iter().zip(1..).for_each(|(&node, number)| numbers[node] = number);
+    nodes
+}
+
+impl System {
+    fn new(graph: &Graph, batch: &[&[Question]], nodes: &[Node], numbers: &[u32]) -> System {
+        let sites: Vec<Site> = batch.iter().map(|questions| questions[0].site).collect();
+        let keeps = |edge: &Edge| {
+            let first = sites.partition_point(|site| site.node < edge.from);
+            // A node has two sites at most.
+            let near = sites.iter().enumerate().skip(first).take(2);
+            near.fold(ALL, |keeps, (lane, &site)| keeps & !(Mask::from(edge.defines(site)) << lane))
+        };
+        let mut flows: Vec<_> = (nodes.iter().flat_map(|&node| &graph.edges[graph.entering(node)]))
+            .map(|edge| Flow { from: numbers[edge.from], to: numbers[edge.to], keeps: keeps(edge) })
+            .collect();
+        flows.dedup();
+        let mut used = vec![0; nodes.len() + 1];
+        for (lane, questions) in batch.iter().enumerate() {
+            for question in *questions {
+                used[numbers[question.place.node] as usize] |= 1 << lane;
+            }
+        }
+        System { flows, used }
+    }
+
+    /// The unfolding's start. None stands for no bits.
+    fn start(&self, all: BV) -> Vec<Option<BV>> {
+        let mut avoids = vec![None; self.used.len()];
+        avoids[0] = Some(all);
+        avoids
+    }
+}
