@@ -1,11 +1,17 @@
 //! The program model of ehfuzz: LLVM's text form, control flow and the verifier.
 
 mod builtin;
+pub mod edit;
+mod flow;
 mod model;
 mod personality;
+mod print;
 mod target;
 
 pub use builtin::Builtin;
+pub use edit::Builder;
+pub use flow::*;
 pub use model::*;
 pub use personality::{Personality, PersonalityTraits};
+pub use print::{Dialect, Names, print, print_inst};
 pub use target::{Arch, DataLayout, Target};

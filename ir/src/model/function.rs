@@ -143,6 +143,11 @@ impl Function {
         self.layout.is_empty()
     }
 
+    /// Whether it is `llvm.lifetime.start` or `llvm.lifetime.end`.
+    pub fn is_lifetime_marker(&self) -> bool {
+        matches!(self.builtin, Some(Builtin::LifetimeStart | Builtin::LifetimeEnd))
+    }
+
     /// The first block. Panics on a declaration.
     pub fn entry(&self) -> BlockId {
         self.layout[0]

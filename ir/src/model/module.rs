@@ -1,5 +1,7 @@
 //! Modules and their symbols.
 
+use std::collections::BTreeMap;
+
 use cranelift_entity::{PrimaryMap, entity_impl};
 use strum::{EnumString, IntoStaticStr};
 
@@ -103,6 +105,12 @@ pub struct Module {
     pub triple: Option<String>,
     /// The data layout as the source gave it.
     pub datalayout: Option<String>,
+    /// The named types that text kept verbatim mentions. The printer finds the others by itself.
+    pub named_types: Vec<Type>,
+    /// The selection kind of each comdat for which it is not `any`.
+    pub comdat_kinds: BTreeMap<String, String>,
+    /// The lines of `module asm`, each as a quoted string.
+    pub asm: Vec<String>,
     /// Variables and aliases.
     pub globals: PrimaryMap<GlobalId, Global>,
     /// Definitions and declarations.

@@ -1,5 +1,6 @@
 //! Types. They own their parts, so one means the same in every module.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 /// The type of a value or of memory.
@@ -33,7 +34,7 @@ pub struct ArrayType {
 }
 
 /// The parts of [`Type::Struct`].
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StructType {
     /// The name without its `%`; none for a literal struct.
     pub name: Option<String>,
@@ -41,6 +42,16 @@ pub struct StructType {
     pub fields: Vec<Type>,
     /// Whether the fields follow each other without padding.
     pub packed: bool,
+}
+
+impl Hash for StructType {
+    /// Named structs share their parts, so the expanded form can be far larger than the source.
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match &self.name {
+            Some(name) => name.hash(state),
+            None => self.fields.hash(state),
+        }
+    }
 }
 
 impl Type {

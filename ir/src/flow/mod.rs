@@ -1,0 +1,12 @@
+//! Analyses of a function's control flow. Each is a snapshot: compute it again after an edit.
+
+mod cfg;
+mod dominators;
+mod funclets;
+mod post_dominators;
+mod tree;
+
+pub use cfg::{Cfg, Edge, Place, Places};
+pub use dominators::Dominators;
+pub use funclets::{Funclet, Funclets, UnwindDest};
+pub use post_dominators::PostDominators;
