@@ -1,1 +1,18 @@
-//! The judges of ehfuzz: reference interpreter, throw schedules and z3 checks.
+//! The judges of ehfuzz: the reference interpreter, throw schedules, trace comparison and z3.
+
+mod bits;
+mod boundary;
+mod explore;
+mod interp;
+pub mod smt;
+
+pub use boundary::{
+    Answer, Difference, DifferenceClass, Ending, Event, EventFunction, GlobalState, Input,
+    Interface, ObservedGlobal, Outcome, Pointer, Reaction, Recorder, Schedule, ThrowableType,
+    Thrown, Trace, Value, compare,
+};
+pub use explore::{DEFAULT_SCHEDULES, Dropped, Exploration, Trial};
+pub use interp::{
+    Behaviour, Behaviours, Cause, Interpreter, Limit, Place, Refinement, Run, Stop, Undefined,
+    Unspecified, Unsupported,
+};

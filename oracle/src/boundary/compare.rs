@@ -1,0 +1,179 @@
+//! Finds the first place where a trace departs from the expected one.
+
+use std::fmt;
+use std::mem::discriminant;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::{Event, Outcome, Pointer, Trace, Value};
+
+/// The kind of a [`Difference`]. It holds no values, so it can be part of a finding's signature.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Serialize, Deserialize, strum::Display, strum::IntoStaticStr)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum DifferenceClass {
+    /// Another function was called.
+    Callee,
+    /// The same function was called with another argument.
+    Argument,
+    /// The run ended where a call was due.
+    MissingCall,
+    /// A call came where the end was due.
+    ExtraCall,
+    /// The run ended in another way.
+    Outcome,
+    /// The entry returned another value.
+    Result,
+    /// Another exception escaped.
+    Exception,
+    /// A variable holds another value at the end.
+    Global,
+}
+
+/// One side of a difference.
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Step {
+    Call(Event),
+    End(Outcome),
+    Field { global: Arc<str>, index: usize, value: Value },
+}
+
+/// The first place where two traces disagree.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Difference {
+    class: DifferenceClass,
+    matched: usize,
+    previous: Option<Event>,
+    expected: Step,
+    actual: Step,
+}
+
+impl Difference {
+    /// Its kind.
+    pub fn class(&self) -> DifferenceClass {
+        self.class
+    }
+
+    /// How many calls agreed before it.
+    pub fn matched_calls(&self) -> usize {
+        self.matched
+    }
+}
+
+/// The first difference, if `actual` is not a behaviour that `expected` allows.
+pub fn compare(expected: &Trace, actual: &Trace) -> Option<Difference> {
+    let mut matcher = Matcher::default();
+    let differ = |class, matched: usize, steps: (Step, Step)| {
+        let previous = matched.checked_sub(1).map(|last| expected.events[last].clone());
+        Some(Difference { class, matched, previous, expected: steps.0, actual: steps.1 })
+    };
+    let calls = expected.events.len().max(actual.events.len());
+    for at in 0..=calls {
+        let class = match (expected.events.get(at), actual.events.get(at)) {
+            (Some(due), Some(made)) => matcher.calls(due, made),
+            (Some(_), None) => Some(DifferenceClass::MissingCall),
+            (None, Some(_)) => Some(DifferenceClass::ExtraCall),
+            (None, None) => matcher.outcomes(&expected.outcome, &actual.outcome),
+        };
+        if let Some(class) = class {
+            return differ(class, at, (step(expected, at), step(actual, at)));
+        }
+    }
+    for due in &expected.globals {
+        let Some(found) = actual.globals.iter().find(|it| it.name == due.name) else { continue };
+        for (index, (a, b)) in due.values.iter().zip(&found.values).enumerate() {
+            if !matcher.allows(a, b) {
+                let field = |value: &Value| {
+                    Step::Field { global: due.name.clone(), index, value: value.clone() }
+                };
+                return differ(DifferenceClass::Global, calls, (field(a), field(b)));
+            }
+        }
+    }
+    None
+}
+
+fn step(trace: &Trace, at: usize) -> Step {
+    trace.events.get(at).cloned().map_or_else(|| Step::End(trace.outcome.clone()), Step::Call)
+}
+
+/// Remembers what each unnamed pointer of the expected trace was in the actual one. It must stay
+/// that; but two of them may be the same there, since compiled code reuses its stack.
+#[derive(Default)]
+struct Matcher<'a> {
+    pointers: FxHashMap<u32, &'a Pointer>,
+}
+
+impl<'a> Matcher<'a> {
+    fn allows(&mut self, expected: &Value, actual: &'a Value) -> bool {
+        match (expected, actual) {
+            (Value::Any, _) => true,
+            (Value::Pointer(Pointer::Other(ordinal)), Value::Pointer(pointer)) => {
+                *pointer != Pointer::Null
+                    && *self.pointers.entry(*ordinal).or_insert(pointer) == pointer
+            }
+            _ => expected == actual,
+        }
+    }
+
+    fn calls(&mut self, expected: &Event, actual: &'a Event) -> Option<DifferenceClass> {
+        if expected.callee != actual.callee {
+            return Some(DifferenceClass::Callee);
+        }
+        let same = expected.args.iter().zip(&actual.args).all(|(a, b)| self.allows(a, b));
+        (!same).then_some(DifferenceClass::Argument)
+    }
+
+    fn outcomes(&mut self, expected: &Outcome, actual: &'a Outcome) -> Option<DifferenceClass> {
+        match (expected, actual) {
+            (Outcome::Returned(Some(a)), Outcome::Returned(Some(b))) => {
+                (!self.allows(a, b)).then_some(DifferenceClass::Result)
+            }
+            (Outcome::Threw { ty, bytes }, Outcome::Threw { ty: found, bytes: contents }) => {
+                // A lane cannot name a type whose symbol was optimised away with its handlers.
+                let same_type = found.is_none() || ty == found;
+                let same_bytes = bytes.iter().zip(contents).all(|(a, b)| a.is_none() || a == b);
+                (!same_type || !same_bytes).then_some(DifferenceClass::Exception)
+            }
+            _ if expected == actual => None,
+            (Outcome::Raised(_), Outcome::Raised(_)) => Some(DifferenceClass::Exception),
+            _ if discriminant(expected) == discriminant(actual) => Some(DifferenceClass::Result),
+            _ => Some(DifferenceClass::Outcome),
+        }
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Step::Call(event) => event.fmt(f),
+            Step::End(outcome) => outcome.fmt(f),
+            Step::Field { global, index: 0, value } => write!(f, "@{global} = {value}"),
+            Step::Field { global, index, value } => write!(f, "@{global}, scalar {index} = {value}"),
+        }
+    }
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let call = self.matched;
+        match self.class {
+            DifferenceClass::Callee => write!(f, "call {call} goes to another function"),
+            DifferenceClass::Argument => write!(f, "call {call} has a wrong argument"),
+            DifferenceClass::MissingCall => write!(f, "the run ends before call {call}"),
+            DifferenceClass::ExtraCall => write!(f, "call {call} comes where the run should end"),
+            DifferenceClass::Outcome => write!(f, "the run ends in the wrong way"),
+            DifferenceClass::Result => write!(f, "the result is wrong"),
+            DifferenceClass::Exception => write!(f, "the wrong exception escapes"),
+            DifferenceClass::Global => write!(f, "a variable is wrong at the end"),
+        }?;
+        if let Some(previous) = &self.previous {
+            write!(f, "\n  after:    {previous}")?;
+        }
+        write!(f, "\n  expected: {}\n  actual:   {}", self.expected, self.actual)
+    }
+}

@@ -1,0 +1,213 @@
+//! What a module shows to the world: the functions it calls, the types it catches, its variables.
+
+use std::sync::Arc;
+
+use ehfuzz_ir::{
+    AttrFlags, Clause, DataLayout, Function, Global, GlobalKind, Linkage, Module, Op, Operand,
+    Personality, Signature, Target, Type,
+};
+use rustc_hash::FxHashMap;
+
+/// The bit of a catchpad's second operand that says that it binds a reference.
+const BY_REFERENCE: u64 = 8;
+/// How many scalars of one variable are compared.
+const MAX_FIELDS: usize = 4096;
+/// Back ends call these for the memory intrinsics, so a call to one cannot be an event.
+const MEMORY_FUNCTIONS: [&str; 3] = ["memcpy", "memmove", "memset"];
+/// Names of type information and of what the runtime or the linker provides.
+const RUNTIME_PREFIXES: [&str; 4] = ["??_", "_ZT", "__ImageBase", "__security_cookie"];
+
+/// A declared function that is not a builtin: the schedule decides what a call to it does.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct EventFunction {
+    /// Its name in the IR.
+    pub name: Arc<str>,
+    /// Its type.
+    pub signature: Signature,
+    /// Whether it neither throws nor raises.
+    pub nounwind: bool,
+    /// Whether a call that does not throw ends the run.
+    pub noreturn: bool,
+    /// Whether an optimiser may remove, merge or move its calls. They are then left out of the
+    /// trace, and its result depends only on its arguments.
+    pub removable: bool,
+    pub(crate) signext: bool,
+}
+
+/// A C++ type that a handler names.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ThrowableType {
+    /// The symbol of its type descriptor or `type_info`.
+    pub symbol: String,
+    /// The size of the smallest object that catches it by value, if any does.
+    pub copy_size: Option<u32>,
+    pub(crate) is_pointer: bool,
+}
+
+/// A variable whose final contents are part of a trace.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ObservedGlobal {
+    /// Its name in the IR.
+    pub name: Arc<str>,
+    /// Its size in bytes.
+    pub size: u64,
+    /// Whether the module defines it. If not, the lane provides it, filled with zeros.
+    pub defined: bool,
+    /// Its scalars with their offsets. Padding is not compared.
+    pub(crate) fields: Vec<(u64, Type)>,
+}
+
+/// Everything that crosses a module's boundary. It refers to symbols by name, so it also serves
+/// the transformed and compiled forms of the module.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Interface {
+    /// The target.
+    pub target: Target,
+    /// The functions whose calls are events. [`Recorder::call`](crate::Recorder::call) takes an index.
+    pub events: Vec<EventFunction>,
+    /// The types that schedules throw, besides one that no handler names.
+    pub types: Vec<ThrowableType>,
+    /// The variables that are compared at the end.
+    pub globals: Vec<ObservedGlobal>,
+    /// Whether schedules raise structured exceptions.
+    pub raises: bool,
+    /// The size of each symbol that every lane knows by name.
+    named: FxHashMap<Arc<str>, u64>,
+}
+
+impl Interface {
+    /// The interface of `module`.
+    pub fn of(module: &Module, target: Target) -> Interface {
+        let layout = target.layout();
+        let variables = (module.globals.values())
+            .filter(|global| is_program_variable(global) && global.kind != GlobalKind::Alias)
+            .filter_map(|global| Some((&global.symbol, layout.size_of(&global.ty)?)));
+        let functions = module.definitions().map(|(_, function)| (&function.symbol, 1));
+        Interface {
+            target,
+            events: module.functions.values().filter_map(event_function).collect(),
+            types: throwable_types(module, target),
+            globals: module.globals.values().filter_map(|it| observed(it, layout)).collect(),
+            raises: module.uses_seh(),
+            named: (variables.chain(functions))
+                .filter(|(symbol, _)| symbol.linkage == Linkage::External)
+                .map(|(symbol, size)| (symbol.name.as_str().into(), size))
+                .collect(),
+        }
+    }
+
+    /// The name and size of a symbol that pointers in a trace are told by.
+    pub(crate) fn named(&self, symbol: &str) -> Option<(&Arc<str>, u64)> {
+        self.named.get_key_value(symbol).map(|(name, size)| (name, *size))
+    }
+}
+
+fn event_function(function: &Function) -> Option<EventFunction> {
+    let name = function.name();
+    let is_event = function.is_declaration()
+        && function.builtin.is_none()
+        && Personality::from_name(name) == Personality::Unknown
+        && !MEMORY_FUNCTIONS.contains(&name);
+    let writes_nothing = |attr: &Arc<str>| {
+        matches!(&**attr, "readnone" | "readonly")
+            || attr.starts_with("memory(") && !attr.contains("write")
+    };
+    is_event.then(|| EventFunction {
+        name: name.into(),
+        signature: function.signature.clone(),
+        nounwind: function.attrs.has(AttrFlags::NOUNWIND),
+        noreturn: function.attrs.has(AttrFlags::NORETURN),
+        removable: function.attrs.other.iter().any(writes_nothing),
+        signext: function.ret_attrs.has(AttrFlags::SIGNEXT),
+    })
+}
+
+fn is_program_variable(global: &Global) -> bool {
+    !RUNTIME_PREFIXES.iter().any(|prefix| global.symbol.name.starts_with(prefix))
+}
+
+fn observed(global: &Global, layout: DataLayout) -> Option<ObservedGlobal> {
+    let visible = global.kind == GlobalKind::Variable && global.symbol.linkage == Linkage::External;
+    if !visible || !is_program_variable(global) {
+        return None;
+    }
+    let size = layout.size_of(&global.ty)?;
+    let mut fields = Vec::new();
+    list_fields(&global.ty, 0, layout, &mut fields);
+    let name = global.symbol.name.as_str().into();
+    Some(ObservedGlobal { name, size, defined: global.init.is_some(), fields })
+}
+
+fn list_fields(ty: &Type, offset: u64, layout: DataLayout, fields: &mut Vec<(u64, Type)>) {
+    match ty {
+        Type::Int(..=64) | Type::Double | Type::Ptr => fields.push((offset, ty.clone())),
+        Type::Array(array) => {
+            let stride = layout.size_of(&array.element).unwrap_or(0);
+            for index in 0..array.len {
+                let before = fields.len();
+                list_fields(&array.element, offset + index * stride, layout, fields);
+                if fields.len() == before || fields.len() >= MAX_FIELDS {
+                    break;
+                }
+            }
+        }
+        Type::Struct(of) => {
+            for (index, field) in of.fields.iter().enumerate() {
+                let start = layout.field_offset(of, index).unwrap_or(0);
+                list_fields(field, offset + start, layout, fields);
+            }
+        }
+        _ => {}
+    }
+}
+
+fn throwable_types(module: &Module, target: Target) -> Vec<ThrowableType> {
+    let mut types: Vec<ThrowableType> = Vec::new();
+    let mut add = |operand: &Operand, copy_size: Option<u32>| {
+        let Operand::Global(id) = operand else { return };
+        let symbol = &module.globals[*id].symbol;
+        // A private symbol has no name in an object, and a GNU pointer type needs a pointee.
+        if symbol.linkage == Linkage::Private || symbol.name.starts_with("_ZTIP") {
+            return;
+        }
+        match types.iter_mut().find(|known| known.symbol == symbol.name) {
+            Some(known) => known.copy_size = known.copy_size.into_iter().chain(copy_size).min(),
+            None => types.push(ThrowableType {
+                symbol: symbol.name.clone(),
+                copy_size,
+                is_pointer: symbol.name.starts_with("??_R0P"),
+            }),
+        }
+    };
+    for (_, function) in module.definitions() {
+        for pad in function.layout.iter().filter_map(|&block| function.pad(block)) {
+            match &function[pad].op {
+                Op::CatchPad { args, .. } if !args.is_empty() => {
+                    add(&args[0], by_value_size(function, args, target.layout()));
+                }
+                Op::LandingPad { clauses, .. } => {
+                    clauses.iter().flat_map(clause_types).for_each(|ty| add(ty, None));
+                }
+                _ => {}
+            }
+        }
+    }
+    types
+}
+
+fn clause_types(clause: &Clause) -> &[Operand] {
+    match clause {
+        Clause::Catch(ty) => std::slice::from_ref(ty),
+        Clause::Filter(types) => types,
+    }
+}
+
+fn by_value_size(function: &Function, args: &[Operand], layout: DataLayout) -> Option<u32> {
+    let [_, flags, Operand::Value(object)] = args else { return None };
+    let Op::Alloca { ty, .. } = &function[*object].op else { return None };
+    (flags.as_int()? & BY_REFERENCE == 0).then(|| layout.size_of(ty)?.try_into().ok())?
+}

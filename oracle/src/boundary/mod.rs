@@ -1,0 +1,18 @@
+//! The boundary between a program and the world around it.
+//!
+//! The [`Interface`] says what crosses it, a [`Schedule`] says what the world does, and a [`Trace`]
+//! holds what the program did. Every lane answers calls through the same [`Recorder`], so two lanes
+//! can differ only in the program's own behaviour.
+
+mod compare;
+mod interface;
+mod recorder;
+mod schedule;
+mod trace;
+
+pub use compare::{Difference, DifferenceClass, compare};
+pub use interface::{EventFunction, Interface, ObservedGlobal, ThrowableType};
+pub use recorder::{Answer, Ending, Recorder};
+pub(crate) use schedule::BUFFER_ALIGN;
+pub use schedule::{Input, Schedule, Thrown};
+pub use trace::{Event, GlobalState, Outcome, Pointer, Reaction, Trace, Value};

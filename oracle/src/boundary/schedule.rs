@@ -1,0 +1,196 @@
+//! What the world does in one run.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use ehfuzz_ir::{AttrFlags, Attrs, Function, Type};
+use serde::{Deserialize, Serialize};
+
+use crate::bits::{cut, mix, signed};
+
+/// The size of the buffer behind a pointer that the world hands to the program.
+const BUFFER_BYTES: usize = 256;
+/// The alignment that a program may count on in such a buffer, and in a thrown object.
+pub(crate) const BUFFER_ALIGN: u64 = 8;
+
+/// An exception that an event call throws.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Thrown {
+    /// A C++ exception of plain bytes, without a destructor.
+    Cxx {
+        /// The symbol of its type; none for a type that no handler names.
+        ty: Option<String>,
+        /// The first eight bytes of the object, which repeat to fill it.
+        value: u64,
+    },
+    /// A continuable structured exception.
+    Seh {
+        /// Its code.
+        code: u32,
+    },
+}
+
+/// The entry's arguments, and what each event call does. Calls count from 0 in the order made.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Schedule {
+    /// The bits of each argument; a missing one is 0. For a pointer, what fills its buffer.
+    pub args: Vec<u64>,
+    /// The calls that throw.
+    pub throws: BTreeMap<u32, Thrown>,
+    /// The bits that these calls return.
+    pub results: BTreeMap<u32, u64>,
+    /// Decides what the other calls return. With 0, they all return 1.
+    pub seed: u64,
+}
+
+/// An argument of the entry function, as a lane passes it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Input {
+    /// An integer, extended to 64 bits as its attributes ask, or a double.
+    Bits(u64),
+    /// The address of a fresh, writable copy of these bytes.
+    Buffer(Vec<u8>),
+}
+
+impl Input {
+    pub(super) fn new(ty: &Type, bits: u64, signext: bool) -> Input {
+        match *ty {
+            Type::Ptr => Input::Buffer((bits as u32).to_le_bytes().repeat(BUFFER_BYTES / 4)),
+            Type::Int(width @ 1..=64) if signext => Input::Bits(signed(bits, width) as u64),
+            Type::Int(width) => Input::Bits(cut(bits, width)),
+            _ => Input::Bits(bits),
+        }
+    }
+}
+
+impl Schedule {
+    /// The arguments for `entry`.
+    pub fn inputs(&self, entry: &Function) -> Vec<Input> {
+        let signext = |at| entry.param_attrs.get(at).is_some_and(is_signext);
+        (entry.signature.params.iter().enumerate())
+            .map(|(at, ty)| Input::new(ty, self.args.get(at).copied().unwrap_or(0), signext(at)))
+            .collect()
+    }
+
+    /// The bits that call number `call` returns if its result has type `ty`.
+    pub(crate) fn result(&self, call: u32, ty: &Type) -> u64 {
+        match self.results.get(&call) {
+            Some(bits) => *bits,
+            None if self.seed == 0 => Schedule::small(ty, 1),
+            None => Schedule::varied(ty, mix(self.seed, call.into())),
+        }
+    }
+
+    /// The bits of a small number in type `ty`.
+    pub(crate) fn small(ty: &Type, number: u64) -> u64 {
+        if *ty == Type::Double { (number as f64).to_bits() } else { number }
+    }
+
+    /// The bits of a value that `random` picks: often small, sometimes at an edge, else anything.
+    pub(crate) fn varied(ty: &Type, random: u64) -> u64 {
+        const EDGES: [f64; 6] = [0.0, -0.0, -1.0, f64::MAX, f64::MIN_POSITIVE, f64::INFINITY];
+        let (kind, pick) = (random % 8, random >> 3);
+        match (ty, kind) {
+            (&Type::Int(width @ 1..=64), 4) => {
+                let sign = 1 << (width - 1);
+                cut([0, u64::MAX, sign, sign - 1][pick as usize % 4], width)
+            }
+            (&Type::Int(width), 5..) => cut(mix(random, 0), width),
+            (Type::Double, 4) => EDGES[pick as usize % EDGES.len()].to_bits(),
+            (Type::Double, 5..) => (f64::from(pick as i32) / 1024.0).to_bits(),
+            (&Type::Int(width), _) => cut(pick % 8, width),
+            _ => Schedule::small(ty, pick % 8),
+        }
+    }
+
+    /// Schedules that are one step simpler, the boldest first. Taking one again and again ends.
+    pub fn simpler(&self) -> Vec<Schedule> {
+        let mut found = Vec::new();
+        let mut offer = |change: &dyn Fn(&mut Schedule)| {
+            let mut candidate = self.clone();
+            change(&mut candidate);
+            if candidate != *self && !found.contains(&candidate) {
+                found.push(candidate);
+            }
+        };
+        offer(&|it| it.throws.clear());
+        for call in self.throws.keys().rev() {
+            offer(&|it| drop(it.throws.remove(call)));
+        }
+        offer(&|it| it.seed = 0);
+        for call in self.results.keys() {
+            offer(&|it| _ = it.results.remove(call));
+        }
+        for (at, &arg) in self.args.iter().enumerate() {
+            for smaller in [0, 1, arg & 0xff] {
+                offer(&|it| it.args[at] = smaller.min(arg));
+            }
+        }
+        for &call in self.throws.keys() {
+            offer(&|it| *it = it.without_call(call.saturating_sub(1)).unwrap_or(it.clone()));
+        }
+        found
+    }
+
+    /// The schedule for a program that no longer makes call number `call`: later calls move up by
+    /// one. None if that call throws.
+    pub fn without_call(&self, call: u32) -> Option<Schedule> {
+        fn close_gap<T: Clone>(map: &BTreeMap<u32, T>, gone: u32) -> BTreeMap<u32, T> {
+            (map.iter().filter(|(at, _)| **at != gone))
+                .map(|(&at, what)| (at - u32::from(at > gone), what.clone()))
+                .collect()
+        }
+        (!self.throws.contains_key(&call)).then(|| Schedule {
+            throws: close_gap(&self.throws, call),
+            results: close_gap(&self.results, call),
+            ..self.clone()
+        })
+    }
+
+    /// Simplifies the schedule for as long as `still_fails` holds.
+    pub fn shrink(mut self, mut still_fails: impl FnMut(&Schedule) -> bool) -> Schedule {
+        while let Some(simpler) = self.simpler().into_iter().find(&mut still_fails) {
+            self = simpler;
+        }
+        self
+    }
+}
+
+fn is_signext(attrs: &Attrs) -> bool {
+    attrs.has(AttrFlags::SIGNEXT)
+}
+
+impl fmt::Display for Thrown {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Thrown::Cxx { ty: Some(ty), value } => write!(f, "throws {ty} holding {value:#x}"),
+            Thrown::Cxx { ty: None, value } => {
+                write!(f, "throws a type that no handler names, holding {value:#x}")
+            }
+            Thrown::Seh { code } => write!(f, "raises {code:#010x}"),
+        }
+    }
+}
+
+impl fmt::Display for Schedule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let number = |&bits: &u64| if bits < 1024 { bits.to_string() } else { format!("{bits:#x}") };
+        let args: Vec<_> = self.args.iter().map(number).collect();
+        write!(f, "arguments ({})", args.join(", "))?;
+        if self.throws.is_empty() {
+            write!(f, "; no call throws")?;
+        }
+        for (call, thrown) in &self.throws {
+            write!(f, "; call {call} {thrown}")?;
+        }
+        for (call, bits) in &self.results {
+            write!(f, "; call {call} returns {}", number(bits))?;
+        }
+        match self.seed {
+            0 => Ok(()),
+            seed => write!(f, "; results from seed {seed}"),
+        }
+    }
+}
