@@ -1,7 +1,8 @@
 //! Why a lowering refuses a function.
 
-/// A function that cannot be lowered without a guess. The module is left as it was from that
-/// function on.
+use ehfuzz_ir::{BlockId, Function};
+
+/// A function that cannot be lowered without a guess. It is left as it was.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("cannot lower @{function}{}: {cause}", place(*.line))]
 pub struct LowerError {
@@ -11,6 +12,16 @@ pub struct LowerError {
     pub line: u32,
     /// What is wrong there.
     pub cause: Refusal,
+}
+
+impl Refusal {
+    /// This cause, found in `block` of `function`.
+    pub(super) fn at(self, function: &Function, block: BlockId) -> LowerError {
+        let insts = function[block].insts.iter().map(|&value| function[value].line);
+        let mut lines = [function[block].line].into_iter().chain(insts).chain([function.symbol.line]);
+        let line = lines.find(|&line| line != 0).unwrap_or(0);
+        LowerError { function: function.name().to_owned(), line, cause: self }
+    }
 }
 
 fn place(line: u32) -> String {

@@ -1,9 +1,20 @@
 //! The optional passes. Each keeps a valid module valid, keeps the shapes that Windows needs, and
 //! keeps its behaviour, on funclets, landingpads and `unwinds to` blocks alike.
 
-use ehfuzz_ir::Module;
+mod colour;
+pub(crate) mod context;
+pub(crate) mod demote;
+pub(crate) mod empty_cleanups;
+mod inline;
+mod phis;
+pub(crate) mod promote;
+pub(crate) mod simplify;
+pub(crate) mod surgery;
+
+use ehfuzz_ir::{Function, Module};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
+use self::context::Context;
 use crate::Faults;
 
 /// A pass. It parses from its name and prints as it.
@@ -35,7 +46,27 @@ impl Pass {
     }
 
     /// Runs it over a valid module, and says whether that changed anything.
-    pub fn run(self, _module: &mut Module, _faults: Faults) -> bool {
-        false
+    pub fn run(self, module: &mut Module, faults: Faults) -> bool {
+        let context = &Context::new(module, faults);
+        match self {
+            Pass::SimplifyCfg => {
+                each_body(module, context, simplify::run)
+                    | simplify::drop_personalities(module, context)
+            }
+            Pass::RemoveEmptyCleanups => each_body(module, context, empty_cleanups::run),
+            Pass::Promote => each_body(module, context, promote::run),
+            Pass::Demote => each_body(module, context, demote::run),
+            Pass::Inline => inline::run(module, context),
+            Pass::ColourStack => each_body(module, context, colour::run),
+        }
     }
+}
+
+fn each_body(
+    module: &mut Module,
+    context: &Context,
+    pass: fn(&mut Function, &Context) -> bool,
+) -> bool {
+    let bodies = module.functions.values_mut().filter(|function| !function.is_declaration());
+    bodies.fold(false, |changed, function| pass(function, context) | changed)
 }
