@@ -70,7 +70,7 @@ impl Dispatch {
         for (_, value) in function.insts() {
             let op = &function[value].op;
             if matches!(op, Op::LandingPad { .. }) {
-                op.for_each_operand(|ty| drop(self.number(ty)));
+                op.for_each_operand(|ty| _ = self.number(ty));
             } else if context.builtin(op) == Some(Builtin::TypeIdFor) {
                 let ty = op.call().and_then(|call| call.args.first());
                 numbers[value] = ty.map(|ty| self.number(ty).constant());
