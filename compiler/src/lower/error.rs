@@ -18,7 +18,8 @@ impl Refusal {
     /// This cause, found in `block` of `function`.
     pub(super) fn at(self, function: &Function, block: BlockId) -> LowerError {
         let insts = function[block].insts.iter().map(|&value| function[value].line);
-        let mut lines = [function[block].line].into_iter().chain(insts).chain([function.symbol.line]);
+        let mut lines =
+            [function[block].line].into_iter().chain(insts).chain([function.symbol.line]);
         let line = lines.find(|&line| line != 0).unwrap_or(0);
         LowerError { function: function.name().to_owned(), line, cause: self }
     }

@@ -55,7 +55,10 @@ pub fn lower_unwinds_to(
 enum CatchAll {
     /// A catchpad with these operands.
     Funclet(Vec<Operand>),
-    Landingpad { begin: FuncId, end: FuncId },
+    Landingpad {
+        begin: FuncId,
+        end: FuncId,
+    },
 }
 
 impl CatchAll {
@@ -101,11 +104,13 @@ impl CatchAll {
                 builder.push_void(Op::CatchRet { pad, to });
             }
             CatchAll::Landingpad { begin, end } => {
-                let call = |callee, args| Op::Call(Box::new(Call::new(Operand::Function(callee), args)));
+                let call =
+                    |callee, args| Op::Call(Box::new(Call::new(Operand::Function(callee), args)));
                 let clauses = vec![Clause::Catch(Operand::Null)];
                 let pair = Op::LandingPad { cleanup: false, clauses };
                 let aggregate = builder.push(pair, Type::exception_pair()).into();
-                let pointer = builder.push(Op::ExtractValue { aggregate, indices: vec![0] }, Type::Ptr);
+                let pointer =
+                    builder.push(Op::ExtractValue { aggregate, indices: vec![0] }, Type::Ptr);
                 builder.push(call(*begin, vec![pointer.into()]), Type::Ptr);
                 builder.push_void(call(*end, Vec::new()));
                 builder.push_void(Op::Br(to));
@@ -136,7 +141,7 @@ fn lower(function: &mut Function, catch_all: &CatchAll, context: &Context) {
     for first in function.layout.clone() {
         let Some(to) = function[first].unwinds_to.take() else { continue };
         let phis = function.phis(to).to_vec();
-        let incoming = |&phi: &_| surgery::incoming(function, phi, first).cloned();
+        let incoming = |&phi: &_| function.incoming(phi, first).cloned();
         let values: Vec<_> = phis.iter().filter_map(incoming).collect();
         edit::remove_phi_entries(function, to, first);
         let (mut block, mut position) = (first, 0);
@@ -148,7 +153,7 @@ fn lower(function: &mut Function, catch_all: &CatchAll, context: &Context) {
                     // Inlined, the callee's faults would be at no invoke, and so under no pad.
                     call.attrs.flags |= AttrFlags::NOINLINE;
                 }
-                let next = surgery::call_to_invoke(function, block, position, pad);
+                let next = edit::call_to_invoke(function, block, position, pad);
                 add_entries(function, pad, &values, block);
                 (block, position) = (next, 0);
             } else if let Some(operand) = faulting_operand(function, op, context) {

@@ -45,7 +45,9 @@ pub(super) fn run(function: &mut Function, context: &Context) -> bool {
     }
     // A marker would now speak for all who share the slot, and one on a phi may speak for any.
     let mut is_alloca = SecondaryMap::<ValueId, bool>::new();
-    function.insts().for_each(|(_, it)| is_alloca[it] = matches!(function[it].op, Op::Alloca { .. }));
+    function
+        .insts()
+        .for_each(|(_, it)| is_alloca[it] = matches!(function[it].op, Op::Alloca { .. }));
     edit::remove_insts(function, |value, op| {
         let marked = context.lifetime(op).and_then(|(_, pointer)| pointer.as_value());
         shared[value].is_some() || marked.is_some_and(|it| shared[it].is_some() || !is_alloca[it])
@@ -104,7 +106,9 @@ fn clashes(function: &Function, candidates: &[Candidate], context: &Context) -> 
         for &block in cfg.reverse_postorder() {
             let (mut live, mut ever_live) = (at_start[block], at_start[block]);
             for &value in &function[block].insts {
-                let Some((marker, pointer)) = context.lifetime(&function[value].op) else { continue };
+                let Some((marker, pointer)) = context.lifetime(&function[value].op) else {
+                    continue;
+                };
                 let Some(index) = pointer.as_value().and_then(|it| index_of[it]) else { continue };
                 live &= !(1 << index);
                 if marker == Builtin::LifetimeStart {

@@ -57,7 +57,7 @@ fn is_storable(ty: &Type) -> bool {
 }
 
 fn is_catchswitch(function: &Function, block: BlockId) -> bool {
-    matches!(surgery::ending(function, block), Op::CatchSwitch { .. })
+    matches!(function.ending(block), Op::CatchSwitch { .. })
 }
 
 /// A store that stands for an edge into a phi.
@@ -79,7 +79,7 @@ fn edge_stores(
     while let Some((value, block)) = work.pop() {
         let own_phi = value.as_value().filter(|value| function.phis(block).contains(value));
         for &(pred, kind) in cfg.in_edges(block) {
-            let value = own_phi.and_then(|phi| surgery::incoming(function, phi, pred)).unwrap_or(&value);
+            let value = own_phi.and_then(|phi| function.incoming(phi, pred)).unwrap_or(&value);
             if !is_catchswitch(function, pred) {
                 stores.push(EdgeStore { value: value.clone(), block: pred, kind });
             } else if kind == EdgeKind::Handler
@@ -148,7 +148,7 @@ impl Demoter {
         for ((_, _, stores), &slot) in plans.iter().zip(&slots) {
             for EdgeStore { value, block, kind } in stores {
                 let position = match kind {
-                    EdgeKind::BlockUnwind => surgery::first_free_position(function, *block),
+                    EdgeKind::BlockUnwind => function.first_free_position(*block),
                     _ => function[*block].insts.len() - 1,
                 };
                 function.insert(*block, position, surgery::store(value.clone(), slot), Type::Void);
@@ -160,7 +160,7 @@ impl Demoter {
                 self.slot_of[phi] = Some(slot);
             } else {
                 function[phi].op = surgery::load(slot);
-                let position = surgery::first_free_position(function, block);
+                let position = function.first_free_position(block);
                 function[block].insts.insert(position, phi);
             }
         }

@@ -28,18 +28,18 @@ pub(crate) fn run(function: &mut Function, context: &Context) -> bool {
             continue;
         }
         let sources = std::mem::take(&mut preds[block]);
-        let Op::CleanupRet { unwind: Some(to), .. } = *surgery::ending(function, block) else {
-            sources.iter().for_each(|&pred| unwind_to_caller(function, pred));
+        let Op::CleanupRet { unwind: Some(to), .. } = *function.ending(block) else {
+            sources.iter().for_each(|&pred| edit::unwind_to_caller(function, pred));
             continue;
         };
         preds[to].retain(|&pred| pred != block);
         let bypass = Bypass { block, to, sources: &sources, others: &preds[to] };
         bypass.move_phis(function, &mut uses, context);
         for pred in sources {
-            let is_invoke = matches!(surgery::ending(function, pred), Op::Invoke { .. });
-            surgery::retarget(function, pred, block, to);
+            let is_invoke = matches!(function.ending(pred), Op::Invoke { .. });
+            edit::retarget(function, pred, block, to);
             if is_invoke && context.has(PassFault::EmptyCleanupLosesDestination) {
-                surgery::invoke_to_call(function, pred);
+                edit::invoke_to_call(function, pred);
             } else {
                 preds[to].push(pred);
             }
@@ -51,7 +51,7 @@ pub(crate) fn run(function: &mut Function, context: &Context) -> bool {
 
 fn is_empty_cleanup(function: &Function, block: BlockId, context: &Context) -> bool {
     let Some(pad) = function.pad(block) else { return false };
-    let leaves_at_once = match (&function[pad].op, surgery::ending(function, block)) {
+    let leaves_at_once = match (&function[pad].op, function.ending(block)) {
         (Op::CleanupPad { .. }, Op::CleanupRet { pad: left, .. }) => *left == pad,
         (Op::LandingPad { clauses, .. }, Op::Resume(pair)) => {
             clauses.is_empty() && pair.as_value() == Some(pad)
@@ -65,17 +65,9 @@ fn is_empty_cleanup(function: &Function, block: BlockId, context: &Context) -> b
     };
     let insts = &function[block].insts;
     leaves_at_once
-        && insts[surgery::first_free_position(function, block)..insts.len() - 1]
+        && insts[function.first_free_position(block)..insts.len() - 1]
             .iter()
             .all(|&value| is_idle(&function[value].op))
-}
-
-fn unwind_to_caller(function: &mut Function, block: BlockId) {
-    let Some(last) = function.terminator(block) else { return };
-    match &mut function[last].op {
-        Op::CatchSwitch { unwind, .. } | Op::CleanupRet { unwind, .. } => *unwind = None,
-        _ => surgery::invoke_to_call(function, block),
-    }
 }
 
 /// An empty cleanup that unwinds to a pad.

@@ -8,8 +8,8 @@ use cranelift_entity::SecondaryMap;
 use ehfuzz_ir::{BlockId, Builtin, Cfg, EdgeKind, Function, Module, Op, Personality, edit};
 
 use super::context::Context;
-use super::surgery::{self, Forms};
 use super::phis;
+use super::surgery::{self, Forms};
 use crate::faults::PassFault;
 
 /// Each round exposes less work than the last; the bound keeps the time linear.
@@ -38,10 +38,10 @@ pub(crate) fn drop_idle_unwind_edges(function: &mut Function, context: &Context)
     }
     let mut changed = false;
     surgery::for_each_block(function, |function, block| {
-        if matches!(surgery::ending(function, block), Op::Invoke { call, .. }
+        if matches!(function.ending(block), Op::Invoke { call, .. }
             if context.is_nounwind(call) && context.builtin_of(call) != Some(Builtin::OtherIntrinsic))
         {
-            surgery::invoke_to_call(function, block);
+            edit::invoke_to_call(function, block);
             changed = true;
         }
     });
@@ -51,7 +51,7 @@ pub(crate) fn drop_idle_unwind_edges(function: &mut Function, context: &Context)
 fn fold_branches(function: &mut Function) -> bool {
     let mut changed = false;
     surgery::for_each_block(function, |function, block| {
-        if let Some(to) = only_target(surgery::ending(function, block)) {
+        if let Some(to) = only_target(function.ending(block)) {
             edit::replace_terminator(function, block, Op::Br(to));
             changed = true;
         }
@@ -73,7 +73,7 @@ fn join_lines(function: &mut Function, context: &Context) -> bool {
     let cfg = Cfg::new(function);
     let mut is_gone = SecondaryMap::<BlockId, bool>::new();
     for &block in cfg.reverse_postorder() {
-        while let &Op::Br(next) = surgery::ending(function, block) {
+        while let &Op::Br(next) = function.ending(block) {
             let is_line = next != block && cfg.preds(next).len() == 1;
             if !is_line || !function.phis(next).is_empty() {
                 break;
@@ -82,7 +82,7 @@ fn join_lines(function: &mut Function, context: &Context) -> bool {
             if !unwind_alike(function, block, next) && !is_careless {
                 break;
             }
-            absorb(function, block, next);
+            edit::merge_blocks(function, block, next);
             is_gone[next] = true;
         }
     }
@@ -91,21 +91,9 @@ fn join_lines(function: &mut Function, context: &Context) -> bool {
 
 /// Whether an exception cannot tell which of the two blocks it came from.
 fn unwind_alike(function: &Function, a: BlockId, b: BlockId) -> bool {
-    let agree = |&phi: &_| surgery::incoming(function, phi, a) == surgery::incoming(function, phi, b);
+    let agree = |&phi: &_| function.incoming(phi, a) == function.incoming(phi, b);
     function[a].unwinds_to == function[b].unwinds_to
         && function[a].unwinds_to.is_none_or(|to| function.phis(to).iter().all(agree))
-}
-
-fn absorb(function: &mut Function, block: BlockId, next: BlockId) {
-    if let Some(to) = function[next].unwinds_to.take() {
-        edit::remove_phi_entries(function, to, next);
-    }
-    for (to, _) in function.out_edges(next) {
-        edit::rename_phi_pred(function, to, next, block);
-    }
-    let insts = std::mem::take(&mut function[next].insts);
-    function[block].insts.pop();
-    function[block].insts.extend(insts);
 }
 
 /// Lets the predecessors of a block that only branches go straight to its target.
@@ -115,7 +103,7 @@ fn bypass_empty_blocks(function: &mut Function, context: &Context) -> bool {
     // A block that gained edges waits for the next round, as `cfg` does not know of them.
     let mut has_new_edges = SecondaryMap::<BlockId, bool>::new();
     for &block in cfg.reverse_postorder().iter().skip(1).rev() {
-        let &Op::Br(to) = surgery::ending(function, block) else { continue };
+        let &Op::Br(to) = function.ending(block) else { continue };
         let edges = cfg.in_edges(block);
         let is_plain = |edge: &(BlockId, EdgeKind)| edge.1 == EdgeKind::Normal && !is_gone[edge.0];
         let is_empty = function[block].insts.len() == 1 && to != block;
@@ -124,15 +112,15 @@ fn bypass_empty_blocks(function: &mut Function, context: &Context) -> bool {
         }
         let clashes = |pred| {
             function.phis(to).iter().any(|&phi| {
-                let direct = surgery::incoming(function, phi, pred);
-                direct.is_some() && direct != surgery::incoming(function, phi, block)
+                let direct = function.incoming(phi, pred);
+                direct.is_some() && direct != function.incoming(phi, block)
             })
         };
         if cfg.preds(block).any(clashes) && !context.has(PassFault::ForwardedIntoPhi) {
             continue;
         }
         for pred in cfg.preds(block) {
-            surgery::retarget(function, pred, block, to);
+            edit::retarget(function, pred, block, to);
             edit::add_phi_entries(function, to, pred, block);
         }
         for (old, _) in function.out_edges(block) {
@@ -151,7 +139,8 @@ fn remove_blocks(function: &mut Function, is_gone: &SecondaryMap<BlockId, bool>)
 
 /// Drops the personality of each function that has no pad left.
 pub(super) fn drop_personalities(module: &mut Module, context: &Context) -> bool {
-    let is_seh = |function: &Function| context.personality(function).is_some_and(Personality::is_seh);
+    let is_seh =
+        |function: &Function| context.personality(function).is_some_and(Personality::is_seh);
     let mut seh_users = module.functions.values().filter(|function| is_seh(function)).count();
     let mut changed = false;
     for function in module.functions.values_mut() {

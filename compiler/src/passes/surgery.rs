@@ -1,6 +1,6 @@
 //! Small edits that the passes and the lowerings share.
 
-use ehfuzz_ir::{BinaryOp, BlockId, Function, Op, Operand, Type, ValueId, edit};
+use ehfuzz_ir::{BinaryOp, BlockId, Function, Op, Operand, Type, ValueId};
 
 /// Whether `op` would be a static alloca if it stood in the entry block.
 pub(crate) fn has_fixed_size(op: &Op) -> bool {
@@ -57,16 +57,6 @@ pub(crate) fn divisor(op: &Op) -> Option<&Operand> {
     Some(rhs)
 }
 
-/// The first position in `block` that is past its phis and its pad.
-pub(crate) fn first_free_position(function: &Function, block: BlockId) -> usize {
-    function.phis(block).len() + usize::from(function.pad(block).is_some())
-}
-
-/// The terminator of a valid block.
-pub(crate) fn ending(function: &Function, block: BlockId) -> &Op {
-    function.terminator(block).map_or(&Op::Unreachable, |last| &function[last].op)
-}
-
 /// Where a `br` or a `switch` goes when what it tests is the integer constant `value`.
 pub(crate) fn branch_target(op: &Op, value: &Operand) -> Option<BlockId> {
     let is_true = value.as_int()? != 0;
@@ -84,48 +74,6 @@ pub(crate) fn entries(function: &Function, phi: ValueId) -> &[(Operand, BlockId)
     match &function[phi].op {
         Op::Phi(entries) => entries,
         _ => &[],
-    }
-}
-
-/// What `phi` takes from `pred`.
-pub(crate) fn incoming(function: &Function, phi: ValueId, pred: BlockId) -> Option<&Operand> {
-    entries(function, phi).iter().find(|entry| entry.1 == pred).map(|entry| &entry.0)
-}
-
-/// Turns the invoke that ends `block` into a call and a branch.
-pub(crate) fn invoke_to_call(function: &mut Function, block: BlockId) {
-    let Some(last) = function.terminator(block) else { return };
-    let Op::Invoke { call, normal, unwind } = function[last].op.clone() else { return };
-    function[last].op = Op::Call(call);
-    function.append(block, Op::Br(normal), Type::Void);
-    edit::remove_phi_entries(function, unwind, block);
-}
-
-/// Turns the call at `position` into an invoke, and gives the block where it returns. The caller
-/// gives phi entries to the new unwind edge.
-pub(crate) fn call_to_invoke(
-    function: &mut Function,
-    block: BlockId,
-    position: usize,
-    unwind: BlockId,
-) -> BlockId {
-    let normal = edit::split_block(function, block, position + 1);
-    let value = function[block].insts[position];
-    if let Op::Call(mut call) = function[value].op.clone() {
-        call.tail = None;
-        function[value].op = Op::Invoke { call, normal, unwind };
-        function[block].insts.pop();
-    }
-    normal
-}
-
-/// Points every edge of the terminator of `block` that leads to `old` at `new`. Phis are left alone.
-pub(crate) fn retarget(function: &mut Function, block: BlockId, old: BlockId, new: BlockId) {
-    let Some(last) = function.terminator(block) else { return };
-    for (to, _) in function[last].op.edges_mut() {
-        if *to == old {
-            *to = new;
-        }
     }
 }
 

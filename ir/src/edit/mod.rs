@@ -6,6 +6,7 @@ mod blocks;
 mod builder;
 mod declare;
 mod symbols;
+mod terminators;
 mod values;
 
 pub use blocks::{
@@ -15,4 +16,5 @@ pub use blocks::{
 pub use builder::Builder;
 pub use declare::{declare_builtin, declare_personality};
 pub use symbols::{remove_symbols, remove_unused_symbols};
+pub use terminators::{call_to_invoke, invoke_to_call, merge_blocks, retarget, unwind_to_caller};
 pub use values::{remove_insts, replace_all_uses, replace_uses, use_counts};

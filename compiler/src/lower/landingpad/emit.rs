@@ -91,7 +91,20 @@ pub(super) fn funclets(
     let (funclets, links, chains, entered, copies, renamed, work) = Default::default();
     let finder = Finder::new(dispatch);
     let mut emitter = Emitter {
-        function, dispatch, context, finder, uses, site_slot, frame, funclets, links, chains, entered, copies, renamed, work,
+        function,
+        dispatch,
+        context,
+        finder,
+        uses,
+        site_slot,
+        frame,
+        funclets,
+        links,
+        chains,
+        entered,
+        copies,
+        renamed,
+        work,
     };
     emitter.copy_of(entry, Mode::Running(None));
     let limit = emitter.function.values.len() + MAX_CLONED;
@@ -170,7 +183,12 @@ impl Emitter<'_> {
         self.links.push(Link { block, funclets: vec![id], next: None })
     }
 
-    fn add_catchswitch(&mut self, row: &[Handler], parent: Option<FuncletId>, next: LinkId) -> LinkId {
+    fn add_catchswitch(
+        &mut self,
+        row: &[Handler],
+        parent: Option<FuncletId>,
+        next: LinkId,
+    ) -> LinkId {
         let dispatch = self.function.add_block();
         let mut handlers: Vec<_> = row.iter().map(|_| self.function.add_block()).collect();
         let blocks = handlers.clone();
@@ -206,7 +224,9 @@ impl Emitter<'_> {
             let selector = self.selector(funclet);
             let is_entered = match self.funclets[funclet].kind {
                 Kind::Catch { .. } => !taken.contains(&selector),
-                Kind::Cleanup { .. } if self.context.has(PassFault::DroppedCleanup) => taken.is_empty(),
+                Kind::Cleanup { .. } if self.context.has(PassFault::DroppedCleanup) => {
+                    taken.is_empty()
+                }
                 Kind::Cleanup { .. } => has_cleanup,
             };
             if is_entered && !self.funclets[funclet].sites.iter().any(|it| it.0 == site) {
@@ -235,17 +255,21 @@ impl Emitter<'_> {
     fn finish(self) {
         let function = self.function;
         for funclet in self.funclets.values() {
-            let mut cases: Vec<_> = funclet.sites.iter().map(|it| (site_number(it.0), it.1)).collect();
+            let mut cases: Vec<_> =
+                funclet.sites.iter().map(|it| (site_number(it.0), it.1)).collect();
             let default = match funclet.kind {
                 // A site without a cleanup passes through, but in a catch there is no such site.
-                Kind::Cleanup { done } if funclet.parent.is_none() || cases.is_empty() => Some(done),
+                Kind::Cleanup { done } if funclet.parent.is_none() || cases.is_empty() => {
+                    Some(done)
+                }
                 _ => cases.pop().map(|case| case.1),
             };
             let op = match default {
                 None => Op::Unreachable,
                 Some(only) if cases.is_empty() => Op::Br(only),
                 Some(default) => {
-                    let site = function.append(funclet.block, surgery::load(self.site_slot), Type::I32);
+                    let site =
+                        function.append(funclet.block, surgery::load(self.site_slot), Type::I32);
                     Op::Switch { value: site.into(), default, cases }
                 }
             };
@@ -318,7 +342,13 @@ impl Emitter<'_> {
     }
 
     /// What becomes of the terminator of `block`.
-    fn ending(&mut self, op: Op, block: BlockId, mode: Mode, copy: BlockId) -> Result<Op, LowerError> {
+    fn ending(
+        &mut self,
+        op: Op,
+        block: BlockId,
+        mode: Mode,
+        copy: BlockId,
+    ) -> Result<Op, LowerError> {
         let changed = match mode {
             Mode::Running(catch) => {
                 if let Op::Invoke { call, normal, unwind } = op {
@@ -347,7 +377,8 @@ impl Emitter<'_> {
             Some(&first) => first,
             None => {
                 let (selectors, cleanup) = self.dispatch.clauses(self.function, pad);
-                let takes_all = cleanup || selectors.iter().any(|&it| self.dispatch.is_catch_all(it));
+                let takes_all =
+                    cleanup || selectors.iter().any(|&it| self.dispatch.is_catch_all(it));
                 if catch.is_some() && !takes_all {
                     return Err(Refusal::CatchNotEnded.at(self.function, pad));
                 }
@@ -395,7 +426,9 @@ impl Emitter<'_> {
             (Step::Branch(targets), ..) => {
                 self.copy_of(target(targets, self.selector(funclet)), Mode::Flying(funclet))
             }
-            (&Step::Begin(next), _, Kind::Catch { handler, .. }) if handler.begin == Some(block) => {
+            (&Step::Begin(next), _, Kind::Catch { handler, .. })
+                if handler.begin == Some(block) =>
+            {
                 self.copy_of(next, Mode::Running(Some(funclet)))
             }
             (Step::Begin(_), ..) => return Err(Refusal::AmbiguousHandler),

@@ -11,7 +11,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::selector::{Dispatch, Selector, Step, target};
 use crate::lower::{LowerError, MAX_NESTING, Refusal};
-use crate::passes::surgery;
 
 /// Where a clause leads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -144,7 +143,7 @@ impl<'a> Finder<'a> {
         let mut levels = FxHashMap::default();
         let mut work = vec![from];
         while let Some((block, level)) = work.pop() {
-            let ending = surgery::ending(function, block);
+            let ending = function.ending(block);
             match levels.insert(block, level) {
                 None => flight.blocks.push((block, level)),
                 Some(known) if known == level || *ending == Op::Unreachable => continue,

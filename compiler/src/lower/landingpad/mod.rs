@@ -76,8 +76,8 @@ fn prepare(function: &mut Function, context: &Context) {
     simplify::drop_idle_unwind_edges(function, context);
     surgery::for_each_block(function, |function, block| {
         // The runtime destroys the object, and terminates if that throws.
-        if context.builtin(surgery::ending(function, block)) == Some(Builtin::EndCatch) {
-            surgery::invoke_to_call(function, block);
+        if context.builtin(function.ending(block)) == Some(Builtin::EndCatch) {
+            edit::invoke_to_call(function, block);
         }
     });
     edit::remove_unreachable_blocks(function);

@@ -59,7 +59,9 @@ impl Dispatch {
             dispatch.steps[block] = step(function, block, &flow, &facts, context)?;
         }
         let undefined: Vec<_> = flow.values.iter().map(|&it| function[it].ty.clone()).collect();
-        edit::replace_all_uses(function, |it| Some(Operand::Undef(undefined[flow.index[it]?].clone())));
+        edit::replace_all_uses(function, |it| {
+            Some(Operand::Undef(undefined[flow.index[it]?].clone()))
+        });
         edit::remove_insts(function, |value, op| flow.index[value].is_some() && !op.is_pad());
         Ok(dispatch)
     }
@@ -163,7 +165,12 @@ impl Flow {
         Flow { values, index }
     }
 
-    fn check_uses(&self, function: &Function, cfg: &Cfg, context: &Context) -> Result<(), LowerError> {
+    fn check_uses(
+        &self,
+        function: &Function,
+        cfg: &Cfg,
+        context: &Context,
+    ) -> Result<(), LowerError> {
         let places = Places::new(function);
         let mut needed = Vec::new();
         for (block, user) in function.insts().filter(|it| self.index[it.1].is_none()) {
@@ -171,7 +178,10 @@ impl Flow {
             let before = needed.len();
             op.for_each_use(|used| needed.extend(self.index[used].map(|_| (used, block))));
             let is_dispatch = matches!(op, Op::CondBr { .. } | Op::Switch { .. } | Op::Resume(_))
-                || matches!(context.builtin(op), Some(Builtin::BeginCatch | Builtin::GetExceptionPtr));
+                || matches!(
+                    context.builtin(op),
+                    Some(Builtin::BeginCatch | Builtin::GetExceptionPtr)
+                );
             if needed.len() > before && !is_dispatch {
                 return Err(Refusal::ExceptionEscapes.at(function, block));
             }
@@ -213,7 +223,9 @@ impl Flow {
 
     fn fact(&self, facts: &[Fact], operand: &Operand) -> Fact {
         match operand {
-            Operand::Value(value) => self.index[*value].map_or(Fact::Unknown, |at| facts[at].clone()),
+            Operand::Value(value) => {
+                self.index[*value].map_or(Fact::Unknown, |at| facts[at].clone())
+            }
             Operand::Undef(_) | Operand::Poison(_) => Fact::Any,
             Operand::Int { .. } => Fact::Int(operand.clone()),
             _ => Fact::Unknown,
@@ -302,7 +314,7 @@ fn step(
     facts: &[Vec<Fact>],
     context: &Context,
 ) -> Result<Step, LowerError> {
-    let ending = surgery::ending(function, block);
+    let ending = function.ending(block);
     let (Op::CondBr { condition: tested, .. } | Op::Switch { value: tested, .. }) = ending else {
         let before_last = function[block].insts.iter().nth_back(1);
         return Ok(match (before_last.and_then(|&it| context.builtin(&function[it].op)), ending) {

@@ -102,7 +102,11 @@ impl Pair<'_> {
             && call.bundles.is_empty()
             && call.tail != Some("musttail")
             && self.caller[site.value].ty == signature.ret
-            && call.args.iter().map(|it| self.caller.type_of(it)).eq(signature.params.iter().cloned())
+            && call
+                .args
+                .iter()
+                .map(|it| self.caller.type_of(it))
+                .eq(signature.params.iter().cloned())
             && !call.arg_attrs.iter().chain(&callee.param_attrs).any(copies)
     }
 
@@ -136,7 +140,8 @@ impl Pair<'_> {
 
     fn landingpads_fit(&self, unwind: Option<BlockId>, context: &Context) -> bool {
         let pads = |function| landingpads(function).map(move |block| (function, block));
-        let pad_type = |(function, block): (&Function, _)| Some(function[function.pad(block)?].ty.clone());
+        let pad_type =
+            |(function, block): (&Function, _)| Some(function[function.pad(block)?].ty.clone());
         let (outer_type, inner_type) =
             (pads(self.caller).next().map(pad_type), pads(self.callee).next().map(pad_type));
         let passes_on = |(function, block)| lets_others_pass(function, block, context);
@@ -165,7 +170,8 @@ fn landingpads(function: &Function) -> impl Iterator<Item = BlockId> + '_ {
 /// After inlining, a pad is also entered for the other function's clauses and cleanups. This says
 /// whether its code is ready for that: it expects any exception, or goes to `resume` without effect.
 fn lets_others_pass(function: &Function, mut block: BlockId, context: &Context) -> bool {
-    let Some(Op::LandingPad { cleanup, clauses }) = function.pad(block).map(|pad| &function[pad].op)
+    let Some(Op::LandingPad { cleanup, clauses }) =
+        function.pad(block).map(|pad| &function[pad].op)
     else {
         return false;
     };
@@ -176,7 +182,8 @@ fn lets_others_pass(function: &Function, mut block: BlockId, context: &Context) 
         return true;
     }
     let defined_by = |operand: &Operand| operand.as_value().map(|value| &function[value].op);
-    let is_type_id = |it| defined_by(it).and_then(|op| context.builtin(op)) == Some(Builtin::TypeIdFor);
+    let is_type_id =
+        |it| defined_by(it).and_then(|op| context.builtin(op)) == Some(Builtin::TypeIdFor);
     let has_effect = |op: &Op| match op {
         // The frame is left, so what it holds no longer matters.
         Op::Store { ptr, .. } => !matches!(defined_by(ptr), Some(Op::Alloca { .. })),
@@ -187,7 +194,7 @@ fn lets_others_pass(function: &Function, mut block: BlockId, context: &Context) 
         if surgery::find(function, block, has_effect).is_some() {
             return false;
         }
-        block = match surgery::ending(function, block) {
+        block = match function.ending(block) {
             Op::Resume(_) => return true,
             Op::Br(next) => *next,
             Op::CondBr { condition, if_false, .. } => match defined_by(condition) {

@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use ehfuzz_ir::{
-    AttrFlags, BlockId, Call, Cfg, Function, Funclets, Op, Operand, Type, UnwindDest, ValueId, edit,
+    AttrFlags, BlockId, Call, Cfg, Funclets, Function, Op, Operand, Type, UnwindDest, ValueId, edit,
 };
 
 use super::{Site, unwind, unwind_of};
@@ -48,7 +48,7 @@ pub(super) fn inline(
     }
     if let Some(to) = unwind {
         unwind::redirect(caller, &copy.blocks, &copy.enclosed, (rest, to), context);
-        surgery::invoke_to_call(caller, rest);
+        edit::invoke_to_call(caller, rest);
     }
     caller[rest].insts.retain(|&value| value != site.value);
     result
@@ -67,7 +67,11 @@ impl Body {
         let cfg = Cfg::new(callee);
         let mut operands = SecondaryMap::<ValueId, Option<Operand>>::new();
         let mut block_of = SecondaryMap::<BlockId, Option<BlockId>>::new();
-        callee.params.iter().zip(&call.args).for_each(|(&it, arg)| operands[it] = Some(arg.clone()));
+        callee
+            .params
+            .iter()
+            .zip(&call.args)
+            .for_each(|(&it, arg)| operands[it] = Some(arg.clone()));
         let mut blocks = Vec::new();
         for &old in cfg.reverse_postorder() {
             let new = caller.add_block();

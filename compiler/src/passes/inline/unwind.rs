@@ -30,7 +30,7 @@ pub(super) fn redirect(
         inherit_clauses(function, first, to, context);
         let mut block = first;
         while let Some(position) = surgery::find(function, block, needs_invoke) {
-            let next = surgery::call_to_invoke(function, block, position, to);
+            let next = edit::call_to_invoke(function, block, position, to);
             edit::add_phi_entries(function, to, block, from);
             block = next;
         }
@@ -60,7 +60,8 @@ pub(super) fn redirect(
 /// A landingpad lists every clause that encloses it, up to the first that catches all.
 fn inherit_clauses(function: &mut Function, block: BlockId, outer: BlockId, context: &Context) {
     let Some((inner, outer)) = function.pad(block).zip(function.pad(outer)) else { return };
-    let Op::LandingPad { cleanup: outer_cleanup, clauses: more } = function[outer].op.clone() else {
+    let Op::LandingPad { cleanup: outer_cleanup, clauses: more } = function[outer].op.clone()
+    else {
         return;
     };
     if let Op::LandingPad { cleanup, clauses } = &mut function[inner].op
@@ -82,14 +83,14 @@ fn forward_resumes(
     resumes: Vec<(Operand, BlockId)>,
     (from, to): (BlockId, BlockId),
 ) {
-    let count = surgery::first_free_position(function, to);
+    let count = function.first_free_position(to);
     let code = edit::split_block(function, to, count);
     for index in 0..count {
         let joined = function[to].insts[index];
         let at_pad = function.values.push(function[joined].clone());
         function[to].insts[index] = at_pad;
         let mut entries = vec![(at_pad.into(), to)];
-        match surgery::incoming(function, joined, from) {
+        match function.incoming(joined, from) {
             Some(value) => entries.extend(resumes.iter().map(|it| (value.clone(), it.1))),
             None => entries.extend_from_slice(&resumes),
         }
