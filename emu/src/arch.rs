@@ -23,6 +23,14 @@ impl Arch {
         self.word() as u32 * u8::BITS
     }
 
+    /// What the stack pointer is a multiple of before a call.
+    pub(crate) fn stack_alignment(self) -> u64 {
+        match self {
+            Arch::X64 => 16,
+            Arch::X86 => 4,
+        }
+    }
+
     /// Cuts a value to the width of a register.
     pub(crate) fn truncate(self, value: u64) -> u64 {
         value & (u64::MAX >> (u64::BITS - self.bitness()))

@@ -1,0 +1,187 @@
+//! Loads images and calls into them.
+
+use std::io::{self, Write};
+
+use crate::machine::Engine;
+use crate::runtime::{Flow, Outgoing, Purpose, Thread};
+use crate::{Arch, Argument, Convention, Host, HostCall, Image, Kind, Reply, Run, Signature};
+
+/// How to run.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// Check the unwind info, or the `fs:0` chain, at every executed instruction.
+    pub audit: bool,
+    /// Fill [`Run::steps`].
+    pub record_steps: bool,
+    /// The most instructions that one run may take. The runtime's own work counts too.
+    pub instruction_limit: u64,
+}
+
+impl Default for Options {
+    /// For a fuzzer's short runs: ten million instructions.
+    fn default() -> Self {
+        Options { audit: false, record_steps: false, instruction_limit: 10_000_000 }
+    }
+}
+
+impl Options {
+    /// For a whole program: 500 million instructions, which take some seconds.
+    pub fn for_exec() -> Self {
+        Options { instruction_limit: 500_000_000, ..Options::default() }
+    }
+}
+
+/// Why a run could not start.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The image has no function of this name.
+    #[error("no object defines the function `{0}`")]
+    NoSuchFunction(String),
+    /// The arguments do not fit the signature.
+    #[error("the signature has {expected} parameters, but {given} arguments are given")]
+    ArgumentCount {
+        /// The number of parameters.
+        expected: usize,
+        /// The number of arguments.
+        given: usize,
+    },
+    /// Unicorn refused a request, most likely for lack of memory.
+    #[error("unicorn failed: {0}")]
+    Engine(String),
+}
+
+fn engine_error(error: unicorn_engine::uc_error) -> Error {
+    Error::Engine(format!("{error:?}"))
+}
+
+/// Runs images. Keep one for each worker thread: its engines are made on first use, and reused.
+#[derive(Default)]
+pub struct Emulator {
+    /// By architecture, and then by whether it audits.
+    engines: [[Option<Engine>; 2]; 2],
+}
+
+/// A loaded image, whose functions can be called many times.
+pub struct Process<'a> {
+    engine: &'a mut Engine,
+    image: &'a Image,
+    options: Options,
+}
+
+impl Emulator {
+    /// Makes an emulator with no engine yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Loads an image in place of the last one.
+    pub fn load<'a>(
+        &'a mut self,
+        image: &'a Image,
+        options: &Options,
+    ) -> Result<Process<'a>, Error> {
+        let slot =
+            &mut self.engines[usize::from(image.arch == Arch::X86)][usize::from(options.audit)];
+        slot.take_if(|engine| engine.is_worn_out());
+        let engine = match slot {
+            Some(engine) => engine,
+            None => slot.insert(Engine::new(image.arch, options.audit).map_err(engine_error)?),
+        };
+        engine.load(image).map_err(engine_error)?;
+        Ok(Process { engine, image, options: options.clone() })
+    }
+
+    /// Runs the static constructors, `main` and the `atexit` functions, and streams what they print.
+    ///
+    /// As on Windows, an exception that nothing handles ends the program with no cleanup. A call to
+    /// an import, or a failed write, ends it with [`Outcome::HostEnded`](crate::Outcome::HostEnded).
+    pub fn exec(
+        &mut self,
+        image: &Image,
+        options: &Options,
+        output: &mut dyn Write,
+    ) -> Result<Run, Error> {
+        let main = image.function("main")?;
+        let host = &mut |_: HostCall<'_>| Reply::End;
+        self.load(image, options)?.run(host, output, |thread| run_program(thread, main))
+    }
+}
+
+fn run_program(thread: &mut Thread<'_>, main: u64) -> Flow<u64> {
+    let (arch, image) = (thread.arch, thread.image);
+    let entry = || Purpose::Entry { catches: false };
+    for &constructor in &image.constructors {
+        thread.call(&mut Outgoing::new(arch, constructor, Convention::Cdecl), entry(), None)?;
+    }
+    let name = thread.new_buffer(b"main\0")?;
+    let arguments = thread.new_buffer(&u128::from(name).to_le_bytes())?;
+    thread.call(
+        &mut Outgoing::with_words(arch, main, Convention::Cdecl, &[1, arguments]),
+        entry(),
+        None,
+    )?;
+    let code = thread.result(Kind::I32)?;
+    thread.run_exit_functions()?;
+    Ok(code)
+}
+
+impl Image {
+    pub(crate) fn function(&self, name: &str) -> Result<u64, Error> {
+        let address = self.address_of(name).filter(|&address| self.is_code(address));
+        address.ok_or_else(|| Error::NoSuchFunction(name.to_owned()))
+    }
+}
+
+impl Process<'_> {
+    /// Resets memory, then calls a function under a frame that catches everything.
+    ///
+    /// A result depends on no earlier call. Static constructors are not run, and what the program
+    /// prints is dropped.
+    pub fn call(
+        &mut self,
+        entry: &str,
+        signature: &Signature,
+        args: &[Argument<'_>],
+        host: &mut dyn Host,
+    ) -> Result<Run, Error> {
+        let function = self.image.function(entry)?;
+        if args.len() != signature.params.len() {
+            return Err(Error::ArgumentCount {
+                expected: signature.params.len(),
+                given: args.len(),
+            });
+        }
+        self.run(host, &mut io::sink(), |thread| {
+            let mut call = Outgoing::new(thread.arch, function, signature.convention);
+            for (&kind, &argument) in signature.params.iter().zip(args) {
+                let bits = match argument {
+                    Argument::Bits(bits) => bits,
+                    Argument::Buffer(bytes) => thread.new_buffer(bytes)?,
+                };
+                call.push(kind, bits);
+            }
+            thread.call(&mut call, Purpose::Entry { catches: true }, None)?;
+            Ok(signature.result.map_or(Ok(0), |kind| thread.result(kind))?)
+        })
+    }
+
+    /// The first `size` bytes of a global, as the last call left them.
+    pub fn global(&self, name: &str, size: usize) -> Option<&[u8]> {
+        self.engine.monitor().memory.view().bytes(self.image.address_of(name)?, size as u64).ok()
+    }
+
+    fn run(
+        &mut self,
+        host: &mut dyn Host,
+        output: &mut dyn Write,
+        body: impl FnOnce(&mut Thread<'_>) -> Flow<u64>,
+    ) -> Result<Run, Error> {
+        self.engine.reset(self.image, self.options.instruction_limit).map_err(engine_error)?;
+        let mut thread =
+            Thread::new(self.engine, self.image, host, output, self.options.record_steps);
+        let result = body(&mut thread);
+        Ok(thread.into_run(result))
+    }
+}

@@ -1,0 +1,32 @@
+//! The guest's address space, as offsets from the image base. The gaps are unmapped.
+
+use std::ops::Range;
+
+pub(crate) const PAGE: u64 = 0x1000;
+
+/// Accesses below this absolute address are null dereferences, as on Windows.
+pub(crate) const NULL_REGION_END: u64 = 0x1_0000;
+
+/// One slot for each function that the host implements. Executable, but not readable.
+pub(crate) const STUBS: Range<u64> = PAGE..PAGE + STUB_SIZE * MAX_STUBS;
+pub(crate) const STUB_SIZE: u64 = 16;
+pub(crate) const MAX_STUBS: u64 = 1 << 14;
+
+/// The linked sections: code, then constants, then data.
+pub(crate) const SECTIONS: Range<u64> = 0x5_0000..0x5_0000 + (64 << 20);
+
+pub(crate) const HEAP: Range<u64> = 0x500_0000..0x500_0000 + (64 << 20);
+
+/// Windows' default stack size.
+pub(crate) const STACK: Range<u64> = 0xa00_0000..0xa00_0000 + (1 << 20);
+
+/// The thread block that `fs` addresses on x86; it starts with the head of the handler chain.
+pub(crate) const THREAD_BLOCK: u64 = 0xa20_0000;
+
+/// Where a double rests on its way to or from the x87 stack.
+pub(crate) const FLOAT_SLOT: u64 = THREAD_BLOCK + PAGE / 2;
+
+/// The x86 segment descriptors.
+pub(crate) const DESCRIPTORS: u64 = THREAD_BLOCK + 2 * PAGE;
+
+pub(crate) const END: u64 = DESCRIPTORS + PAGE;

@@ -1,0 +1,195 @@
+//! The linked image: its bytes, its symbols and its function table.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::LinkError;
+use super::input::Scope;
+use crate::layout::{self, PAGE};
+use crate::runtime::Routine;
+use crate::tables::{RuntimeFunction, View};
+use crate::{Arch, ImportId, Place, Signature};
+
+/// What a call to a stub does.
+#[derive(Clone, Debug)]
+pub(crate) enum Stub {
+    Import(ImportId, Signature),
+    /// Nothing defines the symbol.
+    Missing,
+}
+
+#[derive(Debug)]
+struct Symbol {
+    address: u64,
+    scope: Scope,
+    name: Arc<str>,
+}
+
+/// Linked objects, ready to be loaded or inspected.
+#[derive(Debug)]
+pub struct Image {
+    pub(crate) arch: Arch,
+    /// The sections, from [`Image::start`].
+    pub(crate) bytes: Vec<u8>,
+    /// Code lies below this page boundary, and constants from here to `data_start`.
+    pub(crate) code_end: u64,
+    pub(crate) data_start: u64,
+    /// The `.pdata` entries, by address.
+    pub(crate) functions: Arc<[RuntimeFunction]>,
+    pub(crate) constructors: Vec<u64>,
+    /// The stubs that follow the runtime's own.
+    pub(super) stubs: Vec<Stub>,
+    /// By address, once linked.
+    symbols: Vec<Symbol>,
+    by_name: FxHashMap<Arc<str>, (u64, Scope)>,
+}
+
+/// Enough for any scalar or vector.
+const DATA_ALIGN: u64 = 16;
+/// Pads code, so that running off the end of a function traps.
+const INT3: u8 = 0xcc;
+
+impl Image {
+    /// The instruction set.
+    pub fn arch(&self) -> Arch {
+        self.arch
+    }
+
+    /// The address of a function or global, by its name in the IR.
+    pub fn address_of(&self, name: &str) -> Option<u64> {
+        self.by_name.get(self.arch.plain_name(name)).map(|&(address, _)| address)
+    }
+
+    /// The nearest symbol at or before an address in the image, and the distance from it.
+    ///
+    /// Names have no x86 decoration. COFF records no sizes, so an object without a symbol, such as
+    /// a `private` global, is located from its neighbour or from its section.
+    pub fn locate(&self, address: u64) -> Option<(&str, u64)> {
+        let after = self.symbols.partition_point(|symbol| symbol.address <= address);
+        let symbol = &self.symbols[after.checked_sub(1)?];
+        let end = if symbol.address < self.start() {
+            symbol.address + layout::STUB_SIZE - 1
+        } else {
+            self.end()
+        };
+        (address <= end).then(|| (&*symbol.name, address - symbol.address))
+    }
+
+    pub(crate) fn place(&self, address: u64) -> Place {
+        match self.locate(address) {
+            Some((symbol, offset)) => Place { symbol: Some(symbol.to_owned()), offset },
+            None => Place { symbol: None, offset: address },
+        }
+    }
+
+    /// The name of the symbol exactly at an address.
+    pub(crate) fn symbol_at(&self, address: u64) -> Option<&str> {
+        self.locate(address).filter(|&(_, offset)| offset == 0).map(|(name, _)| name)
+    }
+
+    /// The addresses of the symbols in the code, in order.
+    pub(crate) fn code_symbols(&self) -> impl Iterator<Item = u64> {
+        let named = self.symbols.iter().filter(|symbol| symbol.scope != Scope::Section);
+        named.map(|symbol| symbol.address).filter(|&address| self.is_code(address))
+    }
+
+    pub(crate) fn start(&self) -> u64 {
+        self.arch.image_base() + layout::SECTIONS.start
+    }
+
+    pub(crate) fn end(&self) -> u64 {
+        self.start() + self.bytes.len() as u64
+    }
+
+    pub(crate) fn is_code(&self, address: u64) -> bool {
+        (self.start()..self.code_end).contains(&address)
+    }
+
+    pub(crate) fn view(&self) -> View<'_> {
+        View::new(self.arch, &self.bytes)
+    }
+
+    /// The import or missing symbol whose slot holds an address.
+    pub(crate) fn stub_at(&self, address: u64) -> Option<&Stub> {
+        let offset = address.checked_sub(self.arch.image_base() + layout::STUBS.start)?;
+        let index = (offset / layout::STUB_SIZE).checked_sub(Routine::SLOTS)?;
+        self.stubs.get(usize::try_from(index).ok()?)
+    }
+
+    /// The name of the undefined symbol that an address stands for.
+    pub(crate) fn missing_at(&self, address: u64) -> Option<&str> {
+        let (name, _) = self.locate(address)?;
+        matches!(self.stub_at(address)?, Stub::Missing).then_some(name)
+    }
+
+    pub(super) fn new(arch: Arch) -> Image {
+        Image {
+            arch,
+            bytes: Vec::new(),
+            code_end: 0,
+            data_start: 0,
+            functions: Arc::default(),
+            constructors: Vec::new(),
+            stubs: Vec::new(),
+            symbols: Vec::new(),
+            by_name: FxHashMap::default(),
+        }
+    }
+
+    /// Adds `size` bytes that start with `data`, and gives their address.
+    pub(super) fn append(&mut self, data: &[u8], size: u64, align: u64) -> Result<u64, LinkError> {
+        let offset = (self.bytes.len() as u64).next_multiple_of(align);
+        let limit = layout::SECTIONS.end - layout::SECTIONS.start;
+        if offset.saturating_add(size) > limit {
+            return Err(LinkError::TooLarge { limit, unit: "bytes" });
+        }
+        let laying_out_code = self.code_end == 0;
+        self.bytes.resize(offset as usize, if laying_out_code { INT3 } else { 0 });
+        self.bytes.resize((offset + size) as usize, 0);
+        self.bytes[offset as usize..][..data.len()].copy_from_slice(data);
+        Ok(self.start() + offset)
+    }
+
+    pub(super) fn next_page(&mut self) -> Result<u64, LinkError> {
+        self.append(&[], 0, PAGE)
+    }
+
+    pub(super) fn add_data(
+        &mut self,
+        name: &str,
+        data: &[u8],
+        size: u64,
+    ) -> Result<u64, LinkError> {
+        // A byte of padding gives an empty global an address of its own, and keeps a pointer just
+        // past the end from looking like the next global.
+        let address = self.append(data, size.saturating_add(1), DATA_ALIGN)?;
+        self.name(name, address, Scope::External);
+        Ok(address)
+    }
+
+    pub(super) fn bytes_mut(&mut self, address: u64, size: u64) -> &mut [u8] {
+        let offset = (address - self.start()) as usize;
+        &mut self.bytes[offset..offset + size as usize]
+    }
+
+    pub(super) fn name(&mut self, name: &str, address: u64, scope: Scope) {
+        let name = Arc::<str>::from(name);
+        if scope != Scope::Section {
+            let known = self.by_name.entry(name.clone()).or_insert((address, scope));
+            if known.1 < scope {
+                *known = (address, scope);
+            }
+        }
+        self.symbols.push(Symbol { address, scope, name });
+    }
+
+    /// The address of a symbol that other objects can see.
+    pub(super) fn external(&self, name: &str) -> Option<u64> {
+        self.by_name.get(name).filter(|known| known.1 == Scope::External).map(|known| known.0)
+    }
+
+    pub(super) fn finish(&mut self) {
+        self.symbols.sort_by_key(|symbol| (symbol.address, symbol.scope));
+    }
+}

@@ -1,0 +1,147 @@
+//! Supplies the symbols that no object defines: the caller's, the runtime's, or a failing stub.
+
+use super::image::{Image, Stub};
+use super::input::Scope;
+use super::{Externals, LinkError, Linker};
+use crate::runtime::{Routine, SECURITY_COOKIE};
+use crate::tables::TypeInfoClass;
+use crate::{ImportId, layout};
+
+/// A global of the runtime.
+enum Global<'a> {
+    ImageBase,
+    Cookie,
+    /// Only its address matters.
+    Marker,
+    /// A GNU `type_info` for a built-in type or a pointer to one, by its mangled name.
+    TypeInfo(&'a str),
+}
+
+const COOKIE_VALUE: u64 = 0x0000_5ec0_c00c_1e55;
+const MARKER_SIZE: u64 = 32;
+/// The Itanium manglings of `void`, `bool` and the integer and floating-point types.
+const FUNDAMENTAL_TYPES: &str = "vwbcahstijlmxynofdeg";
+/// `__pointer_type_info`'s flag for a const pointee.
+const POINTEE_CONST: u64 = 1;
+
+impl Global<'_> {
+    fn named(name: &str) -> Option<Global<'_>> {
+        match name {
+            "__ImageBase" | "__image_base__" => Some(Global::ImageBase),
+            SECURITY_COOKIE | "__stack_chk_guard" => Some(Global::Cookie),
+            "_fltused" | "??_7type_info@@6B@" | "__dso_handle" => Some(Global::Marker),
+            _ if TypeInfoClass::of_vtable(name).is_some() => Some(Global::Marker),
+            _ => {
+                let mangled = name.strip_prefix("_ZTI")?;
+                let base = pointee(mangled).unwrap_or(mangled);
+                let fundamental = base.len() == 1 && FUNDAMENTAL_TYPES.contains(base);
+                (fundamental || ["Dn", "Ds", "Di", "Du"].contains(&base))
+                    .then_some(Global::TypeInfo(mangled))
+            }
+        }
+    }
+}
+
+fn pointee(mangled: &str) -> Option<&str> {
+    mangled.strip_prefix("PK").or_else(|| mangled.strip_prefix('P'))
+}
+
+/// Whether the emulator's runtime defines this function or global, by its name in the IR.
+pub fn is_runtime_symbol(name: &str) -> bool {
+    name.parse::<Routine>().is_ok() || Global::named(name).is_some()
+}
+
+impl<'a> Linker<'a> {
+    /// The address of an external symbol, by its COFF name.
+    pub(super) fn global(&mut self, symbol: &'a str) -> Result<u64, LinkError> {
+        if let Some(&address) = self.globals.get(symbol) {
+            return Ok(address);
+        }
+        let address = match symbol.strip_prefix("__imp_") {
+            Some(target) => {
+                let target = match self.globals.get(target) {
+                    Some(&address) => address,
+                    None => self.image.supply(self.image.arch.undecorate(target))?,
+                };
+                self.image.add_words(symbol, &[target])?
+            }
+            None => self.image.supply(self.image.arch.undecorate(symbol))?,
+        };
+        self.globals.insert(symbol, address);
+        Ok(address)
+    }
+}
+
+impl Image {
+    /// Adds all of the caller's symbols, used or not, so that each has an address to ask for.
+    pub(super) fn add_externals(&mut self, externals: &Externals) -> Result<(), LinkError> {
+        for (index, import) in externals.imports.iter().enumerate() {
+            let name = self.arch.plain_name(&import.name);
+            if self.external(name).is_none() {
+                self.add_stub(name, Stub::Import(ImportId(index), import.signature.clone()))?;
+            }
+        }
+        for (name, size) in &externals.data {
+            let name = self.arch.plain_name(name);
+            if self.external(name).is_none() {
+                // It may serve as a type descriptor, whose name must then read as empty.
+                self.add_data(name, &[], MARKER_SIZE.max(*size))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn supply(&mut self, name: &str) -> Result<u64, LinkError> {
+        if let Some(address) = self.external(name) {
+            return Ok(address);
+        }
+        if let Ok(routine) = name.parse::<Routine>() {
+            let address = routine.address(self.arch);
+            self.name(name, address, Scope::External);
+            return Ok(address);
+        }
+        match Global::named(name) {
+            Some(Global::ImageBase) => Ok(self.arch.image_base()),
+            Some(Global::Cookie) => self.add_words(name, &[COOKIE_VALUE]),
+            Some(Global::Marker) => self.add_data(name, &[], MARKER_SIZE),
+            Some(Global::TypeInfo(mangled)) => self.add_type_info(name, mangled),
+            None => self.add_stub(name, Stub::Missing),
+        }
+    }
+
+    fn add_type_info(&mut self, name: &str, mangled: &str) -> Result<u64, LinkError> {
+        let text =
+            self.add_data(&format!("_ZTS{mangled}"), mangled.as_bytes(), mangled.len() as u64 + 1)?;
+        let Some(pointee) = pointee(mangled) else {
+            let class = self.class_pointer(TypeInfoClass::Fundamental)?;
+            return self.add_words(name, &[class, text]);
+        };
+        let flags = if mangled.starts_with("PK") { POINTEE_CONST } else { 0 };
+        let pointee = self.supply(&format!("_ZTI{pointee}"))?;
+        let class = self.class_pointer(TypeInfoClass::Pointer)?;
+        self.add_words(name, &[class, text, flags, pointee])
+    }
+
+    fn class_pointer(&mut self, class: TypeInfoClass) -> Result<u64, LinkError> {
+        Ok(self.supply(class.vtable())? + TypeInfoClass::address_point(self.arch))
+    }
+
+    fn add_words(&mut self, name: &str, words: &[u64]) -> Result<u64, LinkError> {
+        let width = self.arch.word() as usize;
+        let bytes: Vec<u8> =
+            words.iter().flat_map(|w| w.to_le_bytes().into_iter().take(width)).collect();
+        self.add_data(name, &bytes, bytes.len() as u64)
+    }
+
+    fn add_stub(&mut self, name: &str, stub: Stub) -> Result<u64, LinkError> {
+        let index = Routine::SLOTS + self.stubs.len() as u64;
+        if index >= layout::MAX_STUBS {
+            let limit = layout::MAX_STUBS - Routine::SLOTS;
+            return Err(LinkError::TooLarge { limit, unit: "imports" });
+        }
+        self.stubs.push(stub);
+        let address = self.arch.image_base() + layout::STUBS.start + index * layout::STUB_SIZE;
+        self.name(name, address, Scope::External);
+        Ok(address)
+    }
+}

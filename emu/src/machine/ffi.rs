@@ -1,0 +1,195 @@
+//! The edge to unicorn's C interface, for what its Rust wrapper lacks or does slowly.
+#![allow(unsafe_code)]
+
+use std::ffi::{c_int, c_void};
+use std::ptr::{self, NonNull};
+
+use unicorn_engine::RegisterX86::{self, *};
+use unicorn_engine::{
+    ControlType, Prot, Unicorn, uc_ctl, uc_engine, uc_error, uc_reg_read, uc_reg_read_batch,
+    uc_reg_write, uc_reg_write_batch, uc_x86_mmr,
+};
+
+use super::{Gpr, RegisterSet, Registers};
+use crate::Arch;
+use crate::layout::PAGE;
+
+const GPRS_64: [RegisterX86; 16] =
+    [RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15];
+const GPRS_32: [RegisterX86; 8] = [EAX, ECX, EDX, EBX, ESP, EBP, ESI, EDI];
+const MAX_BATCH: usize = 32;
+
+/// Access to the registers that allocates nothing. It must not outlive its engine, so it is kept
+/// only in that engine's own data.
+#[derive(Clone, Copy)]
+pub(crate) struct Cpu {
+    handle: *mut uc_engine,
+    gprs: &'static [RegisterX86],
+}
+
+/// Register ids, and pointers to their values.
+struct Batch {
+    ids: [c_int; MAX_BATCH],
+    values: [*mut c_void; MAX_BATCH],
+    count: usize,
+}
+
+impl Cpu {
+    /// A placeholder for the time before the engine exists; it must be attached before any use.
+    pub(super) fn detached(arch: Arch) -> Cpu {
+        let gprs: &[RegisterX86] = match arch {
+            Arch::X64 => &GPRS_64,
+            Arch::X86 => &GPRS_32,
+        };
+        Cpu { handle: ptr::null_mut(), gprs }
+    }
+
+    pub(super) fn attach(&mut self, handle: *mut uc_engine) {
+        self.handle = handle;
+    }
+
+    fn batch(self, set: RegisterSet, gprs: *mut u64, xmms: *mut u128) -> Batch {
+        let mut batch =
+            Batch { ids: [0; MAX_BATCH], values: [ptr::null_mut(); MAX_BATCH], count: 0 };
+        for Gpr(index) in set.gprs() {
+            batch.ids[batch.count] = self.gprs[usize::from(index)] as c_int;
+            batch.values[batch.count] = gprs.wrapping_add(index.into()).cast();
+            batch.count += 1;
+        }
+        for index in set.xmms() {
+            batch.ids[batch.count] = XMM0 as c_int + index as c_int;
+            batch.values[batch.count] = xmms.wrapping_add(index).cast();
+            batch.count += 1;
+        }
+        batch
+    }
+
+    /// Only for registers of at most 64 bits.
+    fn load(self, register: RegisterX86) -> u64 {
+        let mut value = 0u64;
+        // SAFETY: the engine is alive, and the register is no wider than `value`.
+        unsafe { uc_reg_read(self.handle, register as c_int, (&raw mut value).cast()) };
+        value
+    }
+
+    fn store(self, register: RegisterX86, value: u64) {
+        // SAFETY: as in `load`.
+        unsafe { uc_reg_write(self.handle, register as c_int, (&raw const value).cast()) };
+    }
+
+    pub(crate) fn get(self, gpr: Gpr) -> u64 {
+        self.load(self.gprs[usize::from(gpr.0)])
+    }
+
+    pub(crate) fn set(self, gpr: Gpr, value: u64) {
+        self.store(self.gprs[usize::from(gpr.0)], value);
+    }
+
+    pub(crate) fn flags(self) -> u64 {
+        self.load(EFLAGS)
+    }
+
+    pub(crate) fn set_flags(self, flags: u64) {
+        self.store(EFLAGS, flags);
+    }
+
+    /// Reads some registers; the others, and the pc, are 0.
+    pub(crate) fn read(self, set: RegisterSet) -> Registers {
+        let mut registers = Registers::ZERO;
+        let mut batch = self.batch(set, registers.gprs.as_mut_ptr(), registers.xmms.as_mut_ptr());
+        // SAFETY: the engine is alive, and each pointer is to a field at least as wide as its register.
+        unsafe {
+            uc_reg_read_batch(
+                self.handle,
+                batch.ids.as_ptr(),
+                batch.values.as_mut_ptr(),
+                batch.count as c_int,
+            )
+        };
+        registers
+    }
+
+    pub(crate) fn write(self, set: RegisterSet, registers: &Registers) {
+        let batch =
+            self.batch(set, registers.gprs.as_ptr().cast_mut(), registers.xmms.as_ptr().cast_mut());
+        // SAFETY: as in `read`; unicorn only reads through these pointers.
+        unsafe {
+            uc_reg_write_batch(
+                self.handle,
+                batch.ids.as_ptr(),
+                batch.values.as_ptr(),
+                batch.count as c_int,
+            )
+        };
+    }
+
+    pub(super) fn set_descriptor_table(self, base: u64, size: u32) -> Result<(), uc_error> {
+        let table = uc_x86_mmr { selector: 0, base, limit: size - 1, flags: 0 };
+        // SAFETY: the engine is alive, and GDTR takes exactly this structure.
+        unsafe { uc_reg_write(self.handle, GDTR as c_int, (&raw const table).cast()) }.into()
+    }
+
+    /// Only works before the engine's first use.
+    pub(super) fn set_translation_buffer_size(self, bytes: u32) -> Result<(), uc_error> {
+        let control = ControlType(ControlType::TCG_BUFFER_SIZE.0 | ControlType::IO_WRITE.0);
+        // SAFETY: the engine is alive, and this control takes one `uint32_t`.
+        unsafe { uc_ctl(self.handle, control, bytes) }.into()
+    }
+
+    #[cfg(test)]
+    pub(super) fn translation_buffer_size(self) -> u32 {
+        let control = ControlType(ControlType::TCG_BUFFER_SIZE.0 | ControlType::IO_READ.0);
+        let mut bytes = 0u32;
+        // SAFETY: the engine is alive, and this control takes a pointer to one `uint32_t`.
+        unsafe { uc_ctl(self.handle, control, &raw mut bytes) };
+        bytes
+    }
+}
+
+/// Host memory that backs the guest's. The system commits a page of it only when it is touched.
+///
+/// Unicorn keeps a pointer into it, but uses that only while guest code runs, which takes the
+/// engine by `&mut`; so no slice given out here is alive then.
+pub(super) struct Arena {
+    allocation: NonNull<[u8]>,
+    /// The part of the allocation that starts at a page boundary.
+    pages: NonNull<[u8]>,
+}
+
+impl Arena {
+    pub(super) fn new(size: usize) -> Arena {
+        let allocation = NonNull::from(vec![0u8; size + PAGE as usize].leak());
+        let start = allocation.cast::<u8>();
+        // SAFETY: the allocation has a page to spare.
+        let start = unsafe { start.add(start.align_offset(PAGE as usize)) };
+        Arena { allocation, pages: NonNull::slice_from_raw_parts(start, size) }
+    }
+
+    pub(super) fn bytes(&self) -> &[u8] {
+        // SAFETY: the range is allocated and initialised; see the type for aliasing.
+        unsafe { self.pages.as_ref() }
+    }
+
+    pub(super) fn bytes_mut(&mut self) -> &mut [u8] {
+        // SAFETY: as in `bytes`.
+        unsafe { self.pages.as_mut() }
+    }
+
+    /// Maps the arena that an engine's own data holds, so that it lives as long as the mapping.
+    pub(super) fn map<D>(
+        engine: &mut Unicorn<'_, D>,
+        arena: fn(&D) -> &Arena,
+        address: u64,
+    ) -> Result<(), uc_error> {
+        let pages = arena(engine.get_data()).pages;
+        // SAFETY: the range is allocated, and the engine is closed before its data is dropped.
+        unsafe { engine.mem_map_ptr(address, pages.len() as u64, Prot::ALL, pages.as_ptr().cast()) }
+    }
+}
+
+impl Drop for Arena {
+    fn drop(&mut self) {
+        // SAFETY: this is the vector that `new` leaked, whose capacity is its length.
+        drop(unsafe { Box::from_raw(self.allocation.as_ptr()) });
+    }
+}

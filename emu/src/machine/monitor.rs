@@ -1,0 +1,275 @@
+//! Watches every call and return.
+//!
+//! Unicorn reports the start of each basic block. If the block before it ended in a call, the
+//! monitor pushes a frame on a shadow stack: the return address, the stack pointer, the callee-saved
+//! registers and `fs:0`. That is the truth about each caller, got with no help from the tables, and
+//! both returns and virtual unwinds are checked against it.
+
+use std::sync::Arc;
+
+use super::blocks::{BlockId, Blocks, Exit, Visit};
+use super::ffi::Cpu;
+use super::{Gpr, Memory, RegisterSet, Registers};
+use crate::runtime::Routine;
+use crate::tables::RuntimeFunction;
+use crate::{Arch, Cause, Check, Image};
+
+/// The link of the last node of the `fs:0` chain.
+pub(crate) const END_OF_CHAIN: u64 = 0xffff_ffff;
+
+/// Later violations are mostly echoes of the first.
+const MAX_VIOLATIONS: usize = 32;
+
+/// What a callee owes its caller.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Callee {
+    Function,
+    /// An x86 funclet or filter, which saves no register.
+    Funclet,
+    /// The runtime, which is not under test.
+    Stub,
+}
+
+/// The machine as a function was entered.
+pub(super) struct Frame {
+    pub(super) callee: Callee,
+    pub(super) function: u64,
+    /// The callee-saved registers; the pc is the return address, to which the stack pointer points.
+    pub(super) entry: Registers,
+    chain: u64,
+    /// Unique to this frame, and renewed at each alloca.
+    epoch: u64,
+    /// How often an exception has ended in this frame.
+    catches: u64,
+    probed: bool,
+}
+
+/// A call or return that has been made, but whose target has not yet been seen.
+#[derive(Clone, Copy)]
+enum Transfer {
+    Call(BlockId),
+    Return { pops: u64 },
+}
+
+pub(crate) struct Monitor {
+    pub(crate) cpu: Cpu,
+    pub(crate) memory: Memory,
+    pub(crate) functions: Arc<[RuntimeFunction]>,
+    pub(crate) violations: Vec<(Check, u64)>,
+    pub(crate) instructions: u64,
+    pub(crate) instruction_limit: u64,
+    /// The last instruction of the last block that was entered.
+    pub(crate) last_site: u64,
+    /// Why a hook stopped the engine.
+    pub(super) interruption: Option<Interruption>,
+    pub(super) frames: Vec<Frame>,
+    blocks: Blocks,
+    pending: Option<Transfer>,
+    epochs: u64,
+}
+
+pub(super) enum Interruption {
+    Failed(Cause),
+    Forbidden(u64),
+    Vector(u32),
+}
+
+impl Monitor {
+    pub(super) fn new(arch: Arch) -> Monitor {
+        Monitor {
+            cpu: Cpu::detached(arch),
+            memory: Memory::new(arch),
+            functions: Arc::default(),
+            violations: Vec::new(),
+            instructions: 0,
+            instruction_limit: 0,
+            last_site: 0,
+            interruption: None,
+            frames: Vec::new(),
+            blocks: Blocks::default(),
+            pending: None,
+            epochs: 0,
+        }
+    }
+
+    pub(super) fn load(&mut self, image: &Image) {
+        self.memory.load(image);
+        self.functions = image.functions.clone();
+        self.blocks.clear(self.memory.code());
+    }
+
+    pub(super) fn reset(&mut self, instruction_limit: u64) {
+        self.violations.clear();
+        self.frames.clear();
+        (self.instructions, self.instruction_limit) = (0, instruction_limit);
+        (self.last_site, self.pending) = (0, None);
+    }
+
+    pub(crate) fn report(&mut self, check: Check, address: u64) {
+        let known =
+            self.violations.iter().any(|(old, at)| *at == address && old.kind() == check.kind());
+        if !known && self.violations.len() < MAX_VIOLATIONS {
+            self.violations.push((check, address));
+        }
+    }
+
+    /// Counts work against the instruction limit.
+    pub(crate) fn charge(&mut self, instructions: u64) -> Result<(), Cause> {
+        self.instructions = self.instructions.saturating_add(instructions);
+        if self.instructions > self.instruction_limit {
+            return Err(Cause::InstructionLimit(self.instruction_limit));
+        }
+        Ok(())
+    }
+
+    pub(super) fn enter_block(&mut self, address: u64, size: u32) -> Result<(), Interruption> {
+        self.arrive(address);
+        let Some(id) = self.blocks.find(self.memory.view(), address, size) else { return Ok(()) };
+        let block = *self.blocks.get(id);
+        self.last_site = block.last;
+        if let Some(address) = block.forbidden {
+            return Err(Interruption::Forbidden(address));
+        }
+        if block.may_allocate {
+            self.renew_epoch();
+        }
+        if let Some(size) = block.large_allocation
+            && self.frames.last().is_some_and(|frame| !frame.probed)
+        {
+            self.report(Check::MissingProbe(size), address);
+        }
+        self.pending = match block.exit {
+            Exit::Other => None,
+            Exit::Call => Some(Transfer::Call(id)),
+            Exit::Return { pops } => Some(Transfer::Return { pops: pops.into() }),
+        };
+        self.charge(block.instructions.into()).map_err(Interruption::Failed)
+    }
+
+    /// Completes the call or return, if any, that led to an address.
+    pub(super) fn arrive(&mut self, address: u64) {
+        match self.pending.take() {
+            Some(Transfer::Call(from)) => self.called(from, address),
+            Some(Transfer::Return { pops }) => self.returned(address, pops),
+            None => {}
+        }
+    }
+
+    /// The last block faulted before its end.
+    pub(super) fn abandon_block(&mut self) {
+        self.pending = None;
+    }
+
+    fn renew_epoch(&mut self) {
+        self.epochs += 1;
+        if let Some(frame) = self.frames.last_mut() {
+            frame.epoch = self.epochs;
+        }
+    }
+
+    fn called(&mut self, from: BlockId, target: u64) {
+        let arch = self.memory.arch;
+        let callee =
+            if self.memory.code().contains(&target) { Callee::Function } else { Callee::Stub };
+        // A probe runs in the middle of a prolog or an alloca, where neither check holds.
+        if Routine::at(arch, target).is_some_and(Routine::is_stack_probe) {
+            self.renew_epoch();
+            self.frames.last_mut().into_iter().for_each(|frame| frame.probed = true);
+        } else {
+            self.check_call_site(from, self.cpu.get(Gpr::SP));
+        }
+        self.push_frame(callee, target);
+    }
+
+    fn check_call_site(&mut self, from: BlockId, sp: u64) {
+        let arch = self.memory.arch;
+        let misalignment = sp.wrapping_add(arch.word()) % arch.stack_alignment();
+        if misalignment != 0 {
+            self.report(Check::MisalignedCall(misalignment), self.last_site);
+        }
+        let Some(&Frame { epoch, catches, .. }) = self.frames.last() else { return };
+        let last =
+            std::mem::replace(&mut self.blocks.get(from).visit, Visit { epoch, catches, sp });
+        if last.epoch == epoch && last.catches < catches && last.sp > sp {
+            self.report(Check::StackLeak(last.sp - sp), self.last_site);
+        }
+    }
+
+    /// Records that a function is entered; the processor is at its first instruction.
+    pub(crate) fn push_frame(&mut self, callee: Callee, function: u64) {
+        let mut entry = self.cpu.read(match callee {
+            Callee::Function => RegisterSet::preserved(self.memory.arch),
+            Callee::Funclet | Callee::Stub => RegisterSet::of(Gpr::SP),
+        });
+        entry.pc = self.memory.word(entry.sp()).unwrap_or_default();
+        self.epochs += 1;
+        let (chain, epoch) = (self.memory.chain(), self.epochs);
+        self.frames.push(Frame {
+            callee,
+            function,
+            entry,
+            chain,
+            epoch,
+            catches: 0,
+            probed: false,
+        });
+    }
+
+    /// The runtime returns. If it was reached by a tail call, it does so for the frame that jumped.
+    pub(crate) fn leave_stub(&mut self, pops: u64) {
+        if self.frames.pop_if(|frame| frame.callee == Callee::Stub).is_none() {
+            self.pending = Some(Transfer::Return { pops });
+        }
+    }
+
+    fn returned(&mut self, address: u64, pops: u64) {
+        let arch = self.memory.arch;
+        let now = self.cpu.read(RegisterSet::preserved(arch));
+        let Some(frame) = self.frames.last() else { return };
+        let drift = now.sp().wrapping_sub(frame.entry.sp().wrapping_add(arch.word() + pops));
+        let changed =
+            || frame.entry.first_change(&now, arch).filter(|_| frame.callee == Callee::Function);
+        let check = if drift != 0 {
+            Some(Check::StackPointer(drift as i64))
+        } else if address != frame.entry.pc {
+            Some(Check::ReturnAddress { expected: frame.entry.pc, actual: address })
+        } else if self.memory.chain() != frame.chain {
+            Some(Check::ChainNotRestored { expected: frame.chain, actual: self.memory.chain() })
+        } else {
+            changed().map(|(register, expected, actual)| Check::CalleeSaved {
+                register,
+                expected,
+                actual,
+            })
+        };
+        self.frames.truncate(self.frames.len() - 1);
+        if let Some(check) = check {
+            self.report(check, self.last_site);
+            self.drop_frames_below(now.sp());
+        }
+    }
+
+    fn drop_frames_below(&mut self, address: u64) {
+        while self.frames.pop_if(|frame| frame.entry.sp() < address).is_some() {}
+    }
+
+    /// An exception ends in the frame that holds an address of the stack.
+    pub(crate) fn caught_at(&mut self, address: u64) {
+        self.drop_frames_below(address);
+        self.frames.last_mut().into_iter().for_each(|frame| frame.catches += 1);
+    }
+
+    pub(crate) fn depth(&self) -> usize {
+        self.frames.len()
+    }
+
+    pub(crate) fn truncate(&mut self, depth: usize) {
+        self.frames.truncate(depth);
+    }
+
+    /// The function whose frame holds an address of the stack, and its stack pointer at entry.
+    pub(crate) fn owner_of(&self, address: u64) -> Option<(u64, u64)> {
+        let above = self.frames.partition_point(|frame| frame.entry.sp() >= address);
+        self.frames[..above].last().map(|frame| (frame.function, frame.entry.sp()))
+    }
+}

@@ -1,0 +1,88 @@
+//! `__gxx_personality_seh0`.
+//!
+//! There are no funclets: a landing pad is entered like a continuation, with the frames below it
+//! gone. So an unwind stops at each pad that has a cleanup, and `_Unwind_Resume` starts it again
+//! towards the target that the search chose. Exceptions of other runtimes pass these frames unseen.
+
+use super::{Landing, Verdict};
+use crate::machine::Gpr;
+use crate::runtime::{Flow, Jump, Thread};
+use crate::tables::Lsda;
+use crate::unwind::{Exception, Frame, Payload, Target};
+use crate::{Action, Cause};
+
+const CLEANUP_SELECTOR: i64 = 0;
+
+impl Thread<'_> {
+    /// What the frame does with the exception: nothing, a cleanup, a handler, or terminate.
+    fn gnu_landing(
+        &mut self,
+        frame: &Frame,
+        exception: &Exception,
+    ) -> Result<Option<Landing>, Cause> {
+        let Payload::Gnu(header) = exception.payload else { return Ok(None) };
+        let lsda = Lsda::read(self.image.view(), frame.data, frame.function)?;
+        let Some(site) = lsda.site_at(frame.at.registers.pc - 1)? else {
+            return Ok(Some(Landing::Terminate));
+        };
+        let Some(address) = site.pad else { return Ok(None) };
+        let selectors = lsda.selectors(&site)?;
+        for &selector in &selectors {
+            let handles = match selector {
+                CLEANUP_SELECTOR => false,
+                1.. => self.catches_gnu(header, lsda.catch_type(selector as u64)?)?,
+                ..0 => {
+                    let mut allowed = false;
+                    for listed in lsda.filter_types(selector)? {
+                        allowed |= self.catches_gnu(header, listed)?;
+                    }
+                    !allowed
+                }
+            };
+            if handles {
+                return Ok(Some(Landing::Pad { address, selector }));
+            }
+        }
+        Ok(selectors
+            .contains(&CLEANUP_SELECTOR)
+            .then_some(Landing::Pad { address, selector: CLEANUP_SELECTOR }))
+    }
+
+    pub(super) fn search_gnu(&mut self, frame: &Frame, exception: &Exception) -> Flow<Verdict> {
+        self.log(frame.site, |_| Action::SearchCallSites);
+        Ok(match self.gnu_landing(frame, exception)? {
+            None | Some(Landing::Pad { selector: CLEANUP_SELECTOR, .. }) => Verdict::Pass,
+            Some(landing) => Verdict::Handle(landing),
+        })
+    }
+
+    pub(super) fn unwind_gnu(
+        &mut self,
+        frame: &Frame,
+        exception: &Exception,
+        target: Target,
+    ) -> Flow<()> {
+        let Some(landing) = self.gnu_landing(frame, exception)? else { return Ok(()) };
+        if let (Payload::Gnu(header), Landing::Pad { selector: CLEANUP_SELECTOR, .. }) =
+            (&exception.payload, landing)
+        {
+            self.gnu.get(*header)?.targets.push(target);
+        }
+        Err(self.land(frame, exception, landing)?)
+    }
+
+    pub(super) fn enter_pad(
+        &mut self,
+        frame: &Frame,
+        exception: &Exception,
+        pad: u64,
+        selector: i64,
+    ) -> Jump {
+        let header = if let Payload::Gnu(header) = exception.payload { header } else { 0 };
+        self.log(frame.site, |thread| Action::LandingPad {
+            pad: thread.image.place(pad),
+            selector,
+        });
+        self.resume_x64(frame, pad, &[(Gpr::AX, header), (Gpr::DX, selector as u64)])
+    }
+}

@@ -1,0 +1,199 @@
+//! `__CxxFrameHandler3`.
+//!
+//! A frame is in one numbered state. The try map says which states each `try` guards, and the
+//! unwind map leads from each state to the one around it, through a cleanup or none. A running
+//! catch counts as a frame of its own, which owns only the states above its try body's: it sees the
+//! `try`s nested in it, and leaves the rest to the frame that owns its `try`.
+
+use super::{ActiveCatch, Landing, Verdict};
+use crate::runtime::{Flow, Jump, Outgoing, Purpose, Thread};
+use crate::tables::{FuncInfo, HandlerType, TryBlock};
+use crate::unwind::{Exception, Frame, Position, Progress};
+use crate::{Action, Arch, Cause, Check, Kind, TableError};
+
+/// The fields of the x86 node, from the address that `fs:0` holds.
+pub(super) const SAVED_SP: i64 = -4;
+const STATE: u64 = 8;
+/// Funclets get this as `ebp`.
+const END: u64 = 12;
+
+/// What an x64 prolog stores in the `UnwindHelp` slot.
+const UNWIND_HELP_START: u64 = -2i64 as u64;
+
+/// A frame as this personality sees it.
+struct CxxFrame<'a> {
+    info: FuncInfo<'a>,
+    state: i32,
+    /// What funclets get, and catch objects count from: the function's own frame, at any depth.
+    root: u64,
+    /// If the frame is a running catch, its try block.
+    catch_of: Option<TryBlock>,
+}
+
+impl CxxFrame<'_> {
+    fn owns_try(&self, block: TryBlock) -> bool {
+        self.catch_of.is_none_or(|own| own.handles_in(block.low) && own.handles_in(block.high))
+    }
+
+    fn owns_state(&self, state: i32) -> bool {
+        self.catch_of.is_none_or(|own| own.handles_in(state))
+    }
+}
+
+impl<'a> Thread<'a> {
+    /// `None` if the frame ignores this kind of exception.
+    fn cxx_frame(
+        &mut self,
+        frame: &Frame,
+        exception: &Exception,
+    ) -> Result<Option<CxxFrame<'a>>, Cause> {
+        let info = match self.arch {
+            Arch::X64 => FuncInfo::from_handler_data(self.image.view(), frame.data)?,
+            Arch::X86 => FuncInfo::read(self.image.view(), frame.data)?,
+        };
+        if info.synchronous && exception.thrown().is_none() {
+            return Ok(None);
+        }
+        Ok(Some(match self.arch {
+            Arch::X64 => self.cxx_frame_x64(frame, info)?,
+            Arch::X86 => {
+                let state = info.check_state(self.memory().int(frame.address + STATE)?)?;
+                CxxFrame { info, state, root: frame.address + END, catch_of: frame.catch_of }
+            }
+        }))
+    }
+
+    fn cxx_frame_x64(&mut self, frame: &Frame, info: FuncInfo<'a>) -> Result<CxxFrame<'a>, Cause> {
+        let pc_state = info.check_state(info.state_at(frame.at.registers.pc))?;
+        let (catch_of, root) = match own_handler(info, frame.function, pc_state)? {
+            Some((block, handler)) => {
+                let slot = frame.address.wrapping_add_signed(handler.parent_frame_offset.into());
+                (Some(block), self.memory().word(slot)?)
+            }
+            None => (None, frame.address),
+        };
+        // Windows keeps its progress in this slot. Here the host keeps it, and the slot is only checked.
+        let help = self
+            .memory()
+            .word(root.wrapping_add_signed(info.unwind_help.into()))
+            .unwrap_or_default();
+        if help != UNWIND_HELP_START && info.state_count() > 0 {
+            self.monitor_mut().report(Check::UnwindHelp(help), frame.site);
+        }
+        let state = if let Progress::State(state) = frame.at.progress { state } else { pc_state };
+        Ok(CxxFrame { info, state, root, catch_of })
+    }
+
+    pub(super) fn search_cxx(&mut self, frame: &Frame, exception: &Exception) -> Flow<Verdict> {
+        let Some(cxx) = self.cxx_frame(frame, exception)? else { return Ok(Verdict::Pass) };
+        self.log(frame.site, |_| Action::SearchState { state: cxx.state });
+        for block in
+            cxx.info.try_blocks().filter(|&block| block.guards(cxx.state) && cxx.owns_try(block))
+        {
+            for handler in cxx.info.handlers(block)? {
+                let Some(conversion) = self.match_handler(exception, handler) else { continue };
+                self.log(frame.site, |thread| Action::Match {
+                    handler: thread.image.place(handler.funclet),
+                });
+                self.bind_parameter(conversion, handler, cxx.root)?;
+                return Ok(Verdict::Handle(Landing::Catch { block, handler }));
+            }
+        }
+        if cxx.info.noexcept && cxx.catch_of.is_none() && exception.thrown().is_some() {
+            return Err(self.terminate(frame.site, "the function is noexcept"));
+        }
+        Ok(Verdict::Pass)
+    }
+
+    pub(super) fn unwind_cxx(&mut self, frame: &Frame, exception: &Exception) -> Flow<()> {
+        if let Some(cxx) = self.cxx_frame(frame, exception)? {
+            self.leave_states(frame, &cxx, 0)?;
+        }
+        Ok(())
+    }
+
+    /// Leaves every state from `lowest` up that the frame owns, and gives the state that it is then in.
+    fn leave_states(&mut self, frame: &Frame, cxx: &CxxFrame<'_>, lowest: i32) -> Flow<i32> {
+        let mut state = cxx.state;
+        while state >= lowest.max(0) && cxx.owns_state(state) {
+            let (outer, cleanup) = cxx.info.leave(state)?;
+            self.store_state(frame, outer)?;
+            if let Some(cleanup) = cleanup {
+                self.log(frame.site, |thread| Action::Cleanup {
+                    state,
+                    handler: thread.image.place(cleanup),
+                });
+                let call = &mut Outgoing::funclet(self.arch, cleanup, None, cxx.root);
+                self.call(call, Purpose::Sealed("an exception would leave a cleanup"), None)?;
+            }
+            state = outer;
+        }
+        Ok(state)
+    }
+
+    fn store_state(&mut self, frame: &Frame, state: i32) -> Result<(), Cause> {
+        match self.arch {
+            Arch::X64 => Ok(()),
+            Arch::X86 => self.memory_mut().set_int(frame.address + STATE, state),
+        }
+    }
+
+    pub(super) fn enter_catch(
+        &mut self,
+        frame: &Frame,
+        exception: &Exception,
+        block: TryBlock,
+        handler: HandlerType,
+    ) -> Flow<Jump> {
+        let cxx = self
+            .cxx_frame(frame, exception)?
+            .ok_or(Cause::BadStack("a frame changed during the unwind"))?;
+        let state = self.leave_states(frame, &cxx, block.low)?;
+        self.store_state(frame, block.high.saturating_add(1))?;
+        let (beyond, saved_sp) = match self.arch {
+            Arch::X64 => (Position { progress: Progress::State(state), ..frame.at }, None),
+            Arch::X86 => {
+                (frame.at, Some(self.memory().word(frame.address.wrapping_add_signed(SAVED_SP))?))
+            }
+        };
+        let (funclet, thrown) = (handler.funclet, exception.thrown().cloned());
+        let catch = ActiveCatch {
+            funclet,
+            block,
+            frame: frame.address,
+            data: frame.data,
+            saved_sp,
+            thrown,
+        };
+        self.log(frame.site, |thread| Action::Catch { handler: thread.image.place(funclet) });
+        let call = &mut Outgoing::funclet(self.arch, funclet, None, cxx.root);
+        self.call(call, Purpose::Catch(catch.clone()), Some(&beyond))?;
+        let continuation = self.result(Kind::Ptr)?;
+        self.end_catch(catch, None)?;
+        self.log_continue(frame, continuation);
+        self.monitor_mut().last_site = funclet;
+        Ok(match saved_sp {
+            None => self.resume_x64(frame, continuation, &[]),
+            Some(sp) => self.resume_x86(frame, continuation, cxx.root, sp, sp),
+        })
+    }
+}
+
+/// If an x64 function is a catch funclet, its entry in the try map. Windows finds it through the
+/// state, so a funclet in a state that is not its own cannot be unwound.
+fn own_handler(
+    info: FuncInfo<'_>,
+    function: u64,
+    state: i32,
+) -> Result<Option<(TryBlock, HandlerType)>, TableError> {
+    let mut is_funclet = false;
+    for block in info.try_blocks() {
+        if let Some(handler) = info.handlers(block)?.find(|handler| handler.funclet == function) {
+            if block.handles_in(state) {
+                return Ok(Some((block, handler)));
+            }
+            is_funclet = true;
+        }
+    }
+    if is_funclet { Err(TableError::StateOutsideCatch(state)) } else { Ok(None) }
+}

@@ -1,0 +1,219 @@
+//! The life of a Microsoft C++ exception object: thrown, matched, copied, rethrown, destroyed.
+//!
+//! The object stays in the thrower's frame, which lives until the catch returns. It is destroyed
+//! when the last catch that holds it ends, unless that catch ends because it is being rethrown.
+
+use std::rc::Rc;
+
+use smallvec::smallvec;
+
+use super::msvc_cxx::SAVED_SP;
+use crate::runtime::{Flow, Incoming, Outgoing, Purpose, Thread};
+use crate::tables::{CatchableType, HandlerType, ThrowInfo, TryBlock, descriptors_match};
+use crate::unwind::Exception;
+use crate::{Action, Cause, Convention, Image};
+
+pub(crate) struct Thrown {
+    pub(crate) object: u64,
+    /// 0 if the host threw it.
+    pub(crate) info_address: u64,
+    info: ThrowInfo,
+    /// The name that the host gave the type, which the image need not have.
+    host_symbol: Option<String>,
+}
+
+impl Thrown {
+    /// The symbol of its type, and the address and size of the object.
+    pub(crate) fn summary<'a>(&'a self, image: &'a Image) -> (Option<&'a str>, u64, u64) {
+        let own = self.info.catchable.first().copied().unwrap_or_default();
+        let symbol = self.host_symbol.as_deref().or_else(|| image.symbol_at(own.descriptor?));
+        (symbol, self.object, own.size.into())
+    }
+}
+
+/// A catch funclet that has been called.
+#[derive(Clone)]
+pub(crate) struct ActiveCatch {
+    pub(crate) funclet: u64,
+    pub(crate) block: TryBlock,
+    /// The address and the personality data of the frame that owns the `try`.
+    pub(crate) frame: u64,
+    pub(crate) data: u64,
+    /// On x86, the node's saved `esp` from before the funclet stored its own there.
+    pub(super) saved_sp: Option<u64>,
+    /// The exception that it holds, until it ends.
+    pub(super) thrown: Option<Rc<Thrown>>,
+}
+
+/// How an exception becomes a handler's parameter.
+#[derive(Clone, Copy)]
+pub(super) enum Conversion {
+    /// `catch (...)`.
+    Nothing,
+    From {
+        object: u64,
+        as_type: CatchableType,
+    },
+}
+
+impl Thread<'_> {
+    fn held_exceptions(&self) -> impl Iterator<Item = &Rc<Thrown>> {
+        self.activations.iter().rev().filter_map(|activation| match &activation.purpose {
+            Purpose::Catch(catch) => catch.thrown.as_ref(),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn cxx_throw_exception(&mut self, call: &mut Incoming) -> Flow<u64> {
+        let thrown = match call.words(self)? {
+            [_, 0] => self.held_exceptions().next().cloned(),
+            [object, info_address] => {
+                let info = ThrowInfo::read(self.memory().view(), info_address)?;
+                Some(Rc::new(Thrown { object, info_address, info, host_symbol: None }))
+            }
+        };
+        let thrown = thrown
+            .ok_or_else(|| self.terminate(call.return_address, "there is nothing to rethrow"))?;
+        self.raise_from_call(call, Exception::msvc(self.arch, thrown, self.caller_of(call)), None)
+    }
+
+    pub(crate) fn throw_msvc_for_host(
+        &mut self,
+        call: &Incoming,
+        host_symbol: Option<String>,
+        bytes: &[u8],
+        size: u32,
+    ) -> Flow<u64> {
+        let room = (bytes.len() as u64).max(size.into());
+        let object = self.reserve(room)?;
+        self.memory_mut().bytes_mut(object, room)?.fill(0);
+        self.memory_mut().write(object, bytes)?;
+        let descriptor = host_symbol.as_deref().and_then(|symbol| self.image.address_of(symbol));
+        let catchable = smallvec![CatchableType { descriptor, size, ..CatchableType::default() }];
+        let info = ThrowInfo { attributes: 0, destructor: None, catchable };
+        let thrown = Rc::new(Thrown { object, info_address: 0, info, host_symbol });
+        self.raise_from_call(call, Exception::msvc(self.arch, thrown, self.caller_of(call)), None)
+    }
+
+    pub(super) fn match_handler(
+        &self,
+        exception: &Exception,
+        handler: HandlerType,
+    ) -> Option<Conversion> {
+        let Some(wanted) = handler.descriptor else {
+            let takes =
+                exception.thrown().is_some() || handler.adjectives & HandlerType::ONLY_CXX == 0;
+            return takes.then_some(Conversion::Nothing);
+        };
+        let thrown = exception.thrown()?;
+        if thrown.info.attributes & HandlerType::QUALIFIERS & !handler.adjectives != 0 {
+            return None;
+        }
+        let by_reference = handler.adjectives & HandlerType::REFERENCE != 0;
+        let as_type = *thrown.info.catchable.iter().find(|candidate| {
+            candidate
+                .descriptor
+                .is_some_and(|own| descriptors_match(self.memory().view(), own, wanted))
+                && (by_reference || candidate.properties & CatchableType::ONLY_BY_REFERENCE == 0)
+        })?;
+        Some(Conversion::From { object: thrown.object, as_type })
+    }
+
+    /// Initialises the handler's parameter in the root frame.
+    pub(super) fn bind_parameter(
+        &mut self,
+        conversion: Conversion,
+        handler: HandlerType,
+        root: u64,
+    ) -> Flow<()> {
+        let Conversion::From { object, as_type } = conversion else { return Ok(()) };
+        if handler.object_offset == 0 {
+            return Ok(());
+        }
+        let (parameter, size) =
+            (root.wrapping_add_signed(handler.object_offset.into()), as_type.size.into());
+        if handler.adjectives & HandlerType::REFERENCE != 0 {
+            let base = self.base_address(object, as_type)?;
+            self.memory_mut().set_word(parameter, base)?;
+        } else if as_type.properties & CatchableType::SCALAR != 0 {
+            self.memory_mut().copy(parameter, object, size)?;
+            // A pointer is converted to the base that it is caught as; for other scalars that adds 0.
+            if size == self.arch.word()
+                && let pointer @ 1.. = self.memory().word(parameter)?
+            {
+                let base = self.base_address(pointer, as_type)?;
+                self.memory_mut().set_word(parameter, base)?;
+            }
+        } else if let Some(constructor) = as_type.copy_constructor {
+            let is_most_derived = 1;
+            let arguments = [parameter, self.base_address(object, as_type)?, is_most_derived];
+            let count =
+                if as_type.properties & CatchableType::HAS_VIRTUAL_BASES != 0 { 3 } else { 2 };
+            let call = &mut Outgoing::with_words(
+                self.arch,
+                constructor,
+                Convention::Thiscall,
+                &arguments[..count],
+            );
+            self.call(
+                call,
+                Purpose::Sealed("an exception would leave a catch parameter's constructor"),
+                None,
+            )?;
+        } else {
+            let base = self.base_address(object, as_type)?;
+            self.memory_mut().copy(parameter, base, size)?;
+        }
+        Ok(())
+    }
+
+    fn base_address(&self, object: u64, as_type: CatchableType) -> Result<u64, Cause> {
+        let add = |address: u64, offset: i32| address.wrapping_add_signed(offset.into());
+        let holder = match as_type.virtual_base {
+            None => object,
+            Some((pointer, entry)) => {
+                let table = self.memory().word(add(object, pointer))?;
+                add(add(object, pointer), self.memory().int(add(table, entry))?)
+            }
+        };
+        Ok(add(holder, as_type.offset))
+    }
+
+    /// An exception unwinds through the catch of an activation.
+    pub(crate) fn leave_catch(&mut self, level: usize, exception: &Exception) -> Flow<()> {
+        let Purpose::Catch(active) = &mut self.activations[level].purpose else { return Ok(()) };
+        let catch = ActiveCatch { thrown: active.thrown.take(), ..*active };
+        self.end_catch(catch, exception.thrown())
+    }
+
+    /// The catch must no longer be among the activations, or no longer hold its exception there.
+    pub(super) fn end_catch(
+        &mut self,
+        catch: ActiveCatch,
+        in_flight: Option<&Rc<Thrown>>,
+    ) -> Flow<()> {
+        if let Some(sp) = catch.saved_sp {
+            self.memory_mut().set_word(catch.frame.wrapping_add_signed(SAVED_SP), sp)?;
+        }
+        let Some(thrown) = catch.thrown else { return Ok(()) };
+        let still_used =
+            self.held_exceptions().chain(in_flight).any(|other| Rc::ptr_eq(other, &thrown));
+        if let Some(destructor) = thrown.info.destructor.filter(|_| !still_used) {
+            self.log(catch.funclet, |thread| Action::Destroy {
+                destructor: thread.image.place(destructor),
+            });
+            let call = &mut Outgoing::with_words(
+                self.arch,
+                destructor,
+                Convention::Thiscall,
+                &[thrown.object],
+            );
+            self.call(
+                call,
+                Purpose::Sealed("an exception would leave an exception object's destructor"),
+                None,
+            )?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,213 @@
+//! `printf`, with Windows' sizes: `long` has 32 bits.
+
+use super::{Flow, Incoming, Thread};
+use crate::{Cause, Kind};
+
+/// The largest width or precision.
+const MAX_FIELD: usize = 4096;
+const DEFAULT_PRECISION: usize = 6;
+/// `%g` uses an exponent below this power of ten.
+const SMALLEST_PLAIN_EXPONENT: i32 = -4;
+
+/// One conversion, without its letter.
+struct Format {
+    flags: Vec<u8>,
+    width: usize,
+    precision: Option<usize>,
+    /// The width of an integer argument.
+    bits: u32,
+}
+
+/// A converted value: zero padding goes between its two parts.
+struct Field {
+    prefix: &'static str,
+    body: Vec<u8>,
+    pads_with_zeros: bool,
+}
+
+impl Thread<'_> {
+    pub(super) fn printf(&mut self, call: &mut Incoming) -> Flow<u64> {
+        let template = self.text_argument(call)?;
+        let (mut rest, mut count) = (&template[..], 0);
+        while !rest.is_empty() {
+            let piece = if skip(&mut rest, "%") {
+                let format = self.read_format(&mut rest, call)?;
+                let letter = rest.split_off_first().copied().unwrap_or_default();
+                format.pad(self.convert(&format, letter, call)?)
+            } else {
+                take_while(&mut rest, |byte| byte != b'%').to_vec()
+            };
+            self.print(&piece)?;
+            count += piece.len() as u64;
+        }
+        Ok(count)
+    }
+
+    fn read_format(&self, rest: &mut &[u8], call: &mut Incoming) -> Result<Format, Cause> {
+        let mut flags = take_while(rest, |byte| b"-+ #0".contains(&byte)).to_vec();
+        let width = self.read_number(rest, call)?;
+        if width < 0 {
+            flags.push(b'-');
+        }
+        let precision = if skip(rest, ".") {
+            usize::try_from(self.read_number(rest, call)?).ok()
+        } else {
+            None
+        };
+        let word = self.arch.bitness();
+        let lengths = [
+            ("hh", 8),
+            ("h", 16),
+            ("ll", 64),
+            ("I64", 64),
+            ("j", 64),
+            ("I32", 32),
+            ("l", 32),
+            ("z", word),
+            ("t", word),
+        ];
+        let bits = lengths
+            .iter()
+            .find(|(length, _)| skip(rest, length))
+            .map_or(u32::BITS, |length| length.1);
+        let width = width.unsigned_abs() as usize;
+        if width.max(precision.unwrap_or_default()) > MAX_FIELD {
+            return Err(Cause::Unsupported(format!("a printf field wider than {MAX_FIELD}")));
+        }
+        Ok(Format { flags, width, precision, bits })
+    }
+
+    fn read_number(&self, rest: &mut &[u8], call: &mut Incoming) -> Result<i32, Cause> {
+        if skip(rest, "*") {
+            return Ok(call.next(self, Kind::I32)? as i32);
+        }
+        let digits = take_while(rest, |byte| byte.is_ascii_digit()).iter();
+        Ok(digits.fold(0i32, |value, digit| {
+            value.saturating_mul(10).saturating_add((digit - b'0').into())
+        }))
+    }
+
+    fn convert(&self, format: &Format, letter: u8, call: &mut Incoming) -> Result<Field, Cause> {
+        let text = |body: &[u8]| Field { prefix: "", body: body.to_vec(), pads_with_zeros: false };
+        let mut next = |kind| call.next(self, kind);
+        let mut field = match letter {
+            b'%' => text(b"%"),
+            b'c' => text(&[next(Kind::I32)? as u8]),
+            b's' => match next(Kind::Ptr)? {
+                0 => text(b"(null)"),
+                address => text(
+                    self.memory().text(address, format.precision.map_or(u64::MAX, |p| p as u64))?,
+                ),
+            },
+            b'p' => {
+                text(format!("{:01$X}", next(Kind::Ptr)?, 2 * self.arch.word() as usize).as_bytes())
+            }
+            b'd' | b'i' | b'u' | b'o' | b'x' | b'X' => format.integer(
+                letter,
+                next(if format.bits > u32::BITS { Kind::I64 } else { Kind::I32 })?,
+            ),
+            // A variadic double travels as an integer does.
+            b'f' | b'F' | b'e' | b'E' | b'g' | b'G' => {
+                format.float(letter, f64::from_bits(next(Kind::I64)?))
+            }
+            _ => {
+                return Err(Cause::Unsupported(format!(
+                    "the printf conversion %{}",
+                    letter.escape_ascii()
+                )));
+            }
+        };
+        if letter.is_ascii_uppercase() {
+            field.body.make_ascii_uppercase();
+        }
+        Ok(field)
+    }
+}
+
+impl Format {
+    fn has(&self, flag: u8) -> bool {
+        self.flags.contains(&flag)
+    }
+
+    fn sign(&self, negative: bool) -> &'static str {
+        let signs = [(negative, "-"), (self.has(b'+'), "+"), (self.has(b' '), " ")];
+        signs.iter().find(|sign| sign.0).map_or("", |sign| sign.1)
+    }
+
+    fn integer(&self, letter: u8, raw: u64) -> Field {
+        let unused = u64::BITS - self.bits;
+        let (unsigned, signed) = (raw << unused >> unused, (raw << unused) as i64 >> unused);
+        let marked = |prefix| if self.has(b'#') && unsigned != 0 { prefix } else { "" };
+        let (prefix, digits) = match letter {
+            b'u' => ("", unsigned.to_string()),
+            b'o' => ("", format!("{}{unsigned:o}", marked("0"))),
+            b'x' => (marked("0x"), format!("{unsigned:x}")),
+            b'X' => (marked("0X"), format!("{unsigned:x}")),
+            _ => (self.sign(signed < 0), signed.unsigned_abs().to_string()),
+        };
+        let digits = if unsigned == 0 { "" } else { &digits };
+        let body = format!("{digits:0>0$}", self.precision.unwrap_or(1)).into_bytes();
+        Field { prefix, body, pads_with_zeros: self.precision.is_none() }
+    }
+
+    fn float(&self, letter: u8, value: f64) -> Field {
+        let (size, precision) = (value.abs(), self.precision.unwrap_or(DEFAULT_PRECISION));
+        let body = match letter.to_ascii_lowercase() {
+            _ if value.is_nan() => "nan".to_owned(),
+            _ if value.is_infinite() => "inf".to_owned(),
+            b'f' => format!("{size:.precision$}"),
+            b'e' => with_exponent(scientific(size, precision)),
+            _ => self.shortest(size, precision.max(1) - 1),
+        };
+        Field {
+            prefix: self.sign(value.is_sign_negative()),
+            body: body.into_bytes(),
+            pads_with_zeros: value.is_finite(),
+        }
+    }
+
+    /// `%g`, with this many digits after the first.
+    fn shortest(&self, size: f64, precision: usize) -> String {
+        let trim = |digits: String| match digits.contains('.') && !self.has(b'#') {
+            true => digits.trim_end_matches('0').trim_end_matches('.').to_owned(),
+            false => digits,
+        };
+        match scientific(size, precision) {
+            (_, exponent) if (SMALLEST_PLAIN_EXPONENT..=precision as i32).contains(&exponent) => {
+                trim(format!("{size:.0$}", (precision as i32 - exponent) as usize))
+            }
+            (digits, exponent) => with_exponent((trim(digits), exponent)),
+        }
+    }
+
+    fn pad(&self, Field { prefix, body, pads_with_zeros }: Field) -> Vec<u8> {
+        let padding = |byte| vec![byte; self.width.saturating_sub(prefix.len() + body.len())];
+        let prefix = prefix.as_bytes();
+        if self.has(b'-') {
+            [prefix, &body, &padding(b' ')].concat()
+        } else if self.has(b'0') && pads_with_zeros {
+            [prefix, &padding(b'0'), &body].concat()
+        } else {
+            [&padding(b' '), prefix, &body].concat()
+        }
+    }
+}
+
+fn scientific(size: f64, precision: usize) -> (String, i32) {
+    let text = format!("{size:.precision$e}");
+    let (digits, exponent) = text.split_once('e').unwrap_or((&text, "0"));
+    (digits.to_owned(), exponent.parse().unwrap_or_default())
+}
+
+fn with_exponent((digits, exponent): (String, i32)) -> String {
+    format!("{digits}e{exponent:+03}")
+}
+
+fn skip(rest: &mut &[u8], prefix: &str) -> bool {
+    rest.strip_prefix(prefix.as_bytes()).map(|after| *rest = after).is_some()
+}
+
+fn take_while<'a>(rest: &mut &'a [u8], test: impl Fn(u8) -> bool) -> &'a [u8] {
+    let length = rest.iter().position(|&byte| !test(byte)).unwrap_or(rest.len());
+    rest.split_off(..length).unwrap_or_default()
+}

@@ -1,0 +1,231 @@
+//! The runtime's functions: their names, their stubs, and the code that serves each.
+
+use strum::EnumCount;
+
+use super::{Flow, Incoming, Jump, Thread};
+use crate::layout::{STUB_SIZE, STUBS};
+use crate::{Arch, Cause, Convention, Kind, Outcome};
+
+/// A function of the runtime, named without x86 decoration. To add one, add it here and in `serve`.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::FromRepr, strum::EnumCount,
+)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Routine {
+    /// The return address of every call from the runtime into the guest.
+    #[strum(serialize = "<return>")]
+    Return,
+    #[strum(serialize = "<push float>")]
+    PushFloat,
+    #[strum(serialize = "<pop float>")]
+    PopFloat,
+
+    #[strum(serialize = "__CxxFrameHandler3")]
+    CxxFrameHandler3,
+    #[strum(serialize = "__C_specific_handler")]
+    CSpecificHandler,
+    #[strum(serialize = "_except_handler3")]
+    ExceptHandler3,
+    #[strum(serialize = "_except_handler4")]
+    ExceptHandler4,
+    #[strum(serialize = "__gxx_personality_seh0")]
+    GxxPersonality,
+
+    #[strum(serialize = "RaiseException")]
+    RaiseException,
+    #[strum(serialize = "_CxxThrowException")]
+    CxxThrowException,
+    #[strum(serialize = "__cxa_allocate_exception")]
+    AllocateException,
+    #[strum(serialize = "__cxa_free_exception")]
+    FreeException,
+    #[strum(serialize = "__cxa_throw")]
+    Throw,
+    #[strum(serialize = "__cxa_rethrow")]
+    Rethrow,
+    #[strum(serialize = "__cxa_begin_catch")]
+    BeginCatch,
+    #[strum(serialize = "__cxa_end_catch")]
+    EndCatch,
+    #[strum(serialize = "__cxa_get_exception_ptr")]
+    GetExceptionPtr,
+    #[strum(serialize = "_Unwind_Resume")]
+    UnwindResume,
+    #[strum(
+        serialize = "abort",
+        serialize = "__std_terminate",
+        serialize = "?terminate@@YAXXZ",
+        serialize = "_ZSt9terminatev",
+        serialize = "__cxa_call_unexpected",
+        serialize = "__cxa_call_terminate",
+        serialize = "__cxa_pure_virtual",
+        serialize = "_purecall"
+    )]
+    Terminate,
+
+    /// Touches `ax` bytes of stack, and leaves the stack pointer alone.
+    #[strum(serialize = "__chkstk", serialize = "___chkstk_ms", serialize = "__chkstk_ms")]
+    Probe,
+    /// Touches `eax` bytes of stack, and allocates them.
+    #[strum(serialize = "_chkstk", serialize = "_alloca_probe", serialize = "_alloca")]
+    ProbeAndAllocate,
+    #[strum(serialize = "__security_check_cookie")]
+    CheckCookie,
+    #[strum(serialize = "__stack_chk_fail")]
+    CookieFailed,
+    #[strum(serialize = "_allmul")]
+    Multiply,
+    #[strum(serialize = "_alldiv")]
+    Divide,
+    #[strum(serialize = "_allrem")]
+    Remainder,
+    #[strum(serialize = "_aulldiv")]
+    DivideUnsigned,
+    #[strum(serialize = "_aullrem")]
+    RemainderUnsigned,
+    #[strum(serialize = "_allshl")]
+    ShiftLeft,
+    #[strum(serialize = "_allshr")]
+    ShiftRight,
+    #[strum(serialize = "_aullshr")]
+    ShiftRightUnsigned,
+
+    /// `exec` runs the constructors itself, and output is not buffered.
+    #[strum(serialize = "__main", serialize = "fflush")]
+    Nothing,
+    #[strum(serialize = "printf", serialize = "__mingw_printf")]
+    Printf,
+    Puts,
+    Putchar,
+    Exit,
+    Atexit,
+    Memcpy,
+    Memmove,
+    Memset,
+    Memcmp,
+    Strlen,
+    Strcmp,
+    Fmod,
+    #[strum(
+        serialize = "malloc",
+        serialize = "??2@YAPEAX_K@Z",
+        serialize = "??_U@YAPEAX_K@Z",
+        serialize = "??2@YAPAXI@Z",
+        serialize = "??_U@YAPAXI@Z",
+        serialize = "_Znwy",
+        serialize = "_Znay"
+    )]
+    Malloc,
+    Calloc,
+    #[strum(
+        serialize = "free",
+        serialize = "??3@YAXPEAX@Z",
+        serialize = "??3@YAXPEAX_K@Z",
+        serialize = "??_V@YAXPEAX@Z",
+        serialize = "??_V@YAXPEAX_K@Z",
+        serialize = "??3@YAXPAX@Z",
+        serialize = "??3@YAXPAXI@Z",
+        serialize = "??_V@YAXPAX@Z",
+        serialize = "??_V@YAXPAXI@Z",
+        serialize = "_ZdlPv",
+        serialize = "_ZdlPvy",
+        serialize = "_ZdaPv",
+        serialize = "_ZdaPvy"
+    )]
+    Free,
+}
+
+impl Routine {
+    /// The routines take the first stubs, the same in every image.
+    pub(crate) const SLOTS: u64 = Self::COUNT as u64;
+
+    pub(crate) fn address(self, arch: Arch) -> u64 {
+        arch.image_base() + STUBS.start + self as u64 * STUB_SIZE
+    }
+
+    pub(crate) fn at(arch: Arch, address: u64) -> Option<Routine> {
+        let slot = address.checked_sub(arch.image_base() + STUBS.start)? / STUB_SIZE;
+        Routine::from_repr(usize::try_from(slot).ok()?)
+    }
+
+    pub(crate) fn is_stack_probe(self) -> bool {
+        matches!(self, Routine::Probe | Routine::ProbeAndAllocate)
+    }
+
+    fn convention(self) -> Convention {
+        use Routine::*;
+        match self {
+            RaiseException | CxxThrowException | Multiply | Divide | Remainder | DivideUnsigned
+            | RemainderUnsigned => Convention::Stdcall,
+            _ => Convention::Cdecl,
+        }
+    }
+}
+
+impl Thread<'_> {
+    /// Runs a routine that the guest has called, and gives the address at which the guest goes on.
+    pub(super) fn serve(&mut self, routine: Routine) -> Flow<u64> {
+        use Routine::*;
+        let call = &mut Incoming::new(self, routine.convention())?;
+        let (kind, value) = match routine {
+            Return | PushFloat | PopFloat => {
+                return Err(Cause::BadRuntimeCall("a jump into the runtime").into());
+            }
+            CxxFrameHandler3 | CSpecificHandler | ExceptHandler3 | ExceptHandler4
+            | GxxPersonality => {
+                return self.personality_called(routine, call);
+            }
+            RaiseException => return self.raise_exception(call),
+            CxxThrowException => return self.cxx_throw_exception(call),
+            AllocateException => (Kind::Ptr, self.cxa_allocate_exception(call)?),
+            FreeException => return self.cxa_free_exception(call),
+            Throw => return self.cxa_throw(call),
+            Rethrow => return self.cxa_rethrow(call),
+            BeginCatch => (Kind::Ptr, self.cxa_begin_catch(call)?),
+            EndCatch => return self.cxa_end_catch(call),
+            GetExceptionPtr => (Kind::Ptr, self.cxa_get_exception_ptr(call)?),
+            UnwindResume => return self.unwind_resume(call),
+            Terminate => return Err(Jump::end(Outcome::Terminated)),
+            Probe | ProbeAndAllocate => return self.probe(call, routine == ProbeAndAllocate),
+            CheckCookie => return self.check_cookie(call),
+            CookieFailed => return Err(Cause::SmashedCookie.into()),
+            Multiply => return self.long_arithmetic(call, |a, b| Some(a.wrapping_mul(b))),
+            Divide => {
+                return self.long_arithmetic(call, |a, b| (b != 0).then(|| a.wrapping_div(b)));
+            }
+            Remainder => {
+                return self.long_arithmetic(call, |a, b| (b != 0).then(|| a.wrapping_rem(b)));
+            }
+            DivideUnsigned => {
+                return self
+                    .long_arithmetic(call, |a, b| Some((a as u64).checked_div(b as u64)? as i64));
+            }
+            RemainderUnsigned => {
+                return self
+                    .long_arithmetic(call, |a, b| Some((a as u64).checked_rem(b as u64)? as i64));
+            }
+            ShiftLeft => (Kind::I64, self.long_shift(u64::unbounded_shl)),
+            ShiftRight => (
+                Kind::I64,
+                self.long_shift(|value, count| (value as i64).unbounded_shr(count) as u64),
+            ),
+            ShiftRightUnsigned => (Kind::I64, self.long_shift(u64::unbounded_shr)),
+            Nothing => (Kind::I32, 0),
+            Printf => (Kind::I32, self.printf(call)?),
+            Puts => (Kind::I32, self.puts(call)?),
+            Putchar => (Kind::I32, self.putchar(call)?),
+            Exit => return self.exit(call),
+            Atexit => (Kind::I32, self.atexit(call)?),
+            Memcpy | Memmove => (Kind::Ptr, self.memmove(call)?),
+            Memset => (Kind::Ptr, self.memset(call)?),
+            Memcmp => (Kind::I32, self.memcmp(call)?),
+            Strlen => (Kind::Ptr, self.text_argument(call)?.len() as u64),
+            Strcmp => (Kind::I32, self.text_argument(call)?.cmp(&self.text_argument(call)?) as u64),
+            Fmod => (Kind::F64, self.fmod(call)?),
+            Malloc => (Kind::Ptr, self.malloc(call)?),
+            Calloc => (Kind::Ptr, self.calloc(call)?),
+            Free => return self.free(call),
+        };
+        self.finish(call, Some((kind, value)))
+    }
+}

@@ -1,0 +1,302 @@
+//! Runs guest code, serves its calls, and calls back into it.
+//!
+//! On Windows the unwinder is ordinary code on the same stack: it calls a filter, a cleanup or a
+//! catch, and that may throw in turn. Here it is ordinary Rust in the same shape. Each call into
+//! the guest is an [`Activation`] with real stack of its own, and one more level of host recursion.
+//! A jump to a frame further up travels as an `Err` to the level that runs that frame.
+
+use std::io::Write;
+
+use super::abi::SCRATCH_STACK;
+use super::heap::Heap;
+use super::{Outgoing, Routine};
+use crate::machine::{CANARY, Callee, Engine, Gpr, Memory, Monitor, RegisterSet, Registers, Stop};
+use crate::personality::{ActiveCatch, GnuState};
+use crate::unwind::{Node, Position, Thunks};
+use crate::{Action, Arch, Cause, Check, Failure, Host, Image, Outcome, Run, Step, Violation};
+
+/// Bounds the host's recursion.
+const MAX_ACTIVATIONS: usize = 128;
+/// The stack that the unwinder is taken to occupy above each handler.
+const CANARY_SIZE: u64 = 128;
+const RESERVE_ALIGN: u64 = 16;
+/// What a call to the host counts for against the instruction limit: roughly what it costs.
+const STUB_COST: u64 = 50;
+
+/// A way out of the host's code other than a return.
+pub(crate) enum Jump {
+    Resume(Box<Resume>),
+    End(Box<Outcome>),
+    /// The machine stops at [`Thread::site`].
+    Fail(Box<Cause>),
+}
+
+pub(crate) type Flow<T> = Result<T, Jump>;
+
+impl Jump {
+    pub(crate) fn end(outcome: Outcome) -> Jump {
+        Jump::End(Box::new(outcome))
+    }
+}
+
+impl<E: Into<Cause>> From<E> for Jump {
+    fn from(cause: E) -> Jump {
+        Jump::Fail(Box::new(cause.into()))
+    }
+}
+
+/// The end of an exception: the guest goes on in a frame further up.
+pub(crate) struct Resume {
+    /// The activation under which that frame runs.
+    pub(crate) level: usize,
+    pub(crate) registers: Registers,
+    /// An address in that frame.
+    pub(crate) frame: u64,
+    /// The stack that the exception has given up.
+    pub(crate) dead: std::ops::Range<u64>,
+}
+
+/// Why the runtime called the guest, which decides the fate of an exception that leaves the call.
+pub(crate) enum Purpose {
+    /// The outermost call. If it does not catch, an escaping exception unwinds nothing.
+    Entry {
+        catches: bool,
+    },
+    /// A filter of the frame at this address.
+    Filter {
+        frame: u64,
+    },
+    Catch(ActiveCatch),
+    /// A `__finally`, or any other call that an exception may leave.
+    Open,
+    /// A call that no exception may leave; the text says which.
+    Sealed(&'static str),
+    /// An x86 handler, run only to see which personality it jumps to.
+    Thunk,
+}
+
+/// A call from the runtime into the guest that has not returned.
+pub(crate) struct Activation {
+    pub(crate) purpose: Purpose,
+    /// The address of its return address.
+    pub(crate) sp: u64,
+    /// On x86, the node that the runtime linked for it.
+    pub(crate) node: u64,
+    /// Where a walk of the stack goes on when it leaves the call.
+    pub(crate) beyond: Option<Position>,
+}
+
+pub(crate) struct Thread<'a> {
+    pub(crate) arch: Arch,
+    pub(crate) image: &'a Image,
+    pub(super) engine: &'a mut Engine,
+    pub(super) host: &'a mut dyn Host,
+    pub(super) output: &'a mut dyn Write,
+    /// The lowest stack address in use while the runtime has control.
+    pub(crate) floor: u64,
+    /// The guest address to blame if the runtime fails now.
+    pub(crate) site: u64,
+    pub(crate) activations: Vec<Activation>,
+    pub(crate) gnu: GnuState,
+    pub(crate) thunks: Thunks,
+    pub(super) heap: Heap,
+    pub(super) exit_functions: Vec<u64>,
+    steps: Option<Vec<Step>>,
+}
+
+impl<'a> Thread<'a> {
+    /// The engine must have been reset.
+    pub(crate) fn new(
+        engine: &'a mut Engine,
+        image: &'a Image,
+        host: &'a mut dyn Host,
+        output: &'a mut dyn Write,
+        record_steps: bool,
+    ) -> Thread<'a> {
+        let memory = &mut engine.monitor_mut().memory;
+        memory.set_chain(crate::machine::END_OF_CHAIN);
+        Thread {
+            arch: image.arch,
+            image,
+            floor: memory.stack().end,
+            site: 0,
+            heap: Heap::new(memory),
+            engine,
+            host,
+            output,
+            activations: Vec::new(),
+            gnu: GnuState::default(),
+            thunks: Thunks::default(),
+            exit_functions: Vec::new(),
+            steps: record_steps.then(Vec::new),
+        }
+    }
+
+    pub(crate) fn into_run(self, result: Flow<u64>) -> Run {
+        let fail = |cause| Outcome::Failed(Failure { cause, place: self.image.place(self.site) });
+        let outcome = match result {
+            Ok(value) => Outcome::Returned(value),
+            Err(Jump::End(outcome)) => *outcome,
+            Err(Jump::Resume(_)) => fail(Cause::BadStack("a jump to a frame that has returned")),
+            Err(Jump::Fail(cause)) => fail(self.name_missing_import(*cause)),
+        };
+        let Monitor { violations, instructions, .. } = self.engine.monitor();
+        let violation = |&(check, address)| Violation { check, place: self.image.place(address) };
+        let violations = violations.iter().map(violation).collect();
+        Run {
+            outcome,
+            violations,
+            instructions: *instructions,
+            steps: self.steps.unwrap_or_default(),
+        }
+    }
+
+    /// An undefined symbol has an address that can be neither read nor run.
+    fn name_missing_import(&self, cause: Cause) -> Cause {
+        let Cause::WildAccess { address, .. } = cause else { return cause };
+        self.image.missing_at(address).map_or(cause, |name| Cause::MissingImport(name.to_owned()))
+    }
+
+    pub(crate) fn monitor(&self) -> &Monitor {
+        self.engine.monitor()
+    }
+
+    pub(crate) fn monitor_mut(&mut self) -> &mut Monitor {
+        self.engine.monitor_mut()
+    }
+
+    pub(crate) fn memory(&self) -> &Memory {
+        &self.monitor().memory
+    }
+
+    pub(crate) fn memory_mut(&mut self) -> &mut Memory {
+        &mut self.monitor_mut().memory
+    }
+
+    /// Records a step of the unwinder in the frame at a code address, if steps are wanted.
+    pub(crate) fn log(&mut self, frame: u64, action: impl FnOnce(&Self) -> Action) {
+        /// Enough for any report; a long loop of throws would otherwise fill the memory.
+        const MAX_STEPS: usize = 10_000;
+        if self.steps.as_ref().is_some_and(|steps| steps.len() < MAX_STEPS) {
+            let step = Step { frame: self.image.place(frame), action: action(self) };
+            self.steps.get_or_insert_default().push(step);
+        }
+    }
+
+    pub(crate) fn terminate(&mut self, frame: u64, reason: &'static str) -> Jump {
+        self.log(frame, |_| Action::Terminate(reason));
+        Jump::end(Outcome::Terminated)
+    }
+
+    /// Takes guest stack for the runtime's own use, until the guest next has control at this level.
+    pub(crate) fn reserve(&mut self, size: u64) -> Result<u64, Cause> {
+        let stack = self.memory().stack();
+        if !(stack.start.saturating_sub(crate::layout::PAGE)..=stack.end).contains(&self.floor) {
+            return Err(Cause::BadStack("the stack pointer is outside the stack"));
+        }
+        let address = self.floor.saturating_sub(size) / RESERVE_ALIGN * RESERVE_ALIGN;
+        self.memory_mut().commit_stack(address)?;
+        self.floor = address;
+        Ok(address)
+    }
+
+    /// The stack from below the runtime's deepest use up to an address.
+    pub(crate) fn stack_below(&self, address: u64) -> std::ops::Range<u64> {
+        self.floor.saturating_sub(CANARY_SIZE + SCRATCH_STACK)..address
+    }
+
+    /// Calls a guest function. Afterwards its result can be read, and all other registers are junk.
+    pub(crate) fn call(
+        &mut self,
+        call: &mut Outgoing,
+        purpose: Purpose,
+        beyond: Option<&Position>,
+    ) -> Flow<()> {
+        if self.activations.len() >= MAX_ACTIVATIONS {
+            return Err(Cause::NestingLimit(MAX_ACTIVATIONS).into());
+        }
+        let (floor, site, chain, depth) =
+            (self.floor, self.site, self.memory().chain(), self.monitor().depth());
+        let canary = self.reserve(CANARY_SIZE)?;
+        self.memory_mut().bytes_mut(canary, CANARY_SIZE)?.fill(CANARY);
+        let node = self.link_node(chain)?;
+        let sp = self.set_up(call)?;
+        let callee = if self.image.is_code(call.function) { call.callee } else { Callee::Stub };
+        self.monitor_mut().push_frame(callee, call.function);
+        self.monitor_mut().last_site = site;
+        self.activations.push(Activation { purpose, sp, node, beyond: beyond.copied() });
+
+        let result = self.execute(call.function);
+
+        self.activations.pop();
+        if self.memory().bytes(canary, CANARY_SIZE)? != [CANARY; CANARY_SIZE as usize] {
+            self.monitor_mut().report(Check::UnwinderStack, call.function);
+        }
+        result?;
+        self.monitor_mut().truncate(depth);
+        self.memory_mut().set_chain(chain);
+        self.memory_mut().kill_stack(sp.saturating_sub(SCRATCH_STACK)..floor);
+        (self.floor, self.site) = (floor, site);
+        Ok(())
+    }
+
+    /// On x86, puts a node of the runtime's on the handler chain, where a walk will meet it.
+    fn link_node(&mut self, next: u64) -> Result<u64, Cause> {
+        if self.arch == Arch::X64 {
+            return Ok(0);
+        }
+        let (address, handler) = (self.reserve(Node::SIZE)?, Routine::Return.address(self.arch));
+        Node { next, handler }.write(self.memory_mut(), address)?;
+        self.memory_mut().set_chain(address);
+        Ok(address)
+    }
+
+    /// Runs the innermost activation until it returns.
+    fn execute(&mut self, mut pc: u64) -> Flow<()> {
+        let level = self.activations.len() - 1;
+        loop {
+            let next = match self.engine.run(pc) {
+                Stop::Stub(address) => match Routine::at(self.arch, address) {
+                    Some(Routine::Return) => match self.skipped_return(level) {
+                        None => return Ok(()),
+                        Some(jump) => Err(jump),
+                    },
+                    Some(routine) => self.serve(routine),
+                    None => self.serve_import(address),
+                },
+                Stop::DivisionFault(registers) => self.division_fault(&registers),
+                Stop::NullAccess { registers, access, address } => {
+                    self.null_access(&registers, access, address)
+                }
+                Stop::Failed { cause, address } => {
+                    self.site = address;
+                    Err(cause.into())
+                }
+            };
+            pc = match next {
+                Ok(pc) => pc,
+                Err(Jump::Resume(resume)) if resume.level == level => self.resume(&resume),
+                Err(jump) => return Err(jump),
+            };
+            self.monitor_mut().charge(STUB_COST)?;
+        }
+    }
+
+    /// A handler that jumped into its parent never returns; the return seen is an outer activation's.
+    fn skipped_return(&self, level: usize) -> Option<Jump> {
+        let sp = self.monitor().cpu.get(Gpr::SP);
+        let level = self.activations[..level].iter().position(|outer| outer.sp < sp)?;
+        let pc = Routine::Return.address(self.arch);
+        let registers = Registers { pc, ..self.monitor().cpu.read(RegisterSet::all(self.arch)) };
+        Some(Jump::Resume(Box::new(Resume { level, registers, frame: sp, dead: 0..0 })))
+    }
+
+    fn resume(&mut self, resume: &Resume) -> u64 {
+        let all = RegisterSet::all(self.arch);
+        let monitor = self.monitor_mut();
+        monitor.memory.kill_stack(resume.dead.clone());
+        monitor.caught_at(resume.frame);
+        monitor.cpu.write(all, &resume.registers);
+        resume.registers.pc
+    }
+}

@@ -1,0 +1,79 @@
+//! The ways in which a structured exception starts, and how the guest goes on if it is resumed.
+
+use super::exception::{EXCEPTION_MAXIMUM_PARAMETERS, EXCEPTION_NONCONTINUABLE};
+use super::{Exception, Position, Progress};
+use crate::machine::{Gpr, RegisterSet, Registers};
+use crate::runtime::{Flow, Incoming, Thread};
+use crate::{Access, Action, Kind};
+
+impl Thread<'_> {
+    fn position_of(&self, registers: Registers) -> Position {
+        let (level, node) = (self.activations.len() - 1, self.memory().chain());
+        Position { level, registers, node, progress: Progress::Untouched }
+    }
+
+    /// The frame that called the runtime, as if the call had returned. Read the arguments first.
+    pub(crate) fn caller_of(&self, call: &Incoming) -> Position {
+        let mut registers = self.monitor().cpu.read(RegisterSet::callee_saved(self.arch));
+        (registers.pc, registers[Gpr::SP]) = (call.return_address, call.sp_after());
+        self.position_of(registers.after_call(self.arch))
+    }
+
+    /// Raises from inside a call, which gives `result` if a filter resumes it.
+    pub(crate) fn raise_from_call(
+        &mut self,
+        call: &Incoming,
+        exception: Exception,
+        result: Option<(Kind, u64)>,
+    ) -> Flow<u64> {
+        let registers = self.dispatch(exception)?;
+        self.finish(call, result)?;
+        Ok(self.continue_with(&registers, RegisterSet::preserved(self.arch)))
+    }
+
+    fn continue_with(&mut self, registers: &Registers, set: RegisterSet) -> u64 {
+        self.log(registers.pc, |thread| Action::Continue {
+            target: thread.image.place(registers.pc),
+        });
+        self.monitor().cpu.write(set, registers);
+        registers.pc
+    }
+
+    pub(crate) fn raise_exception(&mut self, call: &mut Incoming) -> Flow<u64> {
+        let [code, flags, count, parameters] = call.words(self)?;
+        let mut exception = Exception::structured(code as u32, self.caller_of(call));
+        exception.flags = flags as u32 & EXCEPTION_NONCONTINUABLE;
+        let count = if parameters == 0 {
+            0
+        } else {
+            u64::from(count as u32).min(EXCEPTION_MAXIMUM_PARAMETERS)
+        };
+        for index in 0..count {
+            exception
+                .parameters
+                .push(self.memory().word(parameters.wrapping_add(index * self.arch.word()))?);
+        }
+        self.raise_from_call(call, exception, None)
+    }
+
+    pub(crate) fn division_fault(&mut self, registers: &Registers) -> Flow<u64> {
+        self.raise_fault(Exception::division_by_zero(self.position_of(*registers)))
+    }
+
+    pub(crate) fn null_access(
+        &mut self,
+        registers: &Registers,
+        access: Access,
+        address: u64,
+    ) -> Flow<u64> {
+        self.raise_fault(Exception::access_violation(self.position_of(*registers), access, address))
+    }
+
+    fn raise_fault(&mut self, exception: Exception) -> Flow<u64> {
+        (self.floor, self.site) = (exception.origin.registers.sp(), exception.origin.registers.pc);
+        let flags = self.monitor().cpu.flags();
+        let registers = self.dispatch(exception)?;
+        self.monitor().cpu.set_flags(flags);
+        Ok(self.continue_with(&registers, RegisterSet::all(self.arch)))
+    }
+}

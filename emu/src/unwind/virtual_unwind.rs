@@ -1,0 +1,224 @@
+//! Finds an x64 frame's caller from `.pdata` and `.xdata`, as `RtlVirtualUnwind` does.
+//!
+//! In a function's body, undo all of its prolog's operations. In the prolog, undo those that have
+//! run. An epilog has no table: it is recognised from the code, and the rest of it is simulated.
+
+use iced_x86::{Code, Instruction, Register};
+
+use crate::machine::{Gpr, Memory, Registers, decode};
+use crate::tables::{LanguageHandler, Operation, RuntimeFunction, Trailer, UnwindInfo, View};
+use crate::{Cause, TableError};
+
+const WORD: u64 = 8;
+/// Compilers chain a fragment to its function, or to another fragment at most.
+const MAX_CHAIN: usize = 32;
+/// An epilog pops each register at most once.
+const MAX_POPS: usize = 16;
+/// Where the interrupted stack pointer lies in a machine frame.
+const MACHINE_FRAME_SP: u64 = 3 * WORD;
+const REX_W: std::ops::RangeInclusive<u8> = 0x48..=0x4f;
+
+/// What the tables say of a frame.
+pub(crate) struct Unwound {
+    /// The start of the function, or of the one that this fragment is chained to.
+    pub(crate) function: u64,
+    pub(crate) establisher: u64,
+    pub(crate) handler: Option<LanguageHandler>,
+    /// In a prolog or an epilog, the handler is not asked.
+    pub(crate) in_body: bool,
+}
+
+/// Turns a frame's registers into its caller's.
+pub(crate) fn virtual_unwind(
+    memory: &Memory,
+    table: &[RuntimeFunction],
+    registers: &mut Registers,
+) -> Result<Unwound, Cause> {
+    let (view, pc) = (memory.view(), registers.pc);
+    let Some(entry) = RuntimeFunction::find(table, pc) else {
+        // A leaf: it has not moved the stack pointer.
+        let establisher = registers.sp();
+        registers.pc = pop(memory, registers)?;
+        return Ok(Unwound { function: pc, establisher, handler: None, in_body: true });
+    };
+    let mut info = UnwindInfo::read(view, entry.unwind_info)?;
+    let (primary, prolog_size, handler) = primary_of(view, entry)?;
+    let mut executed =
+        u8::try_from(pc - entry.begin).ok().filter(|&offset| offset < info.prolog_size);
+    let establisher = establisher(&info, executed, registers)?;
+    let in_body = pc.wrapping_sub(primary.begin) >= prolog_size.into();
+    let mut unwound = Unwound { function: primary.begin, establisher, handler, in_body };
+
+    let is_inside = |target| {
+        let holder = RuntimeFunction::find(table, target);
+        target != primary.begin
+            && holder.is_some_and(|holder| primary_of(view, holder).is_ok_and(|p| p.0 == primary))
+    };
+    if executed.is_none() && finish_epilog(memory, &info, is_inside, registers)? {
+        unwound.in_body = false;
+        return Ok(unwound);
+    }
+    let mut has_returned = false;
+    loop {
+        has_returned |= undo_prolog(memory, &info, executed, establisher, registers)?;
+        let Trailer::Chain(parent) = info.trailer else { break };
+        (info, executed) = (UnwindInfo::read(view, parent.unwind_info)?, None);
+    }
+    if !has_returned {
+        registers.pc = pop(memory, registers)?;
+    }
+    Ok(unwound)
+}
+
+/// The end of an entry's chain, with its prolog's size and its handler.
+fn primary_of(
+    view: View<'_>,
+    mut entry: RuntimeFunction,
+) -> Result<(RuntimeFunction, u8, Option<LanguageHandler>), TableError> {
+    for _ in 0..MAX_CHAIN {
+        let info = UnwindInfo::read(view, entry.unwind_info)?;
+        match info.trailer {
+            Trailer::Chain(parent) => entry = parent,
+            Trailer::Handler(handler) => return Ok((entry, info.prolog_size, Some(handler))),
+            Trailer::Nothing => return Ok((entry, info.prolog_size, None)),
+        }
+    }
+    Err(TableError::EndlessChain)
+}
+
+/// The stack pointer as the prolog left it. `executed` is the offset in the prolog, if the pc is there.
+fn establisher(
+    info: &UnwindInfo<'_>,
+    executed: Option<u8>,
+    registers: &Registers,
+) -> Result<u64, TableError> {
+    let Some((register, offset)) = info.frame else { return Ok(registers.sp()) };
+    if let Some(executed) = executed {
+        for operation in info.operations() {
+            if matches!(operation?, (after, Operation::SetFrame) if after > executed) {
+                return Ok(registers.sp());
+            }
+        }
+    }
+    Ok(registers[register].wrapping_sub(offset))
+}
+
+/// Says whether it met a machine frame, which holds the caller's pc.
+fn undo_prolog(
+    memory: &Memory,
+    info: &UnwindInfo<'_>,
+    executed: Option<u8>,
+    establisher: u64,
+    registers: &mut Registers,
+) -> Result<bool, Cause> {
+    let mut has_returned = false;
+    for operation in info.operations() {
+        let (after, operation) = operation?;
+        if executed.is_some_and(|executed| after > executed) {
+            continue;
+        }
+        match operation {
+            Operation::Push(register) => registers[register] = pop(memory, registers)?,
+            Operation::Allocate(size) => registers[Gpr::SP] = registers.sp().wrapping_add(size),
+            Operation::SetFrame => {
+                let (register, offset) = info.frame.ok_or(TableError::NoFrameRegister)?;
+                registers[Gpr::SP] = registers[register].wrapping_sub(offset);
+            }
+            Operation::Save { register, offset } => {
+                registers[register] = load(memory, establisher, offset)?
+            }
+            Operation::SaveXmm { register, offset } => {
+                let (low, high) =
+                    (load(memory, establisher, offset)?, load(memory, establisher, offset + WORD)?);
+                registers.xmms[usize::from(register)] =
+                    u128::from(high) << u64::BITS | u128::from(low);
+            }
+            Operation::MachineFrame { error_code } => {
+                let start = if error_code { WORD } else { 0 };
+                registers.pc = load(memory, registers.sp(), start)?;
+                registers[Gpr::SP] = load(memory, registers.sp(), start + MACHINE_FRAME_SP)?;
+                has_returned = true;
+            }
+            Operation::Epilog => {}
+        }
+    }
+    Ok(has_returned)
+}
+
+/// If the pc is in an epilog, runs the rest of it. An epilog is at most one `add rsp` or `lea rsp`,
+/// then pops, then a return or a tail call.
+fn finish_epilog(
+    memory: &Memory,
+    info: &UnwindInfo<'_>,
+    is_inside: impl Fn(u64) -> bool,
+    registers: &mut Registers,
+) -> Result<bool, Cause> {
+    let mut decoder = decode(memory.view(), registers.pc);
+    let mut instruction = decoder.decode();
+    let sp = stack_release(&instruction, info, registers);
+    if sp.is_some() {
+        instruction = decoder.decode();
+    }
+    let mut pops = smallvec::SmallVec::<[Gpr; MAX_POPS]>::new();
+    while instruction.code() == Code::Pop_r64 && pops.len() < MAX_POPS {
+        pops.push(gpr(instruction.op0_register()));
+        instruction = decoder.decode();
+    }
+    let leaves = match instruction.code() {
+        Code::Retnq | Code::Retnq_imm16 => true,
+        Code::Jmp_rel8_64 | Code::Jmp_rel32_64 => !is_inside(instruction.near_branch_target()),
+        // Without the prefix, a jump through a register is a switch.
+        Code::Jmp_rm64 => {
+            instruction.is_ip_rel_memory_operand()
+                || REX_W.contains(&memory.view().bytes(instruction.ip(), 1)?[0])
+        }
+        _ => false,
+    };
+    if leaves {
+        registers[Gpr::SP] = sp.unwrap_or(registers.sp());
+        for register in pops {
+            registers[register] = pop(memory, registers)?;
+        }
+        registers.pc = pop(memory, registers)?;
+    }
+    Ok(leaves)
+}
+
+/// The stack pointer after an instruction that can start an epilog.
+fn stack_release(
+    instruction: &Instruction,
+    info: &UnwindInfo<'_>,
+    registers: &Registers,
+) -> Option<u64> {
+    if instruction.op0_register() != Register::RSP {
+        return None;
+    }
+    match instruction.code() {
+        Code::Add_rm64_imm8 | Code::Add_rm64_imm32 => {
+            Some(registers.sp().wrapping_add(instruction.immediate(1)))
+        }
+        Code::Lea_r64_m => {
+            let (base, (frame, _)) = (instruction.memory_base(), info.frame?);
+            let from_frame = base.is_gpr64()
+                && gpr(base) == frame
+                && instruction.memory_index() == Register::None;
+            from_frame.then(|| registers[frame].wrapping_add(instruction.memory_displacement64()))
+        }
+        _ => None,
+    }
+}
+
+fn gpr(register: Register) -> Gpr {
+    Gpr(register.number() as u8)
+}
+
+fn load(memory: &Memory, base: u64, offset: u64) -> Result<u64, Cause> {
+    let outside = |_| Cause::BadStack("the unwind info leads outside the stack");
+    memory.word(base.wrapping_add(offset)).map_err(outside)
+}
+
+fn pop(memory: &Memory, registers: &mut Registers) -> Result<u64, Cause> {
+    let value = load(memory, registers.sp(), 0)?;
+    registers[Gpr::SP] += WORD;
+    Ok(value)
+}
