@@ -1,5 +1,7 @@
 //! Why a module was not compiled.
 
+use ehfuzz_ir::Symbol;
+
 /// Why a module was not compiled, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}{kind}: {cause}", self.symbol.as_ref().map_or(String::new(), |name| format!("in @{name}: ")))]
@@ -33,7 +35,35 @@ pub enum ErrorKind {
     Internal,
 }
 
+pub(crate) type Result<T> = std::result::Result<T, CompileError>;
+
+impl ErrorKind {
+    /// An error of this kind that has no place yet.
+    pub(crate) fn because(self, cause: impl Into<String>) -> CompileError {
+        CompileError { kind: self, symbol: None, line: 0, cause: cause.into() }
+    }
+}
+
+/// The error for something outside the executable subset.
+pub(crate) fn unsupported<T>(what: impl Into<String>) -> Result<T> {
+    Err(ErrorKind::Unsupported.because(what))
+}
+
 impl CompileError {
+    /// Gives the error a line, unless it has a better one.
+    pub(crate) fn at_line(mut self, line: u32) -> CompileError {
+        if self.line == 0 {
+            self.line = line;
+        }
+        self
+    }
+
+    /// Gives the error a symbol, unless it has a better one.
+    pub(crate) fn inside(mut self, symbol: &Symbol) -> CompileError {
+        self.symbol.get_or_insert_with(|| symbol.name.clone());
+        self.at_line(symbol.line)
+    }
+
     /// Whether this is a fault of the compiler, and not just a lack of a verdict.
     pub fn is_internal(&self) -> bool {
         self.kind == ErrorKind::Internal
