@@ -5,7 +5,7 @@
 //! its slots at its own offsets. Only SEH filters arrive as functions; this pulls them back. Their
 //! `llvm.localrecover` then becomes the parent's slot itself.
 
-use ehfuzz_ir::{Arch, Builtin, FuncId, Function, Module, Op, Operand, Personality, Target, Type};
+use ehfuzz_ir::{Arch, Builtin, FuncId, Function, Module, Op, Operand, Personality, Target, Type, ValueId};
 use rustc_hash::FxHashSet;
 
 use super::Placement;
@@ -29,7 +29,7 @@ pub(crate) fn pull_back_filters(module: &Module, parents: &[FuncId], target: Tar
     }
     if !pulled.is_empty() {
         pulled.retain(|&filter| module.functions[filter].symbol.linkage.is_local());
-        for_each_other_reference(module, placement, |function| drop(pulled.remove(&function)));
+        for_each_other_reference(module, placement, |function| _ = pulled.remove(&function));
         placement.absorbed.extend(pulled);
     }
 }
@@ -47,7 +47,7 @@ fn filter_of(op: &Op) -> Option<FuncId> {
 /// A region has no frame pointer, no tables and no escaped locals of its own.
 fn fits_a_region(module: &Module, filter: &Function, target: Target) -> bool {
     let passed: &[Type] = if target.arch() == Arch::X64 { &[Type::Ptr, Type::Ptr] } else { &[] };
-    let is_plain = |(block, value)| match &filter[value].op {
+    let is_plain = |(block, value): (_, ValueId)| match &filter[value].op {
         Op::Alloca { ty, align, .. } => {
             let needed = size_and_align(target.layout(), ty, 1, *align);
             is_static_alloca(filter, block, value) && needed.is_ok_and(|(_, align)| align <= stack_alignment(target).into())
