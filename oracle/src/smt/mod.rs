@@ -4,11 +4,17 @@
 //! an answer does not depend on the machine or on what was asked before.
 
 mod context;
+mod decide;
 mod dominance;
+mod equiv;
+mod term;
 
 use ehfuzz_ir::Module;
 
 pub use dominance::{Breach, Dominance, DominanceViolation, Step};
+pub use equiv::{
+    EquivOptions, FunctionVerdict, InitialValue, Refutation, Unknown, Unmodelled, Verdict,
+};
 
 /// A worker's handle on z3. Keep one per thread: it remembers what it has proved.
 #[derive(Default)]
@@ -26,5 +32,17 @@ impl Solver {
     /// for each incoming edge. The module may be broken in any way.
     pub fn check_dominance(&mut self, module: &Module) -> Dominance {
         self.dominance.check(module)
+    }
+
+    /// Decides for each function of `before` whether its namesake in `after` refines it: whether it
+    /// makes the same calls, ends in the same way and leaves the same memory, whatever the
+    /// arguments are and whatever the calls return or throw.
+    pub fn equiv(
+        &mut self,
+        before: &Module,
+        after: &Module,
+        options: &EquivOptions,
+    ) -> Vec<FunctionVerdict> {
+        equiv::equiv(before, after, options)
     }
 }

@@ -81,8 +81,9 @@ impl Prover {
             } else {
                 let avoids = self.solve(&system)?;
                 for (lane, questions) in batch.iter().enumerate() {
-                    let fails =
-                        |asked: &&Question| avoids[numbers[asked.place.node] as usize] >> lane & 1 == 1;
+                    let fails = |asked: &&Question| {
+                        avoids[numbers[asked.place.node] as usize] >> lane & 1 == 1
+                    };
                     failed.extend(questions.iter().filter(fails));
                 }
             }

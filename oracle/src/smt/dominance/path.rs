@@ -47,7 +47,11 @@ fn find(graph: &Graph, goal: Place, avoid: Site) -> Option<Vec<Step>> {
         }
         if node != 0 {
             let entered = Bool::or(&taken[graph.entering(node)]);
-            solver.assert(if node == goal.node { entered } else { Bool::or(leaving).implies(entered) });
+            solver.assert(if node == goal.node {
+                entered
+            } else {
+                Bool::or(leaving).implies(entered)
+            });
         }
     }
     if solver.check() != SatResult::Sat {
@@ -55,7 +59,9 @@ fn find(graph: &Graph, goal: Place, avoid: Site) -> Option<Vec<Step>> {
     }
 
     let model = solver.get_model()?;
-    let is_taken = |&edge: &usize| model.get_const_interp(&taken[edge]).and_then(|is| is.as_bool()) == Some(true);
+    let is_taken = |&edge: &usize| {
+        model.get_const_interp(&taken[edge]).and_then(|is| is.as_bool()) == Some(true)
+    };
     let step = |node: usize, via| Step { block: graph.blocks[node], via };
     let mut path = Vec::from_iter(goal.then.map(|edge| step(edge.to, Some(edge.kind))));
     let mut node = goal.node;

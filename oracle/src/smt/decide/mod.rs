@@ -1,0 +1,58 @@
+//! Decides whether a Boolean term can be true, by the cheapest means that works.
+//!
+//! A true instance is looked for by evaluation first ([`sample`]). For a proof, [`sweep`] has z3
+//! show small pieces of the two versions equal, from the inputs up, and merges them; most goals fold
+//! to false on the way. What is left goes to z3 with ever more of its operands ([`query`]). Leaving
+//! operands free only adds models, so unsatisfiable at any stage is a proof.
+
+mod query;
+mod sample;
+mod sweep;
+
+use super::term::{Assignment, FALSE, Term, Terms};
+use query::{Reach, Z3};
+use sweep::Sweeper;
+
+pub(super) use sample::search;
+
+pub(super) enum Answer {
+    Never,
+    /// z3's model. It may rest on impossible results of operations on doubles.
+    When(Assignment),
+    /// The work ran out.
+    Unknown,
+}
+
+pub(super) struct Decider {
+    z3: Z3,
+    sweeper: Sweeper,
+}
+
+impl Decider {
+    /// All queries together get `rlimit` of z3's units of work.
+    pub(super) fn new(rlimit: u32) -> Decider {
+        Decider { z3: Z3::new(rlimit), sweeper: Sweeper::default() }
+    }
+
+    /// A term equal to `goal`, in which the pieces that z3 shows to be equal are one.
+    pub(super) fn reduce(&mut self, terms: &mut Terms, goal: Term) -> Term {
+        self.sweeper.reduce(terms, &mut self.z3, goal)
+    }
+
+    /// Whether a look at the nearest operands shows that `goal` is never true.
+    pub(super) fn plainly_never(&mut self, terms: &Terms, goal: Term) -> bool {
+        goal == FALSE || Reach::NEAR.iter().any(|reach| self.z3.never(terms, goal, reach))
+    }
+
+    pub(super) fn decide(&mut self, terms: &Terms, goal: Term) -> Answer {
+        if goal == FALSE || Reach::FAR.iter().any(|reach| self.z3.never(terms, goal, reach)) {
+            return Answer::Never;
+        }
+        self.solve(terms, goal)
+    }
+
+    /// The same, for a goal that probably can be true.
+    pub(super) fn solve(&mut self, terms: &Terms, goal: Term) -> Answer {
+        self.z3.solve(terms, goal)
+    }
+}

@@ -1,0 +1,269 @@
+//! Hands a term to z3, whole or cut off at some depth.
+
+use std::collections::VecDeque;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use z3::ast::{BV, Bool};
+use z3::{SatResult, StatisticsValue, Tactic};
+
+use super::Answer;
+use crate::smt::context;
+use crate::smt::term::{FALSE, Kind, Node, Side, TRUE, Term, Terms, Wrap, ones};
+
+/// What a query costs before z3 starts to count, and then for each term, in z3's units.
+const QUERY_COST: u32 = 1_000;
+const TERM_COST: u32 = 10;
+
+/// Applications of one uninterpreted function are compared pairwise, up to this distance.
+const MAX_PAIRS: usize = 48;
+
+/// How much of a term z3 gets to see. What lies beyond is a free variable, with its known bits.
+pub(super) struct Reach {
+    /// The levels of terms that both versions share.
+    shared: u32,
+    terms: usize,
+    /// Whether to look into sealed terms, which hold the conditions of paths.
+    unseals: bool,
+    /// Whether products and quotients are exact, and not uninterpreted.
+    multiplies: bool,
+    rlimit: u32,
+}
+
+impl Reach {
+    const fn near(shared: u32, terms: usize) -> Reach {
+        Reach { shared, terms, unseals: false, multiplies: true, rlimit: 100_000 }
+    }
+
+    const fn far(shared: u32, terms: usize) -> Reach {
+        Reach { shared, terms, unseals: true, multiplies: false, rlimit: 1_000_000 }
+    }
+
+    pub(super) const NEAR: [Reach; 2] = [Reach::near(0, 32), Reach::near(2, 64)];
+    pub(super) const FAR: [Reach; 2] = [Reach::far(6, 300), Reach::far(u32::MAX, usize::MAX)];
+    const WHOLE: Reach =
+        Reach { multiplies: true, rlimit: u32::MAX, ..Reach::far(u32::MAX, usize::MAX) };
+
+    /// The terms whose operation z3 sees, operands first.
+    fn select(&self, terms: &Terms, goal: Term) -> Vec<Term> {
+        let mut seen = FxHashSet::default();
+        let mut queue = VecDeque::from([(goal, 0)]);
+        let mut selected = Vec::new();
+        while let Some((term, depth)) = queue.pop_front().filter(|_| selected.len() < self.terms) {
+            let node = &terms[term];
+            let shared = term != goal && terms.side_of(term) == Side::Both;
+            let depth = depth + u32::from(shared && node.kind != Kind::Not);
+            let hidden = node.kind == Kind::Sealed || shared && is_nonlinear(node.kind);
+            if depth <= self.shared && (self.unseals || !hidden) && seen.insert(term) {
+                selected.push(term);
+                queue.extend(node.operands().iter().map(|&operand| (operand, depth)));
+            }
+        }
+        selected.sort_unstable();
+        selected
+    }
+}
+
+fn is_nonlinear(kind: Kind) -> bool {
+    use Kind::{Mul, SDiv, SRem, UDiv, URem, Wraps};
+    matches!(kind, Mul | UDiv | SDiv | URem | SRem | Wraps(Wrap::UMul | Wrap::SMul))
+}
+
+/// z3, with what is left of the work that it may do.
+pub(super) struct Z3 {
+    tactic: Option<Tactic>,
+    left: u32,
+    /// z3 counts the work of a whole context.
+    counted: u32,
+}
+
+impl Z3 {
+    pub(super) fn new(rlimit: u32) -> Z3 {
+        Z3 { tactic: None, left: rlimit, counted: 0 }
+    }
+
+    pub(super) fn never(&mut self, terms: &Terms, goal: Term, reach: &Reach) -> bool {
+        goal == FALSE
+            || goal != TRUE && matches!(self.check(terms, goal, reach), Some((SatResult::Unsat, _)))
+    }
+
+    pub(super) fn solve(&mut self, terms: &Terms, goal: Term) -> Answer {
+        match self.check(terms, goal, &Reach::WHOLE) {
+            Some((SatResult::Unsat, _)) => Answer::Never,
+            Some((SatResult::Sat, query)) => {
+                query.solver.get_model().map_or(Answer::Unknown, |model| {
+                    let value = |(term, free): &(Term, BV)| {
+                        Some((*term, model.get_const_interp(free)?.as_u64()?))
+                    };
+                    Answer::When(query.variables.iter().filter_map(value).collect())
+                })
+            }
+            _ => Answer::Unknown,
+        }
+    }
+
+    fn check<'a>(
+        &mut self,
+        terms: &'a Terms,
+        goal: Term,
+        reach: &Reach,
+    ) -> Option<(SatResult, Query<'a>)> {
+        self.spend(QUERY_COST)?;
+        let selected = reach.select(terms, goal);
+        self.spend(u32::try_from(selected.len()).ok()?.saturating_mul(TERM_COST))?;
+        let tactic = self.tactic.get_or_insert_with(|| {
+            Tactic::new("simplify")
+                .and_then(&Tactic::new("bit-blast"))
+                .and_then(&Tactic::new("sat"))
+        });
+        let mut query = Query::new(terms, tactic.solver());
+        context::limit(&query.solver, reach.rlimit.min(self.left));
+        selected.into_iter().for_each(|term| query.define(term, reach.multiplies));
+        let goal = query.operand(goal);
+        query.solver.assert(truth(&goal));
+        let result = query.solver.check();
+        let counted = match query.solver.get_statistics().value("rlimit count") {
+            Some(StatisticsValue::UInt(counted)) => counted,
+            _ => u32::MAX,
+        };
+        self.left = self.left.saturating_sub(counted - self.counted.min(counted));
+        self.counted = counted;
+        Some((result, query))
+    }
+
+    fn spend(&mut self, work: u32) -> Option<()> {
+        self.left = self.left.saturating_sub(work);
+        (self.left > 0).then_some(())
+    }
+}
+
+struct Query<'a> {
+    terms: &'a Terms,
+    solver: z3::Solver,
+    encoded: FxHashMap<Term, BV>,
+    variables: Vec<(Term, BV)>,
+    /// The terms that stand for uninterpreted functions.
+    applications: Vec<Term>,
+}
+
+fn truth(bit: &BV) -> Bool {
+    bit.eq(BV::from_u64(1, 1))
+}
+
+fn bit(truth: Bool) -> BV {
+    truth.ite(&BV::from_u64(1, 1), &BV::from_u64(0, 1))
+}
+
+impl<'a> Query<'a> {
+    fn new(terms: &'a Terms, solver: z3::Solver) -> Query<'a> {
+        let (encoded, variables, applications) = Default::default();
+        Query { terms, solver, encoded, variables, applications }
+    }
+
+    fn operand(&mut self, term: Term) -> BV {
+        if let Some(encoded) = self.encoded.get(&term) {
+            return encoded.clone();
+        }
+        let free = self.free(term);
+        self.encoded.insert(term, free.clone());
+        free
+    }
+
+    /// Any value that agrees with what is known of `term`.
+    fn free(&mut self, term: Term) -> BV {
+        let (Node { kind, width, .. }, facts) = (self.terms[term], self.terms.facts(term));
+        if let Kind::Const(value) = kind {
+            return BV::from_u64(value, width);
+        }
+        let mut free = BV::new_const(term.as_u32(), facts.significant);
+        if matches!(kind, Kind::Var(..)) {
+            self.variables.push((term, free.clone()));
+        }
+        if facts.significant < width {
+            free = free.sign_ext(width - facts.significant);
+        }
+        if facts.may != ones(width) || facts.must != 0 {
+            free = free.bvand(BV::from_u64(facts.may, width)).bvor(BV::from_u64(facts.must, width));
+        }
+        free
+    }
+
+    fn define(&mut self, term: Term, multiplies: bool) {
+        let node = self.terms[term];
+        let operands: Vec<_> =
+            node.operands().iter().map(|&operand| self.operand(operand)).collect();
+        let exact = multiplies || !is_nonlinear(node.kind);
+        match exact.then(|| encode(&node, &operands)).flatten() {
+            Some(encoded) => drop(self.encoded.insert(term, encoded)),
+            None if operands.is_empty() => {}
+            None => self.apply(term, &operands),
+        }
+    }
+
+    /// Lets `term` be any function of its operands: equal operands give equal results.
+    fn apply(&mut self, term: Term, operands: &[BV]) {
+        let (terms, result) = (self.terms, self.operand(term));
+        let shape = |term: Term| (terms[term].kind, terms[terms[term].args[0]].width);
+        // Two different constants are never equal.
+        let may_equal = |a: Term, b: Term| a == b || terms.value(a).and(terms.value(b)).is_none();
+        let similar = |other: &&Term| {
+            shape(**other) == shape(term) && may_equal(terms[**other].args[1], terms[term].args[1])
+        };
+        for other in self.applications.iter().rev().filter(similar).take(MAX_PAIRS) {
+            let theirs = terms[*other].operands().iter().map(|operand| &self.encoded[operand]);
+            let same_result = result.eq(&self.encoded[other]);
+            let equal = |ours: &mut dyn Iterator<Item = &BV>| {
+                Bool::and(&ours.zip(theirs.clone()).map(|(a, b)| a.eq(b)).collect::<Vec<_>>())
+            };
+            self.solver.assert(equal(&mut operands.iter()).implies(&same_result));
+            if terms[term].kind.commutes() {
+                self.solver.assert(equal(&mut operands.iter().rev()).implies(&same_result));
+            }
+        }
+        self.applications.push(term);
+    }
+}
+
+/// None for a leaf and for an operation on doubles.
+fn encode(node: &Node, operands: &[BV]) -> Option<BV> {
+    let width = node.width;
+    Some(match (node.kind, operands) {
+        (Kind::Sealed, [a]) => a.clone(),
+        (Kind::Not, [a]) => a.bvnot(),
+        (Kind::Resize, [a]) if width < a.get_size() => a.extract(width - 1, 0),
+        (Kind::Resize, [a]) => a.zero_ext(width - a.get_size()),
+        (Kind::SignExtend, [a]) => a.sign_ext(width - a.get_size()),
+        (Kind::And, [a, b]) => a.bvand(b),
+        (Kind::Or, [a, b]) => a.bvor(b),
+        (Kind::Xor, [a, b]) => a.bvxor(b),
+        (Kind::Add, [a, b]) => a.bvadd(b),
+        (Kind::Sub, [a, b]) => a.bvsub(b),
+        (Kind::Mul, [a, b]) => a.bvmul(b),
+        (Kind::UDiv, [a, b]) => a.bvudiv(b),
+        (Kind::SDiv, [a, b]) => a.bvsdiv(b),
+        (Kind::URem, [a, b]) => a.bvurem(b),
+        (Kind::SRem, [a, b]) => a.bvsrem(b),
+        (Kind::Shl, [a, b]) => a.bvshl(b),
+        (Kind::LShr, [a, b]) => a.bvlshr(b),
+        (Kind::AShr, [a, b]) => a.bvashr(b),
+        (Kind::Eq, [a, b]) => bit(a.eq(b)),
+        (Kind::Ult, [a, b]) => bit(a.bvult(b)),
+        (Kind::Slt, [a, b]) => bit(a.bvslt(b)),
+        (Kind::Wraps(wrap), [a, b]) => bit(wraps(wrap, a, b)),
+        (Kind::Ite, [condition, a, b]) => truth(condition).ite(a, b),
+        _ => return None,
+    })
+}
+
+/// Computes the result exactly, in more bits, and tests whether it fits.
+fn wraps(wrap: Wrap, a: &BV, b: &BV) -> Bool {
+    let width = a.get_size();
+    let extra = if matches!(wrap, Wrap::UMul | Wrap::SMul) { width } else { 1 };
+    let unsigned = matches!(wrap, Wrap::UAdd | Wrap::UMul);
+    let widen = |value: &BV| if unsigned { value.zero_ext(extra) } else { value.sign_ext(extra) };
+    let exact = match wrap {
+        Wrap::UAdd | Wrap::SAdd => widen(a).bvadd(widen(b)),
+        Wrap::SSub => widen(a).bvsub(widen(b)),
+        Wrap::UMul | Wrap::SMul => widen(a).bvmul(widen(b)),
+    };
+    widen(&exact.extract(width - 1, 0)).ne(exact)
+}

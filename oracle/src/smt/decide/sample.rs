@@ -1,0 +1,89 @@
+//! Evaluates terms on many fixed, arbitrary-looking inputs at once.
+
+use rustc_hash::FxHashMap;
+
+use crate::smt::term::{Assignment, Hint, Kind, Term, Terms, evaluate, ones};
+
+const SAMPLES: usize = 32;
+
+/// A term's value on each input.
+pub(super) type Row = [u64; SAMPLES];
+
+/// One set of inputs, and the rows worked out so far.
+#[derive(Default)]
+pub(super) struct Samples {
+    /// None for rows that only have to tell terms apart: then sealed terms and the variables that
+    /// have a usual value vary freely.
+    round: Option<u64>,
+    rows: FxHashMap<Term, Row>,
+}
+
+impl Samples {
+    pub(super) fn row(&mut self, terms: &Terms, root: Term) -> Row {
+        for term in terms.cone(&[root], |term| self.rows.contains_key(&term)) {
+            let row = self.compute(terms, term);
+            self.rows.insert(term, row);
+        }
+        self.rows[&root]
+    }
+
+    fn compute(&self, terms: &Terms, term: Term) -> Row {
+        let node = &terms[term];
+        let hint = match (node.kind, self.round) {
+            (Kind::Var(_, Hint::Usually(_)) | Kind::Sealed, None) => Hint::Any,
+            (Kind::Var(_, hint), _) => hint,
+            _ => {
+                let [a, b, c] = node.args.map(|arg| self.rows.get(&arg).unwrap_or(&[0; SAMPLES]));
+                let from = terms[node.args[0]].width;
+                return std::array::from_fn(|at| evaluate(node, from, [a[at], b[at], c[at]]));
+            }
+        };
+        let seed = scramble(u64::from(term.as_u32()) ^ self.round.unwrap_or(0) << 32);
+        std::array::from_fn(|at| draw(hint, node.width, at, scramble(seed ^ at as u64)))
+    }
+}
+
+/// The finaliser of SplitMix64.
+fn scramble(seed: u64) -> u64 {
+    let mixed = seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    let mixed = (mixed ^ mixed >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    mixed ^ mixed >> 31
+}
+
+/// Early samples have small values and few throws, which makes for a readable witness.
+fn draw(hint: Hint, width: u32, sample: usize, random: u64) -> u64 {
+    let (choice, rest) = (random & 0xff, scramble(random));
+    let value = match hint {
+        Hint::Usually(value) => value,
+        Hint::Rarely(most) if most == 0 || choice >= 4 * sample as u64 => 0,
+        Hint::Rarely(most) => 1 + rest % u64::from(most),
+        Hint::Any if sample < SAMPLES / 8 || choice < 32 => rest % 16,
+        Hint::Any if choice < 48 => (rest % 16).wrapping_neg(),
+        Hint::Any if choice < 56 => ones(width - 1) + rest % 2,
+        Hint::Any if choice < 80 => rest >> (random >> 58),
+        Hint::Any if choice < 96 && width == 64 => (f64::from(rest as i16) / 8.0).to_bits(),
+        Hint::Any => rest,
+    };
+    value & ones(width)
+}
+
+/// Looks for inputs that make `goal` true, in these `rounds` of samples.
+pub(in crate::smt) fn search(
+    terms: &Terms,
+    goal: Term,
+    mut rounds: std::ops::Range<u64>,
+) -> Option<Assignment> {
+    let cone = terms.cone(&[goal], |_| false);
+    let mut samples = Samples::default();
+    rounds.find_map(|round| {
+        samples.round = Some(round);
+        for &term in &cone {
+            let row = samples.compute(terms, term);
+            samples.rows.insert(term, row);
+        }
+        let at = samples.rows[&goal].iter().position(|&value| value == 1)?;
+        let variables = cone.iter().filter(|&&term| matches!(terms[term].kind, Kind::Var(..)));
+        Some(variables.map(|term| (*term, samples.rows[term][at])).collect())
+    })
+}

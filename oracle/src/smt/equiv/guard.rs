@@ -1,0 +1,79 @@
+//! The condition of a path, and how paths that meet are merged.
+
+use crate::smt::term::{FALSE, TRUE, Term, Terms};
+
+/// How far into two guards a merge looks for one condition that tells them apart.
+const LOOKAHEAD: usize = 4;
+
+/// The conditions that a path has passed, in order, each with the conjunction up to it.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Guard(Vec<(Term, Term)>);
+
+impl Guard {
+    pub(super) fn term(&self) -> Term {
+        self.0.last().map_or(TRUE, |last| last.1)
+    }
+
+    pub(super) fn has(&self, condition: Term) -> bool {
+        self.0.iter().any(|passed| passed.0 == condition)
+    }
+
+    pub(super) fn push(&mut self, t: &mut Terms, condition: Term) {
+        if condition != TRUE {
+            self.0.push((condition, t.and(self.term(), condition)));
+        }
+    }
+
+    pub(super) fn extend(&mut self, t: &mut Terms, other: &Guard) {
+        for condition in other.after(0) {
+            if !self.has(condition) {
+                self.push(t, condition);
+            }
+        }
+    }
+
+    /// Whether one condition of each plainly exclude each other.
+    pub(super) fn excludes(&self, t: &mut Terms, other: &Guard) -> bool {
+        self.after(0).any(|ours| other.after(0).any(|theirs| t.and(ours, theirs) == FALSE))
+    }
+
+    fn after(&self, common: usize) -> impl Iterator<Item = Term> + Clone {
+        self.0[common..].iter().map(|passed| passed.0)
+    }
+
+    fn common(&self, other: &Guard) -> usize {
+        self.after(0).zip(other.after(0)).take_while(|(ours, theirs)| ours == theirs).count()
+    }
+
+    /// Widens this guard by `other`, which excludes it. Returns a condition that holds on this path
+    /// and not on the other, and whether it is a single one.
+    fn join(&mut self, t: &mut Terms, other: &Guard) -> (Term, bool) {
+        let common = self.common(other);
+        let (ours, theirs) = (t.all(self.after(common)), t.all(other.after(common)));
+        let separates =
+            |&near: &Term| other.after(common).take(LOOKAHEAD).any(|far| t.and(near, far) == FALSE);
+        let single = self.after(common).take(LOOKAHEAD).find(separates);
+        self.0.truncate(common);
+        let either = t.or(ours, theirs);
+        self.push(t, either);
+        (single.unwrap_or(ours), single.is_some())
+    }
+}
+
+/// Merges paths into one, those that parted last first, so that a condition meets its opposite.
+/// `blend(a, b, selector, single)` makes `a` hold its own data if `selector`, and else that of `b`.
+pub(super) fn merge<T>(
+    t: &mut Terms,
+    mut paths: Vec<(Guard, T)>,
+    mut blend: impl FnMut(&mut Terms, &mut T, T, (Term, bool)),
+) -> Option<(Guard, T)> {
+    paths.sort_by(|a, b| a.0.after(0).cmp(b.0.after(0)));
+    let mut common: Vec<_> = paths.windows(2).map(|pair| pair[0].0.common(&pair[1].0)).collect();
+    while let Some(at) = (0..common.len()).max_by_key(|&at| common[at]) {
+        common.remove(at);
+        let (guard, data) = paths.remove(at + 1);
+        let selector = paths[at].0.join(t, &guard);
+        blend(t, &mut paths[at].1, data, selector);
+    }
+    paths.pop()
+}

@@ -1,0 +1,202 @@
+//! One step: instructions, edges and loops.
+
+use ehfuzz_ir::{AttrFlags, BinaryOp, BlockId, Op, Operand, Type, ValueId};
+
+use super::access::Access;
+use super::state::Lap;
+use super::{Flow, Machine, Scalar, Step, Stuck, Value};
+use crate::smt::equiv::Unmodelled;
+use crate::smt::term::{FALSE, Side, Term};
+
+/// A loop that a constant counts is followed this far, whatever the bound.
+const COUNTED_LAPS: u32 = 16;
+
+const DIVIDE_FAULT: u32 = 0xc000_0094;
+const ACCESS_FAULT: u32 = 0xc000_0005;
+
+impl Machine<'_> {
+    pub(super) fn step(&mut self) -> Step<Flow> {
+        let Some(frame) = self.state.control.stack.last() else {
+            return self.report_end().map(Flow::Halt);
+        };
+        let function = self.function();
+        let inst = frame.inst(function);
+        if let Some(flight) = frame.unwinding {
+            return self.unwind(flight, inst);
+        }
+        match &function[inst].op {
+            Op::Br(to) => self.enter(*to),
+            Op::CondBr { condition, if_true, if_false } => {
+                let condition = self.scalar(condition)?;
+                let condition = self.defined(condition);
+                self.branch(&[(condition, *if_true)], *if_false)
+            }
+            Op::Switch { value, default, cases } => self.switch(value, cases, *default),
+            Op::Ret(value) => {
+                let value = value.as_ref().map(|value| self.value(value)).transpose()?;
+                self.leave(value)
+            }
+            Op::Unreachable => Err(Stuck::Undefined),
+            Op::Call(call) | Op::Invoke { call, .. } => self.call(call),
+            Op::CatchRet { pad, to } => self.catch_return(*pad, *to),
+            Op::CleanupRet { pad, .. } => self.cleanup_return(*pad),
+            Op::Resume(value) => self.resume(value),
+            op => {
+                let value = self.operate(inst, op, &function[inst].ty)?;
+                self.assign(inst, value);
+                self.frame_mut().position += 1;
+                Ok(Flow::Next)
+            }
+        }
+    }
+
+    fn operate(&mut self, inst: ValueId, op: &Op, ty: &Type) -> Step<Option<Value>> {
+        use BinaryOp::{SDiv, SRem, UDiv, URem};
+        Ok(Some(match op {
+            Op::Alloca { ty, count, align } => {
+                let count = count.as_ref().map(|count| self.scalar(count)).transpose()?;
+                self.alloca(inst, ty, count, *align)?.into()
+            }
+            Op::Load { ptr, volatile, align } => {
+                let pointer = self.scalar(ptr)?;
+                self.fault_on_zero(pointer, *volatile, ACCESS_FAULT)?;
+                self.check_typed(pointer, ty, *align, Access::Read)?;
+                self.load(pointer, ty)?
+            }
+            Op::Store { value, ptr, volatile, align } => {
+                let (ty, value, pointer) =
+                    (self.function().type_of(value), self.value(value)?, self.scalar(ptr)?);
+                self.fault_on_zero(pointer, *volatile, ACCESS_FAULT)?;
+                self.check_typed(pointer, &ty, *align, Access::Write)?;
+                return self.store(pointer, &ty, &value).map(|()| None);
+            }
+            Op::Binary { op: UDiv | SDiv | URem | SRem, rhs, .. } => {
+                let function = self.function();
+                let loaded = rhs
+                    .as_value()
+                    .is_some_and(|it| matches!(function[it].op, Op::Load { volatile: true, .. }));
+                let divisor = self.scalar(rhs)?;
+                self.fault_on_zero(divisor, loaded, DIVIDE_FAULT)?;
+                self.compute(op, ty)?
+            }
+            _ => self.compute(op, ty)?,
+        }))
+    }
+
+    /// A zero divisor or a null address is an exception in an `unwinds to` block, and where an
+    /// optimiser must keep it: if it is `volatile`, in a function that stays a call.
+    fn fault_on_zero(&mut self, operand: Scalar, volatile: bool, code: u32) -> Step {
+        let function = self.function();
+        let handler = function[self.frame().block].unwinds_to;
+        if handler.is_none() && !(volatile && function.attrs.has(AttrFlags::NOINLINE)) {
+            return Ok(());
+        }
+        let (zero, unsure) = (operand.is_null(self.t), operand.is_unsure(self.t));
+        self.undefined_if(unsure);
+        self.fork(zero, |machine| match handler {
+            Some(handler) => machine.enter(handler),
+            None if function.personality.is_some() => Err(Unmodelled::Unspecified.into()),
+            None => {
+                let code = machine.t.constant(32, code.into());
+                machine.raise(code, false)
+            }
+        })
+    }
+
+    pub(super) fn assign(&mut self, inst: ValueId, value: Option<Value>) {
+        let depth = self.depth();
+        self.state.data.values[depth].extend(value.map(|value| (inst, value)));
+    }
+
+    fn switch(
+        &mut self,
+        value: &Operand,
+        cases: &[(Operand, BlockId)],
+        default: BlockId,
+    ) -> Step<Flow> {
+        let value = self.scalar(value)?;
+        let value = self.defined(value);
+        let mut arms: Vec<(Term, BlockId)> = Vec::new();
+        for (case, to) in cases.iter().filter(|case| case.1 != default) {
+            let matches = self.t.is(value, case.as_int().ok_or(Unmodelled::Constant)?);
+            match arms.iter_mut().find(|arm| arm.1 == *to) {
+                Some(arm) => arm.0 = self.t.or(arm.0, matches),
+                None => arms.push((matches, *to)),
+            }
+        }
+        self.branch(&arms, default)
+    }
+
+    /// Takes the first arm whose condition holds.
+    fn branch(&mut self, arms: &[(Term, BlockId)], otherwise: BlockId) -> Step<Flow> {
+        if arms.iter().all(|arm| self.t.value(arm.0).is_some()) {
+            let shape = self.program.shape(self.frame().function);
+            let here = &shape.loops[self.frame().block];
+            let targets = arms.iter().map(|arm| arm.1).chain([otherwise]);
+            let stays = targets.map(|to| common_loops(here, &shape.loops[to])).min().unwrap_or(0);
+            self.frame_mut().laps[stays..].iter_mut().for_each(|lap| lap.counted = true);
+            return self
+                .enter(arms.iter().find(|arm| arm.0 != FALSE).map_or(otherwise, |arm| arm.1));
+        }
+        for &(condition, to) in arms {
+            self.fork(condition, |machine| machine.enter(to))?;
+        }
+        self.enter(otherwise)
+    }
+
+    /// Takes the edge from the current block to `to`.
+    pub(super) fn enter(&mut self, to: BlockId) -> Step<Flow> {
+        let (function, from) = (self.function(), self.frame().block);
+        self.count_laps(from, to)?;
+        let phis = function.phis(to);
+        let incoming = phis.iter().map(|&phi| {
+            let Op::Phi(entries) = &function[phi].op else {
+                return Err(Unmodelled::Instruction.into());
+            };
+            self.value(
+                &entries.iter().find(|entry| entry.1 == from).ok_or(Unmodelled::Instruction)?.0,
+            )
+        });
+        for (&phi, value) in phis.iter().zip(incoming.collect::<Step<Vec<_>>>()?) {
+            self.assign(phi, Some(value));
+        }
+        let frame = self.frame_mut();
+        (frame.block, frame.position) = (to, phis.len());
+        Ok(Flow::Meet)
+    }
+
+    fn count_laps(&mut self, from: BlockId, to: BlockId) -> Step {
+        let shape = self.program.shape(self.frame().function);
+        let (bound, counted) = (self.bound(), self.stretch(COUNTED_LAPS));
+        let laps = &mut self.frame_mut().laps;
+        laps.truncate(common_loops(&shape.loops[from], &shape.loops[to]));
+        if shape.rank[to] <= shape.rank[from]
+            && let Some(lap) = laps.last_mut()
+        {
+            if lap.number >= if lap.counted { counted.max(bound) } else { bound } {
+                return Err(Stuck::Bound);
+            }
+            *lap = Lap { number: lap.number + 1, counted: false };
+        }
+        laps.resize(shape.loops[to].len(), Lap::default());
+        Ok(())
+    }
+
+    /// How often a loop may repeat, and a function call itself.
+    pub(super) fn bound(&self) -> u32 {
+        self.stretch(self.problem.options.bound)
+    }
+
+    /// The second version may go further than the first, since a pass may have rotated its loops.
+    pub(super) fn stretch(&self, limit: u32) -> u32 {
+        if self.program.side == Side::Before {
+            limit
+        } else {
+            limit.saturating_mul(2).saturating_add(2)
+        }
+    }
+}
+
+fn common_loops(a: &[u32], b: &[u32]) -> usize {
+    a.iter().zip(b).take_while(|(a, b)| a == b).count()
+}

@@ -1,0 +1,152 @@
+//! Doubles, as their bits. Signs and comparisons are exact; to z3, arithmetic is uninterpreted.
+
+use ehfuzz_ir::{BinaryOp, CastOp, FloatPredicate};
+
+use super::{Machine, Scalar};
+use crate::smt::term::{FALSE, FloatOp, Kind, TRUE, Term, Terms};
+
+const SIGN: u64 = 1 << 63;
+const FRACTION: u64 = (1 << 52) - 1;
+
+fn is_nan(t: &mut Terms, bits: Term) -> Term {
+    if let Kind::Float(FloatOp::FromSigned | FloatOp::FromUnsigned) = t[bits].kind {
+        return FALSE;
+    }
+    let (magnitude, infinity) =
+        (t.with(Kind::And, bits, !SIGN), t.like(bits, f64::INFINITY.to_bits()));
+    t.binary(Kind::Ult, infinity, magnitude)
+}
+
+/// A signed integer that orders as the double does, with both zeros at 0.
+fn ordinal(t: &mut Terms, bits: Term) -> Term {
+    let (negative, magnitude) = (t.is_negative(bits), t.with(Kind::And, bits, !SIGN));
+    let below = t.negate(magnitude);
+    t.ite(negative, below, magnitude)
+}
+
+/// A trace does not tell NaNs apart.
+pub(super) fn canonical(t: &mut Terms, value: Scalar) -> Scalar {
+    let (is_nan, nan) = (is_nan(t, value.bits), t.like(value.bits, f64::NAN.to_bits()));
+    Scalar { bits: t.ite(is_nan, nan, value.bits), ..value }
+}
+
+impl Machine<'_> {
+    pub(super) fn negated(&mut self, value: Scalar) -> Scalar {
+        Scalar { bits: self.t.with(Kind::Xor, value.bits, SIGN), ..value }
+    }
+
+    pub(super) fn magnitude(&mut self, value: Scalar) -> Scalar {
+        value.moved(self.t, |t, bits| t.with(Kind::And, bits, !SIGN))
+    }
+
+    pub(super) fn float_binary(&mut self, op: BinaryOp, a: Scalar, b: Scalar) -> Scalar {
+        let t = &mut *self.t;
+        // A power of two whose inverse is exact.
+        let inverse = t
+            .value(b.bits)
+            .filter(|bits| bits & FRACTION == 0)
+            .map(|bits| 1.0 / f64::from_bits(bits));
+        let (op, y) = match (op, inverse.filter(|inverse| inverse.is_normal())) {
+            (BinaryOp::FAdd, _) => (FloatOp::Add, b.bits),
+            (BinaryOp::FSub, _) => (FloatOp::Add, t.with(Kind::Xor, b.bits, SIGN)),
+            (BinaryOp::FMul, _) => (FloatOp::Mul, b.bits),
+            (BinaryOp::FDiv, Some(inverse)) => (FloatOp::Mul, t.like(b.bits, inverse.to_bits())),
+            (BinaryOp::FDiv, None) => (FloatOp::Div, b.bits),
+            _ => (FloatOp::Rem, b.bits),
+        };
+        let (x, y) = if op != FloatOp::Div && op != FloatOp::Rem && t.value(a.bits).is_some() {
+            (y, a.bits)
+        } else {
+            (a.bits, y)
+        };
+        // These hold but for the bits of a NaN, which are not determined.
+        let bits = match (op, t.value(y).filter(|_| t.value(x).is_none())) {
+            (FloatOp::Add, Some(SIGN)) => x,
+            (FloatOp::Mul, Some(one)) if one & !SIGN == 1f64.to_bits() => {
+                t.with(Kind::Xor, x, one & SIGN)
+            }
+            (FloatOp::Add, _) if x == y => t.with(Kind::Float(FloatOp::Mul), x, 2f64.to_bits()),
+            _ => t.binary(Kind::Float(op), x, y),
+        };
+        self.mixed(&[a, b], bits, FALSE)
+    }
+
+    pub(super) fn compare_floats(
+        &mut self,
+        predicate: FloatPredicate,
+        a: Scalar,
+        b: Scalar,
+    ) -> Scalar {
+        let t = &mut *self.t;
+        let nans = [is_nan(t, a.bits), is_nan(t, b.bits)];
+        let (x, y) = (ordinal(t, a.bits), ordinal(t, b.bits));
+        // The predicates are numbered by the relations that they accept, one bit for each.
+        let accepts = |relation: u32| predicate as u32 >> relation & 1 == 1;
+        let relations = [t.eq(x, y), t.binary(Kind::Slt, y, x), t.binary(Kind::Slt, x, y)];
+        let ordered = t.any((0..).zip(relations).filter(|it| accepts(it.0)).map(|it| it.1));
+        let (unordered, then) = (t.any(nans), t.constant(1, accepts(3).into()));
+        let holds = t.ite(unordered, then, ordered);
+        self.mixed(&[a, b], holds, FALSE)
+    }
+
+    /// Whether `value` is of one of the classes that a `nofpclass` attribute lists.
+    pub(super) fn in_float_classes(&mut self, value: Scalar, attr: &str) -> Term {
+        let (normal, infinity) = (f64::MIN_POSITIVE.to_bits(), f64::INFINITY.to_bits());
+        let (quiet, t) = (f64::NAN.to_bits(), &mut *self.t);
+        let (negative, magnitude) =
+            (t.is_negative(value.bits), t.with(Kind::And, value.bits, !SIGN));
+        let mut listed = FALSE;
+        for word in attr.split(['(', ' ', ')']) {
+            let (sign, class) = match word.split_at_checked(1) {
+                Some(("p", class)) => (t.not(negative), class),
+                Some(("n", class @ ("zero" | "sub" | "norm" | "inf"))) => (negative, class),
+                _ => (TRUE, word),
+            };
+            let range = match class {
+                "zero" => 0..1,
+                "sub" => 1..normal,
+                "norm" => normal..infinity,
+                "inf" => infinity..infinity + 1,
+                "snan" => infinity + 1..quiet,
+                "qnan" => quiet..SIGN,
+                "nan" => infinity + 1..SIGN,
+                "all" => 0..SIGN,
+                _ => continue,
+            };
+            let above = t.with(Kind::Sub, magnitude, range.start);
+            let inside = t.with(Kind::Ult, above, range.end - range.start);
+            let inside = t.and(sign, inside);
+            listed = t.or(listed, inside);
+        }
+        listed
+    }
+
+    /// Between integers and doubles.
+    pub(super) fn convert(&mut self, op: CastOp, value: Scalar, width: u32) -> Scalar {
+        let t = &mut *self.t;
+        if let CastOp::SIToFP | CastOp::UIToFP = op {
+            let wide = if op == CastOp::SIToFP {
+                t.resize_signed(value.bits, 64)
+            } else {
+                t.resize(value.bits, 64)
+            };
+            let signed = op == CastOp::SIToFP || t.facts(wide).may & SIGN == 0;
+            let op = if signed { FloatOp::FromSigned } else { FloatOp::FromUnsigned };
+            let bits = t.unary(Kind::Float(op), 64, wide);
+            return self.mixed(&[value], bits, FALSE);
+        }
+        let signed = op == CastOp::FPToSI;
+        let above = 2f64.powi(width as i32 - i32::from(signed));
+        // The largest double that is too small. In the widest types, 1 is less than a step.
+        let below = if signed { (-above - 1.0).min((-above).next_down()) } else { -1.0 };
+        let [x, below, above] =
+            [value.bits, t.like(value.bits, below.to_bits()), t.like(value.bits, above.to_bits())]
+                .map(|bits| ordinal(t, bits));
+        let inside = [t.binary(Kind::Slt, below, x), t.binary(Kind::Slt, x, above)];
+        let inside = t.all(inside);
+        let op = if signed || width < 64 { FloatOp::ToSigned } else { FloatOp::ToUnsigned };
+        let wide = t.unary(Kind::Float(op), 64, value.bits);
+        let (bits, outside) = (t.resize(wide, width), t.not(inside));
+        self.mixed(&[value], bits, outside)
+    }
+}

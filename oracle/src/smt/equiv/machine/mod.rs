@@ -1,0 +1,292 @@
+//! Runs one version symbolically, from a state to its next event calls or ends.
+//!
+//! Control is concrete, data is symbolic. A branch on an unknown forks the state; forks wait in a
+//! queue in the order of their progress, and those with equal control are merged. Calls of defined
+//! functions push a frame. Undefined behaviour and what is not modelled do not fork: the condition
+//! under which they happen is noted, and the run goes on as if they did not.
+
+mod access;
+mod arithmetic;
+mod attributes;
+mod call;
+mod constant;
+mod execute;
+mod float;
+mod frames;
+mod intrinsic;
+mod object;
+mod program;
+mod report;
+mod rtti;
+mod search;
+mod state;
+mod unwind;
+mod value;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use ehfuzz_ir::{FuncId, Function};
+
+pub(super) use constant::{member, members};
+pub(super) use object::Object;
+pub(super) use program::Program;
+pub(super) use report::Seen;
+pub(super) use state::{Class, Control, Data, State};
+pub(super) use value::{Scalar, Value};
+
+use super::guard::{self, Guard};
+use super::world::World;
+use super::{Problem, Unknown, Unmodelled};
+use crate::smt::term::{FALSE, Side, TRUE, Term, Terms};
+use state::{Frame, Purpose};
+
+/// What a fork costs, in steps.
+const FORK_COST: usize = 16;
+
+/// What an event call does.
+pub(super) struct Reaction {
+    pub(super) result: Option<Scalar>,
+    /// Whether the callee never returns.
+    pub(super) ends: bool,
+    /// The exception, with the first word of its object or its code, and its object.
+    pub(super) throws: Option<(Class, Term, Rc<Object>)>,
+}
+
+/// A place at which a version has stopped.
+pub(super) struct Halt {
+    /// When it gets there, from where it started.
+    pub(super) guard: Guard,
+    pub(super) state: State,
+    pub(super) seen: Seen,
+}
+
+/// Something that is not modelled, and where.
+pub(super) struct Gap(Unmodelled, String);
+
+impl Gap {
+    pub(super) fn reason(&self) -> Unknown {
+        Unknown::Unmodelled { what: self.0, function: self.1.clone() }
+    }
+}
+
+/// All that may happen from where a version started. The conditions count from there.
+pub(super) struct Segment {
+    pub(super) halts: Vec<Halt>,
+    pub(super) undefined: Vec<Term>,
+    pub(super) gaps: Vec<(Gap, Term)>,
+    /// When the first version goes past the bound.
+    pub(super) cut: Term,
+}
+
+/// Why a path goes no further.
+#[derive(Clone, Copy, Debug)]
+enum Stuck {
+    Undefined,
+    Unmodelled(Unmodelled),
+    Bound,
+    /// Its forks go on in its place, or it cannot be taken.
+    Gone,
+}
+
+impl From<Unmodelled> for Stuck {
+    fn from(what: Unmodelled) -> Stuck {
+        Stuck::Unmodelled(what)
+    }
+}
+
+type Step<T = ()> = Result<T, Stuck>;
+
+/// What follows a step.
+enum Flow {
+    Next,
+    /// Other paths may come here too.
+    Meet,
+    Halt(Seen),
+}
+
+pub(super) struct Machine<'a> {
+    problem: &'a Problem<'a>,
+    program: &'a Program<'a>,
+    t: &'a mut Terms,
+    world: &'a mut World,
+    /// The path up to the start of the segment.
+    path: &'a Guard,
+    /// The path from there to `state`.
+    guard: Guard,
+    state: State,
+    queue: BTreeMap<(Vec<u32>, Control), Vec<(Guard, Data)>>,
+    segment: Segment,
+}
+
+impl<'a> Machine<'a> {
+    /// `side` is 0 for the first version.
+    pub(super) fn new(
+        problem: &'a Problem<'a>,
+        side: usize,
+        t: &'a mut Terms,
+        world: &'a mut World,
+        path: &'a Guard,
+        state: State,
+    ) -> Machine<'a> {
+        let program = [problem.before, problem.after][side];
+        t.side = program.side;
+        world.fuel = world.fuel.saturating_sub(FORK_COST);
+        let (guard, queue, halts, undefined, gaps) = Default::default();
+        let segment = Segment { halts, undefined, gaps, cut: FALSE };
+        Machine { problem, program, t, world, path, guard, state, queue, segment }
+    }
+
+    pub(super) fn finish(self) -> Segment {
+        self.t.side = Side::Both;
+        self.segment
+    }
+
+    /// Calls the entry, and halts at its first instruction.
+    pub(super) fn start(&mut self, entry: FuncId, args: Vec<Value>) {
+        let flow = self.push_frame(entry, args, Purpose::Call);
+        self.pause(flow);
+    }
+
+    /// Lets the event call do its part, and halts where other paths may come too.
+    pub(super) fn react(&mut self, reaction: &Reaction) {
+        let mut flow = self.answer(reaction);
+        while matches!(flow, Ok(Flow::Next)) && self.state.control.is_unwinding() {
+            flow = self.step();
+        }
+        self.pause(flow);
+    }
+
+    fn pause(&mut self, flow: Step<Flow>) {
+        self.follow(flow.map(|_| Flow::Halt(Seen::Nothing)));
+    }
+
+    /// Runs every path to an event call or to the end.
+    pub(super) fn run(&mut self) {
+        loop {
+            let flow = self.step();
+            if self.world.fuel <= self.t.len() || !self.follow(flow) && !self.resume_next() {
+                return;
+            }
+        }
+    }
+
+    /// Whether the current path goes on at once.
+    fn follow(&mut self, flow: Step<Flow>) -> bool {
+        self.world.fuel = self.world.fuel.saturating_sub(1);
+        match flow {
+            Ok(Flow::Next) => return true,
+            Ok(Flow::Meet) if self.queue.is_empty() => return true,
+            Ok(Flow::Meet) => self.enqueue(),
+            Ok(Flow::Halt(seen)) => {
+                let (guard, state) =
+                    (std::mem::take(&mut self.guard), std::mem::take(&mut self.state));
+                self.segment.halts.push(Halt { guard, state, seen });
+            }
+            Err(Stuck::Undefined) => self.undefined_if(TRUE),
+            Err(Stuck::Unmodelled(what)) => self.unmodelled_if(TRUE, what),
+            Err(Stuck::Bound) if self.program.side == Side::After => {
+                self.unmodelled_if(TRUE, Unmodelled::LongerLoop);
+            }
+            Err(Stuck::Bound) => self.segment.cut = self.t.or(self.segment.cut, self.guard.term()),
+            Err(Stuck::Gone) => {}
+        }
+        false
+    }
+
+    fn enqueue(&mut self) {
+        self.state.forget_dead(self.program);
+        let State { control, data } = std::mem::take(&mut self.state);
+        let key = (control.progress(self.program), control);
+        self.queue.entry(key).or_default().push((std::mem::take(&mut self.guard), data));
+    }
+
+    fn resume_next(&mut self) -> bool {
+        let Some(((_, control), paths)) = self.queue.pop_first() else { return false };
+        let blend = |t: &mut Terms, ours: &mut Data, theirs, (selector, _)| {
+            ours.blend(t, selector, &theirs)
+        };
+        let Some((guard, data)) = guard::merge(self.t, paths, blend) else { return false };
+        (self.guard, self.state) = (guard, State { control, data });
+        true
+    }
+
+    /// `condition`, or a constant if the path has passed it or its opposite.
+    fn known(&mut self, condition: Term) -> Term {
+        let opposite = self.t.not(condition);
+        let passed = |condition| self.guard.has(condition) || self.path.has(condition);
+        match condition {
+            TRUE | FALSE => condition,
+            _ if passed(condition) => TRUE,
+            _ if passed(opposite) => FALSE,
+            _ => condition,
+        }
+    }
+
+    /// Does `act` on a fork for the case that `condition` holds, and goes on for the case that it
+    /// does not.
+    fn fork(&mut self, condition: Term, act: impl FnOnce(&mut Self) -> Step<Flow>) -> Step {
+        let condition = self.known(condition);
+        if condition == FALSE {
+            return Ok(());
+        }
+        let rest = (condition != TRUE).then(|| (self.guard.clone(), self.state.clone()));
+        self.guard.push(self.t, condition);
+        let flow = act(self);
+        if self.follow(flow) {
+            self.enqueue();
+        }
+        (self.guard, self.state) = rest.ok_or(Stuck::Gone)?;
+        self.world.fuel = self.world.fuel.saturating_sub(FORK_COST);
+        let opposite = self.t.not(condition);
+        self.guard.push(self.t, opposite);
+        Ok(())
+    }
+
+    fn undefined_if(&mut self, condition: Term) {
+        let when = self.t.and(self.guard.term(), condition);
+        if when != FALSE && !self.segment.undefined.contains(&when) {
+            self.segment.undefined.push(when);
+        }
+    }
+
+    fn unmodelled_if(&mut self, condition: Term, what: Unmodelled) {
+        if condition != FALSE {
+            let when = self.t.and(self.guard.term(), condition);
+            let undefined = self.t.any(self.segment.undefined.iter().copied());
+            let entry = self.problem.entries[usize::from(self.program.side == Side::After)];
+            let function = self.state.control.stack.last().map_or(entry, |frame| frame.function);
+            let gap = Gap(what, self.program.module.functions[function].name().to_owned());
+            self.segment.gaps.push((gap, self.t.and_not(when, undefined)));
+        }
+    }
+
+    /// Notes that the first version makes a free choice if `condition`.
+    fn chooses_if(&mut self, condition: Term) {
+        if self.program.side == Side::Before {
+            let when = self.t.all([condition, self.guard.term(), self.path.term()]);
+            self.world.chooses = self.t.or(self.world.chooses, when);
+        }
+    }
+
+    fn depth(&self) -> usize {
+        self.state.control.stack.len() - 1
+    }
+
+    fn frame(&self) -> &Frame {
+        &self.state.control.stack[self.depth()]
+    }
+
+    fn frame_mut(&mut self) -> &mut Frame {
+        let depth = self.depth();
+        &mut self.state.control.stack[depth]
+    }
+
+    fn function_at(&self, depth: usize) -> &'a Function {
+        &self.program.module.functions[self.state.control.stack[depth].function]
+    }
+
+    fn function(&self) -> &'a Function {
+        self.function_at(self.depth())
+    }
+}

@@ -1,0 +1,147 @@
+//! What is worked out once about a module and its functions.
+
+use std::sync::OnceLock;
+
+use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
+use ehfuzz_ir::{
+    BlockId, Builtin, Cfg, DataLayout, FuncId, Funclets, Function, Module, Op, Operand, Target,
+    Type, ValueId,
+};
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::Interface;
+use crate::smt::equiv::Unmodelled;
+use crate::smt::term::Side;
+
+/// Loops that nest deeper count their iterations together.
+const MAX_NESTING: usize = 16;
+
+pub(in crate::smt::equiv) struct Program<'m> {
+    pub(in crate::smt::equiv) module: &'m Module,
+    pub(in crate::smt::equiv) interface: Interface,
+    pub(super) side: Side,
+    pub(super) layout: DataLayout,
+    shapes: PrimaryMap<FuncId, OnceLock<Shape>>,
+}
+
+impl<'m> Program<'m> {
+    pub(in crate::smt::equiv) fn new(
+        module: &'m Module,
+        target: Target,
+        side: Side,
+    ) -> Program<'m> {
+        let shapes = module.functions.values().map(|_| OnceLock::new()).collect();
+        Program {
+            module,
+            interface: Interface::of(module, target),
+            side,
+            layout: target.layout(),
+            shapes,
+        }
+    }
+
+    pub(super) fn shape(&self, id: FuncId) -> &Shape {
+        self.shapes[id].get_or_init(|| Shape::new(self.module, &self.module.functions[id]))
+    }
+
+    pub(super) fn pointer_width(&self) -> u32 {
+        self.layout.pointer_bytes * 8
+    }
+
+    /// The width of a scalar type.
+    pub(in crate::smt::equiv) fn width(&self, ty: &Type) -> Result<u32, Unmodelled> {
+        match *ty {
+            Type::Int(width @ 1..=64) => Ok(width),
+            Type::Double => Ok(64),
+            Type::Ptr => Ok(self.pointer_width()),
+            _ => Err(Unmodelled::Type),
+        }
+    }
+}
+
+pub(super) struct Shape {
+    /// An order of the blocks in which each loop is one run, and only edges to a loop's first block
+    /// lead backwards.
+    pub(super) rank: SecondaryMap<BlockId, u32>,
+    /// The rank of the first block of each loop around a block, from the outside in.
+    pub(super) loops: SecondaryMap<BlockId, SmallVec<[u32; 2]>>,
+    /// The rank past which a value is not needed.
+    pub(super) last_use: SecondaryMap<ValueId, u32>,
+    /// The allocas that are dead until their `lifetime.start`.
+    pub(super) starts_dead: EntitySet<ValueId>,
+    /// The operands of `llvm.localescape`.
+    pub(super) escaped: Vec<Operand>,
+    pub(super) funclets: Funclets,
+}
+
+impl Shape {
+    fn new(module: &Module, function: &Function) -> Shape {
+        let cfg = Cfg::new(function);
+        let (rank, loops, last_use, starts_dead, escaped) = Default::default();
+        let funclets = Funclets::new(function, &cfg);
+        let mut shape = Shape { rank, loops, last_use, starts_dead, escaped, funclets };
+        let mut order = Vec::new();
+        shape.arrange(&cfg, cfg.reverse_postorder(), &[], &mut order);
+        let outermost = |block: &BlockId| shape.loops[*block].first().copied();
+        let runs: Vec<_> =
+            order.chunk_by(|a, b| outermost(a).is_some() && outermost(a) == outermost(b)).collect();
+        for run in runs {
+            let end = shape.rank[run[run.len() - 1]];
+            for &inst in run.iter().flat_map(|&block| &function[block].insts) {
+                shape.note(module, &function[inst].op, end);
+            }
+        }
+        shape
+    }
+
+    /// Ranks `blocks`, which come in reverse postorder and lie in the loops `around`.
+    fn arrange(&mut self, cfg: &Cfg, blocks: &[BlockId], around: &[u32], order: &mut Vec<BlockId>) {
+        for mut component in components(cfg, blocks) {
+            component.sort_unstable_by_key(|&block| cfg.rank(block));
+            let first = component[0];
+            let cycles = component.len() > 1 || cfg.preds(first).any(|from| from == first);
+            let mut loops = SmallVec::from_slice(around);
+            loops.extend(cycles.then_some(order.len() as u32));
+            let flat = if loops.len() < MAX_NESTING { 1 } else { component.len() };
+            for &block in &component[..flat] {
+                (self.rank[block], self.loops[block]) = (order.len() as u32, loops.clone());
+                order.push(block);
+            }
+            if flat < component.len() {
+                self.arrange(cfg, &component[flat..], &loops, order);
+            }
+        }
+    }
+
+    fn note(&mut self, module: &Module, op: &Op, rank: u32) {
+        let call = op.call().and_then(|call| Some((module.builtin_of(call)?, &call.args)));
+        let escapes = matches!(call, Some((Builtin::LocalEscape, _)));
+        op.for_each_use(|value| {
+            self.last_use[value] = self.last_use[value].max(if escapes { u32::MAX } else { rank });
+        });
+        match call {
+            Some((Builtin::LocalEscape, args)) => self.escaped.clone_from(args),
+            Some((Builtin::LifetimeStart, args)) => {
+                self.starts_dead.extend(args.last().and_then(Operand::as_value));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The strongly connected components among `blocks`, each before those that it leads to.
+fn components(cfg: &Cfg, blocks: &[BlockId]) -> Vec<Vec<BlockId>> {
+    let mut graph = DiGraph::<BlockId, ()>::new();
+    let nodes: FxHashMap<_, _> =
+        blocks.iter().map(|&block| (block, graph.add_node(block))).collect();
+    for block in blocks {
+        for &from in cfg.preds(*block).filter_map(|from| nodes.get(&from)) {
+            graph.add_edge(from, nodes[block], ());
+        }
+    }
+    let found = kosaraju_scc(&graph).into_iter().rev();
+    found.map(|component| component.into_iter().map(|node| graph[node]).collect()).collect()
+}

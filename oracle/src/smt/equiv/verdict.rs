@@ -1,0 +1,137 @@
+//! The answers of an equivalence check.
+
+use std::fmt;
+
+use thiserror::Error;
+
+use crate::{Difference, Schedule, Stop, Trace};
+
+/// The answer for one function.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FunctionVerdict {
+    /// The function's name.
+    pub name: String,
+    /// Whether its second version refines its first.
+    pub verdict: Verdict,
+}
+
+/// Whether the second version of a function refines the first.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// It does, in every run.
+    Proved,
+    /// It does in every run in which no loop of the first version repeats more often than this.
+    ProvedUpTo(u32),
+    /// It does not, and the interpreter has confirmed it.
+    Refuted(Box<Refutation>),
+    /// There is no answer.
+    Unknown(Unknown),
+}
+
+/// A run in which the versions differ, as the interpreter saw it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Refutation {
+    /// The arguments, and what each call does.
+    pub schedule: Schedule,
+    /// The variables that must start with other values than their initialisers. Mostly none.
+    pub initial: Vec<InitialValue>,
+    /// What the first version does.
+    pub before: Trace,
+    /// What the second does, and where that first differs; or its undefined behaviour.
+    pub after: Result<(Trace, Difference), Stop>,
+}
+
+/// A scalar of a variable, as it is when the function is called.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct InitialValue {
+    /// The variable's name.
+    pub global: String,
+    /// Where in it the scalar starts.
+    pub offset: u64,
+    /// The scalar.
+    pub bits: u64,
+}
+
+/// Why there is no answer.
+#[derive(Clone, Debug, PartialEq, Eq, Error)]
+#[non_exhaustive]
+pub enum Unknown {
+    /// One of the modules does not pass the verifier.
+    #[error("a module is not valid")]
+    Invalid,
+    /// The modules' targets differ, or are not modelled.
+    #[error("the targets differ or are not x86")]
+    Target,
+    /// The second module does not define the function.
+    #[error("the second module does not define it")]
+    Missing,
+    /// The two versions have different types.
+    #[error("its type has changed")]
+    Signature,
+    /// A run may reach something that is not modelled.
+    #[error("{what} is not modelled, in @{function}")]
+    Unmodelled {
+        /// What it is.
+        what: Unmodelled,
+        /// The function that has it.
+        function: String,
+    },
+    /// The formula outgrew the limit.
+    #[error("it is too large for the limit")]
+    TooLarge,
+    /// z3 reached the limit.
+    #[error("z3 reached the limit")]
+    SolverLimit,
+    /// z3 has a model that the interpreter does not confirm, for this reason.
+    #[error("z3 found a difference, but in the interpreter {0}")]
+    Unconfirmed(String),
+}
+
+/// Something that the proof does not cover.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each variant stands beside its description")]
+#[rustfmt::skip]
+pub enum Unmodelled {
+    #[error("an instruction outside the executable subset")] Instruction,
+    #[error("a type outside the executable subset")] Type,
+    #[error("a constant outside the executable subset")] Constant,
+    #[error("an intrinsic or library function")] Function,
+    #[error("a call that passes memory, has a bundle or does not fit its callee")] Call,
+    #[error("a result that depends on an address")] Address,
+    #[error("an access through a pointer of unknown origin, or past a buffer")] Pointer,
+    #[error("a large or variable range of memory")] Range,
+    #[error("a personality, or a pad that does not fit it")] Personality,
+    #[error("a thrown type with virtual bases, or of pointer or unknown form")] ThrownType,
+    #[error("a use of a frame pointer")] Frame,
+    #[error("exception handling whose effect is unspecified")] Unspecified,
+    #[error("a loop that runs much longer than in the first version")] LongerLoop,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Verdict::Proved => write!(f, "proved"),
+            Verdict::ProvedUpTo(bound) => write!(f, "proved up to {bound} iterations"),
+            Verdict::Refuted(refutation) => write!(f, "refuted\n{refutation}"),
+            Verdict::Unknown(reason) => write!(f, "unknown: {reason}"),
+        }
+    }
+}
+
+impl fmt::Display for Refutation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "schedule: {}", self.schedule)?;
+        for InitialValue { global, offset, bits } in &self.initial {
+            writeln!(f, "at the call, @{global}+{offset} holds {bits:#x}")?;
+        }
+        writeln!(f, "before:\n{}", self.before)?;
+        match &self.after {
+            Ok((trace, difference)) => write!(f, "after:\n{trace}\n{difference}"),
+            Err(stop) => write!(f, "after:\n      {stop}"),
+        }
+    }
+}
