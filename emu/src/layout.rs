@@ -20,8 +20,12 @@ pub(crate) const HEAP: Range<u64> = 0x500_0000..0x500_0000 + (64 << 20);
 /// Windows' default stack size.
 pub(crate) const STACK: Range<u64> = 0xa00_0000..0xa00_0000 + (1 << 20);
 
-/// The thread block that `fs` addresses on x86; it starts with the head of the handler chain.
+/// The thread block that `gs` addresses on x64 and `fs` on x86, where it starts with the handler chain.
 pub(crate) const THREAD_BLOCK: u64 = 0xa20_0000;
+
+/// The word of the thread block that points to the array of each module's thread-local data.
+pub(crate) const TLS_POINTER_INDEX: u64 = 11;
+pub(crate) const TLS_ARRAY: u64 = THREAD_BLOCK + PAGE / 4;
 
 /// Where a double rests on its way to or from the x87 stack.
 pub(crate) const FLOAT_SLOT: u64 = THREAD_BLOCK + PAGE / 2;

@@ -35,6 +35,10 @@ impl Field {
             (Arch::X64, pe::IMAGE_REL_AMD64_REL32..=pe::IMAGE_REL_AMD64_REL32_5) => {
                 Field::Relative { trailing: kind - pe::IMAGE_REL_AMD64_REL32 }
             }
+            // Code uses these for thread-local variables, and the one thread's block is the image.
+            (Arch::X64, pe::IMAGE_REL_AMD64_SECREL) | (Arch::X86, pe::IMAGE_REL_I386_SECREL) => {
+                Field::ImageRelative
+            }
             (Arch::X86, pe::IMAGE_REL_I386_REL32) => Field::Relative { trailing: 0 },
             _ => return None,
         })

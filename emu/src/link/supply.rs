@@ -3,15 +3,17 @@
 use super::image::{Image, Stub};
 use super::input::Scope;
 use super::{Externals, LinkError, Linker};
-use crate::runtime::{Routine, SECURITY_COOKIE};
+use crate::runtime::{INITIALIZED, Routine, SECURITY_COOKIE};
 use crate::tables::TypeInfoClass;
 use crate::{ImportId, layout};
 
 /// A global of the runtime.
 enum Global<'a> {
     ImageBase,
-    Cookie,
-    /// Only its address matters.
+    /// Not a variable: x86 code uses its address as an offset in the thread block.
+    TlsPointerOffset,
+    Word(u64),
+    /// Zeros, of which mostly the address matters.
     Marker,
     /// A GNU `type_info` for a built-in type or a pointer to one, by its mangled name.
     TypeInfo(&'a str),
@@ -28,8 +30,12 @@ impl Global<'_> {
     fn named(name: &str) -> Option<Global<'_>> {
         match name {
             "__ImageBase" | "__image_base__" => Some(Global::ImageBase),
-            SECURITY_COOKIE | "__stack_chk_guard" => Some(Global::Cookie),
-            "_fltused" | "??_7type_info@@6B@" | "__dso_handle" => Some(Global::Marker),
+            SECURITY_COOKIE | "__stack_chk_guard" => Some(Global::Word(COOKIE_VALUE)),
+            "_Init_thread_epoch" => Some(Global::Word(INITIALIZED.into())),
+            "_tls_array" => Some(Global::TlsPointerOffset),
+            "_fltused" | "_tls_index" | "??_7type_info@@6B@" | "__dso_handle" => {
+                Some(Global::Marker)
+            }
             _ if TypeInfoClass::of_vtable(name).is_some() => Some(Global::Marker),
             _ => {
                 let mangled = name.strip_prefix("_ZTI")?;
@@ -102,7 +108,8 @@ impl Image {
         }
         match Global::named(name) {
             Some(Global::ImageBase) => Ok(self.arch.image_base()),
-            Some(Global::Cookie) => self.add_words(name, &[COOKIE_VALUE]),
+            Some(Global::TlsPointerOffset) => Ok(layout::TLS_POINTER_INDEX * self.arch.word()),
+            Some(Global::Word(value)) => self.add_words(name, &[value]),
             Some(Global::Marker) => self.add_data(name, &[], MARKER_SIZE),
             Some(Global::TypeInfo(mangled)) => self.add_type_info(name, mangled),
             None => self.add_stub(name, Stub::Missing),

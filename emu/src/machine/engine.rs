@@ -101,9 +101,14 @@ impl Engine {
         unicorn.reg_write(RegisterX86::FPCW, X87_CONTROL)?;
         unicorn.reg_write(RegisterX86::FPTAG, X87_ALL_EMPTY)?;
         unicorn.reg_write(RegisterX86::MXCSR, SSE_CONTROL)?;
-        if arch == Arch::X86 {
-            set_up_segments(&mut unicorn)?;
-            write_float_moves(unicorn.get_data_mut());
+        match arch {
+            Arch::X64 => {
+                unicorn.reg_write(RegisterX86::GS_BASE, arch.image_base() + layout::THREAD_BLOCK)?
+            }
+            Arch::X86 => {
+                set_up_segments(&mut unicorn)?;
+                write_float_moves(unicorn.get_data_mut());
+            }
         }
         Ok(Engine { pristine: unicorn.context_init()?, unicorn, loads: 0 })
     }

@@ -99,8 +99,18 @@ impl Memory {
         (self.heap_end, self.stack_limit) = (heap_end, stack_limit);
         self.raw(HEAP.start..heap_end).fill(DEAD);
         self.raw(stack_limit..STACK.end).fill(DEAD);
-        self.raw(layout::THREAD_BLOCK..layout::THREAD_BLOCK + PAGE).fill(0);
+        self.reset_thread_block();
         shrinks
+    }
+
+    fn reset_thread_block(&mut self) {
+        self.raw(layout::THREAD_BLOCK..layout::THREAD_BLOCK + PAGE).fill(0);
+        let word = self.arch.word();
+        let pointer = layout::THREAD_BLOCK + layout::TLS_POINTER_INDEX * word;
+        for (offset, target) in [(pointer, layout::TLS_ARRAY), (layout::TLS_ARRAY, 0)] {
+            let address = self.address(target).to_le_bytes();
+            self.raw(offset..offset + word).copy_from_slice(&address[..word as usize]);
+        }
     }
 
     /// What the guest may do at an offset, and where that region ends.

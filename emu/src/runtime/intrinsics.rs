@@ -1,4 +1,4 @@
-//! The helpers that compilers call on their own: stack probes, cookies and x86's 64-bit arithmetic.
+//! The helpers that compilers call on their own: stack probes, cookies, guards, 64-bit arithmetic.
 
 use super::{Flow, Incoming, SECURITY_COOKIE, Thread};
 use crate::machine::Gpr;
@@ -23,6 +23,13 @@ impl Thread<'_> {
             return Err(Cause::SmashedCookie.into());
         }
         Ok(self.return_to_caller(call, call.sp_after()))
+    }
+
+    /// Records the state of a local static's initialisation.
+    pub(super) fn set_guard(&mut self, call: &mut Incoming, state: u32) -> Flow<u64> {
+        let [guard] = call.words(self)?;
+        self.memory_mut().set_int(guard, state as i32)?;
+        self.finish(call, None)
     }
 
     /// The operation gives `None` for a division by zero, which faults as the real helper does.

@@ -15,3 +15,6 @@ pub(crate) use thread::{Flow, Jump, Purpose, Resume, Thread};
 
 /// The global that stack cookies are made from.
 pub(crate) const SECURITY_COOKIE: &str = "__security_cookie";
+
+/// The thread's epoch, and so the guard of a local static that Microsoft's code sees as initialised.
+pub(crate) const INITIALIZED: u32 = i32::MIN as u32;

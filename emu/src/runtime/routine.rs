@@ -2,7 +2,7 @@
 
 use strum::EnumCount;
 
-use super::{Flow, Incoming, Jump, Thread};
+use super::{Flow, INITIALIZED, Incoming, Jump, Thread};
 use crate::layout::{STUB_SIZE, STUBS};
 use crate::{Arch, Cause, Convention, Kind, Outcome};
 
@@ -73,6 +73,16 @@ pub(crate) enum Routine {
     CheckCookie,
     #[strum(serialize = "__stack_chk_fail")]
     CookieFailed,
+    #[strum(serialize = "_Init_thread_header")]
+    InitThreadHeader,
+    #[strum(serialize = "_Init_thread_footer")]
+    InitThreadFooter,
+    #[strum(serialize = "_Init_thread_abort", serialize = "__cxa_guard_abort")]
+    GuardAbort,
+    #[strum(serialize = "__cxa_guard_acquire")]
+    GuardAcquire,
+    #[strum(serialize = "__cxa_guard_release")]
+    GuardRelease,
     #[strum(serialize = "_allmul")]
     Multiply,
     #[strum(serialize = "_alldiv")]
@@ -189,6 +199,12 @@ impl Thread<'_> {
             Probe | ProbeAndAllocate => return self.probe(call, routine == ProbeAndAllocate),
             CheckCookie => return self.check_cookie(call),
             CookieFailed => return Err(Cause::SmashedCookie.into()),
+            // There is one thread, and its code only calls these for a guard that is not yet set.
+            InitThreadHeader => return self.set_guard(call, u32::MAX),
+            InitThreadFooter => return self.set_guard(call, INITIALIZED),
+            GuardAbort => return self.set_guard(call, 0),
+            GuardAcquire => (Kind::I32, 1),
+            GuardRelease => return self.set_guard(call, 1),
             Multiply => return self.long_arithmetic(call, |a, b| Some(a.wrapping_mul(b))),
             Divide => {
                 return self.long_arithmetic(call, |a, b| (b != 0).then(|| a.wrapping_div(b)));

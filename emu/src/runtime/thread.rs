@@ -10,7 +10,10 @@ use std::io::Write;
 use super::abi::SCRATCH_STACK;
 use super::heap::Heap;
 use super::{Outgoing, Routine};
-use crate::machine::{CANARY, Callee, Engine, Gpr, Memory, Monitor, RegisterSet, Registers, Stop};
+use crate::layout::PAGE;
+use crate::machine::{
+    CANARY, Callee, END_OF_CHAIN, Engine, Gpr, Memory, Monitor, RegisterSet, Registers, Stop,
+};
 use crate::personality::{ActiveCatch, GnuState};
 use crate::unwind::{Node, Position, Thunks};
 use crate::{Action, Arch, Cause, Check, Failure, Host, Image, Outcome, Run, Step, Violation};
@@ -114,7 +117,7 @@ impl<'a> Thread<'a> {
         record_steps: bool,
     ) -> Thread<'a> {
         let memory = &mut engine.monitor_mut().memory;
-        memory.set_chain(crate::machine::END_OF_CHAIN);
+        memory.set_chain(END_OF_CHAIN);
         Thread {
             arch: image.arch,
             image,
@@ -191,7 +194,7 @@ impl<'a> Thread<'a> {
     /// Takes guest stack for the runtime's own use, until the guest next has control at this level.
     pub(crate) fn reserve(&mut self, size: u64) -> Result<u64, Cause> {
         let stack = self.memory().stack();
-        if !(stack.start.saturating_sub(crate::layout::PAGE)..=stack.end).contains(&self.floor) {
+        if !(stack.start.saturating_sub(PAGE)..=stack.end).contains(&self.floor) {
             return Err(Cause::BadStack("the stack pointer is outside the stack"));
         }
         let address = self.floor.saturating_sub(size) / RESERVE_ALIGN * RESERVE_ALIGN;
@@ -200,9 +203,9 @@ impl<'a> Thread<'a> {
         Ok(address)
     }
 
-    /// The stack from below the runtime's deepest use up to an address.
+    /// The stack below an address, as far down as the runtime and its handlers are likely to have used it.
     pub(crate) fn stack_below(&self, address: u64) -> std::ops::Range<u64> {
-        self.floor.saturating_sub(CANARY_SIZE + SCRATCH_STACK)..address
+        self.floor.saturating_sub(PAGE)..address
     }
 
     /// Calls a guest function. Afterwards its result can be read, and all other registers are junk.

@@ -1,4 +1,14 @@
 //! The emulator against clang's objects, hand-written assembly, and damaged input.
 
+mod checks;
 mod corpus;
+mod cxx;
+mod damage;
+mod failures;
+mod host;
+mod inspect;
+mod libc;
+mod link;
+mod seh;
 mod support;
+mod unwind_codes;

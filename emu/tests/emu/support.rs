@@ -75,3 +75,45 @@ pub(crate) fn failure(run: &Run) -> (&Cause, &str) {
     let Outcome::Failed(failure) = &run.outcome else { panic!("the run {}", run.outcome) };
     (&failure.cause, failure.place.symbol.as_deref().unwrap_or_default())
 }
+
+/// Declarations that every test program may use, in C or C++.
+const PRELUDE: &str = r#"
+#ifdef __cplusplus
+extern "C" {
+#endif
+int printf(const char *, ...);
+__declspec(dllimport) void __stdcall RaiseException(unsigned, unsigned, unsigned, const void *);
+#ifdef __cplusplus
+}
+static void see(int value) noexcept { printf("%d ", value); }
+struct Guard { int id; ~Guard() { see(id); } };
+#else
+static void see(int value) { printf("%d ", value); }
+#endif
+#define raise(code) RaiseException(code, 0, 0, 0)
+#define NOINLINE __attribute__((noinline))
+"#;
+
+pub(crate) fn program(triple: &str, language: &str, flags: &[&str], source: &str) -> Vec<u8> {
+    compile(triple, language, flags, &format!("{PRELUDE}{source}"))
+}
+
+/// Checks a program's output and ending, optimised and not, and that no machine check fails.
+#[track_caller]
+pub(crate) fn expect(
+    triples: &[&str],
+    language: &str,
+    source: &str,
+    output: &str,
+    outcome: &Outcome,
+) {
+    for triple in triples {
+        for level in ["-O0", "-O2"] {
+            let (actual, run) = exec(&[&program(triple, language, &[level], source)]);
+            let actual = (actual.trim_end(), &run.outcome, run.violations);
+            assert_eq!(actual, (output, outcome, vec![]), "{triple} {level}");
+        }
+    }
+}
+
+pub(crate) const SUCCESS: &Outcome = &Outcome::Returned(0);
