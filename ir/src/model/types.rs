@@ -89,6 +89,20 @@ impl Type {
         }
     }
 
+    /// The member that `extractvalue` finds at these indices; none if one is out of range.
+    pub fn member_at(&self, indices: &[u32]) -> Option<&Type> {
+        indices.iter().try_fold(self, |ty, &index| match ty {
+            Type::Array(array) if u64::from(index) >= array.len => None,
+            _ => ty.member(index.into()),
+        })
+    }
+
+    /// The text of the length and of the element type, if this is a vector.
+    pub(crate) fn vector_parts(&self) -> Option<(&str, &str)> {
+        let Type::Opaque(text) = self else { return None };
+        text.strip_prefix('<')?.strip_suffix('>')?.rsplit_once(" x ")
+    }
+
     /// The type of a struct's field or of an array's element.
     pub fn member(&self, index: u64) -> Option<&Type> {
         match self {

@@ -14,7 +14,7 @@ use std::fmt::{self, Display, Write};
 
 pub use dialect::Dialect;
 pub use names::Names;
-pub(crate) use names::{Escaped, Quoted};
+pub(crate) use names::{Escaped, Quoted, is_name_byte};
 
 use crate::{BlockId, Function, Module, Type, ValueId};
 

@@ -1,0 +1,118 @@
+//! Attributes, flags and calling conventions.
+//!
+//! LLVM gains attributes with each release, so no list of them is kept. An attribute is any word in a
+//! place where attributes may stand, unless it starts what may follow them there.
+
+use super::constant::is_constant_word;
+use super::inst::is_opcode;
+use super::lexer::Kind;
+use super::types::is_type_word;
+use super::{Parser, Result};
+use crate::{AttrFlags, Attrs, CallConv, OpFlags};
+
+/// These are dropped, which only makes a program more defined.
+const FAST_MATH_FLAGS: [&str; 8] =
+    ["fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"];
+
+/// The flag that is spelled `word`.
+fn flag_named<F: bitflags::Flags + Copy>(word: &str) -> Option<F> {
+    F::FLAGS.iter().find(|flag| flag.name().eq_ignore_ascii_case(word)).map(|flag| *flag.value())
+}
+
+impl Parser<'_> {
+    pub(super) fn op_flags(&mut self) -> OpFlags {
+        let mut flags = OpFlags::empty();
+        loop {
+            match flag_named(self.token.text) {
+                Some(flag) => flags |= flag,
+                None if FAST_MATH_FLAGS.contains(&self.token.text) => {}
+                None => return flags,
+            }
+            self.advance();
+        }
+    }
+
+    pub(super) fn call_conv(&mut self) -> Result<CallConv> {
+        let word = self.token.text;
+        let conv = match word {
+            "ccc" => CallConv::C,
+            "x86_stdcallcc" => CallConv::StdCall,
+            "x86_thiscallcc" => CallConv::ThisCall,
+            "fastcc" => CallConv::Fast,
+            _ if self.eat("cc") => {
+                return Ok(CallConv::Other(format!("cc{}", self.number::<u32>()?)));
+            }
+            _ if self.token.kind == Kind::Word
+                && (word.starts_with("cc") || word.ends_with("cc")) =>
+            {
+                CallConv::Other(word.to_owned())
+            }
+            _ => return Ok(CallConv::C),
+        };
+        self.advance();
+        Ok(conv)
+    }
+
+    /// The attributes before a result's type.
+    pub(super) fn result_attrs(&mut self) -> Result<Attrs> {
+        self.attrs(|parser| is_type_word(parser.token.text))
+    }
+
+    /// The attributes between a parameter's or an argument's type and its value.
+    pub(super) fn param_attrs(&mut self) -> Result<Attrs> {
+        self.attrs(|parser| is_constant_word(parser.token.text))
+    }
+
+    /// The attributes after a call's arguments.
+    pub(super) fn call_attrs(&mut self) -> Result<Attrs> {
+        self.attrs(|parser| {
+            parser.token.starts_line || parser.at("to") || is_opcode(parser.token.text)
+        })
+    }
+
+    pub(super) fn attrs(&mut self, ends: impl Fn(&Self) -> bool) -> Result<Attrs> {
+        let mut attrs = Attrs::default();
+        while self.at_attr() && !ends(self) {
+            self.attr(&mut attrs)?;
+        }
+        Ok(attrs)
+    }
+
+    pub(super) fn at_attr(&self) -> bool {
+        match self.token.kind {
+            Kind::Word => self.token.text.starts_with(|first: char| first.is_ascii_lowercase()),
+            Kind::Hash => !self.token.text.starts_with("#dbg_"),
+            kind => kind == Kind::String,
+        }
+    }
+
+    /// Adds one attribute, or one group, to `attrs`.
+    pub(super) fn attr(&mut self, attrs: &mut Attrs) -> Result<()> {
+        let (mark, first) = (self.mark(), self.token);
+        if first.kind == Kind::Hash {
+            // LLVM reads a group that is never defined as empty.
+            if let Some(group) = self.groups.get(first.text) {
+                attrs.flags |= group.flags;
+                attrs.other.extend_from_slice(&group.other);
+            }
+            self.advance();
+            return Ok(());
+        }
+        self.skip_word()?;
+        if first.kind == Kind::Word && self.eat("=") {
+            // Only a group writes `alignstack=16`; in place it is `alignstack(16)`.
+            attrs.other.push(format!("{}({})", first.text, self.number::<u64>()?).into());
+            return Ok(());
+        }
+        if first.text == "align" && self.token.text.starts_with(|it: char| it.is_ascii_digit()) {
+            self.number::<u64>()?;
+        } else if self.eat("=") {
+            self.take(Kind::String, "a string")?;
+        }
+        match flag_named::<AttrFlags>(first.text) {
+            Some(flag) => attrs.flags |= flag,
+            None => attrs.other.push(self.text_since(mark)?.into()),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,296 @@
+//! The top level of a module: its symbols, types and attribute groups.
+
+use cranelift_entity::EntityRef;
+
+use super::call::{is_dropped, trimmed};
+use super::lexer::{Kind, Token};
+use super::types::Named;
+use super::{Parser, Result};
+use crate::{
+    FuncId, Function, Global, GlobalId, GlobalKind, Linkage, Module, Operand, Signature, Symbol,
+    Type,
+};
+
+/// The words before a symbol's type that mean nothing to ehfuzz.
+const IGNORED_PREFIXES: [&str; 9] = [
+    "addrspace",
+    "default",
+    "dllexport",
+    "dso_preemptable",
+    "externally_initialized",
+    "hidden",
+    "local_unnamed_addr",
+    "protected",
+    "unnamed_addr",
+];
+
+/// The words that start an item, and so end a declaration.
+const ITEMS: [&str; 7] =
+    ["attributes", "declare", "define", "module", "source_filename", "target", "uselistorder"];
+
+impl<'s> Parser<'s> {
+    pub(super) fn module(mut self) -> Result<Module> {
+        self.survey()?;
+        while self.token.kind != Kind::End {
+            self.item()?;
+        }
+        self.undeclared.into_iter().for_each(|function| _ = self.module.functions.push(function));
+        self.module.named_types = self.mentioned.into_values().collect();
+        Ok(self.module)
+    }
+
+    /// The first pass: numbers the symbols, finds the named types and reads the attribute groups.
+    fn survey(&mut self) -> Result<()> {
+        let start = self.mark();
+        let (mut globals, mut groups, mut in_header) = (0, Vec::new(), false);
+        while self.token.kind != Kind::End {
+            let token = self.advance();
+            let is_new = match token.kind {
+                Kind::Word => {
+                    in_header |= matches!(token.text, "define" | "declare");
+                    true
+                }
+                Kind::Global if std::mem::take(&mut in_header) && !is_dropped(&token.name()) => {
+                    let id = FuncId::new(self.function_count);
+                    self.function_count += 1;
+                    self.symbols.insert(token.name(), Operand::Function(id)).is_none()
+                }
+                Kind::Global if self.at("=") => {
+                    globals += 1;
+                    let id = GlobalId::new(globals - 1);
+                    self.symbols.insert(token.name(), Operand::Global(id)).is_none()
+                }
+                Kind::Local if self.eat_pair("=", "type") => {
+                    self.types.insert(token.name(), Named::Unread(self.mark())).is_none()
+                }
+                Kind::Hash if self.eat_pair("=", "{") => {
+                    groups.push((token.text, self.mark()));
+                    true
+                }
+                _ => true,
+            };
+            if !is_new {
+                return Err(self.redefined(token));
+            }
+        }
+        for (name, mark) in groups {
+            self.rewind(mark);
+            let attrs = self.attrs(|parser| parser.token.kind == Kind::Hash)?;
+            self.expect("}")?;
+            self.groups.insert(name, attrs);
+        }
+        self.rewind(start);
+        Ok(())
+    }
+
+    fn item(&mut self) -> Result<()> {
+        let first = self.token;
+        match (first.kind, first.text) {
+            (Kind::Global, _) => self.global()?,
+            (_, "define" | "declare") => self.function()?,
+            (Kind::Local, _) => {
+                self.advance();
+                self.expect("=")?;
+                self.expect("type")?;
+                self.named_type(first)?;
+                self.skip_group()?;
+            }
+            (Kind::Comdat, _) => {
+                self.advance();
+                self.expect("=")?;
+                self.expect("comdat")?;
+                let kind = self.take(Kind::Word, "the kind of a comdat")?.text;
+                if kind != "any" {
+                    self.module.comdat_kinds.insert(first.name().into_owned(), kind.to_owned());
+                }
+            }
+            (Kind::Metadata, _) => {
+                self.advance();
+                self.expect("=")?;
+                self.skip_metadata()?;
+            }
+            (_, "source_filename" | "attributes" | "uselistorder" | "uselistorder_bb" | "^") => {
+                self.advance();
+                self.skip_line()?;
+            }
+            _ if self.eat_pair("module", "asm") => {
+                let line = self.take(Kind::String, "a string")?;
+                self.module.asm.push(line.text.to_owned());
+            }
+            _ if self.eat_pair("target", "triple") => self.module.triple = Some(self.setting()?),
+            _ if self.eat_pair("target", "datalayout") => {
+                self.module.datalayout = Some(self.setting()?);
+            }
+            _ => return Err(self.expected("a function, a global or another item of LLVM IR")),
+        }
+        Ok(())
+    }
+
+    fn setting(&mut self) -> Result<String> {
+        self.expect("=")?;
+        self.string()
+    }
+
+    /// Reads the words before a symbol's type, and says whether they include a linkage.
+    fn prefixes(&mut self, symbol: &mut Symbol) -> Result<bool> {
+        let linkage: Option<Linkage> = self.eat_keyword();
+        symbol.linkage = linkage.unwrap_or_default();
+        loop {
+            match self.token.text {
+                "dso_local" => symbol.dso_local = true,
+                "dllimport" => symbol.dllimport = true,
+                word if IGNORED_PREFIXES.contains(&word) => {}
+                _ => return Ok(linkage.is_some()),
+            }
+            self.skip_word()?;
+        }
+    }
+
+    /// Reads a section, a comdat or an alignment, and says whether one was there.
+    fn placement(&mut self, symbol: &mut Symbol) -> Result<bool> {
+        if self.eat("section") {
+            symbol.section = Some(self.string()?);
+        } else if self.eat("align") {
+            symbol.align = self.alignment()?;
+        } else if self.eat_pair("comdat", "(") {
+            symbol.comdat = Some(self.take(Kind::Comdat, "a comdat")?.name().into_owned());
+            self.expect(")")?;
+        } else if self.eat("comdat") {
+            symbol.comdat = Some(symbol.name.clone());
+        } else {
+            return Ok(false);
+        }
+        Ok(true)
+    }
+
+    /// Checks that the first pass took `name` for the symbol that this pass finds it to be.
+    fn confirm(&self, name: Token<'s>, expected: Operand) -> Result<()> {
+        if self.symbol_operand(name)? == expected { Ok(()) } else { Err(self.redefined(name)) }
+    }
+
+    fn global(&mut self) -> Result<()> {
+        let name = self.advance();
+        self.expect("=")?;
+        let mut symbol = Symbol { line: name.line, ..Symbol::new(name.name()) };
+        let is_declared = self.prefixes(&mut symbol)?
+            && matches!(symbol.linkage, Linkage::External | Linkage::ExternWeak);
+        let is_thread_local = self.at("thread_local");
+        while self.at("thread_local") || IGNORED_PREFIXES.contains(&self.token.text) {
+            self.skip_word()?;
+        }
+        let kind = match self.token.text {
+            "alias" | "ifunc" => GlobalKind::Alias,
+            "global" | "constant" if is_thread_local => GlobalKind::ThreadLocal,
+            "global" => GlobalKind::Variable,
+            "constant" => GlobalKind::Constant,
+            _ => return Err(self.expected("`global`, `constant` or `alias`")),
+        };
+        let is_ifunc = self.advance().text == "ifunc";
+        let mut ty = self.ty()?;
+        self.refuse_function_pointer()?;
+        let init = match kind {
+            GlobalKind::Alias => Some(self.aliasee(&mut ty)?),
+            _ => (!is_declared).then(|| self.constant(&ty)).transpose()?,
+        };
+        while self.eat(",") && self.placement(&mut symbol)? {}
+        self.skip_global_rest(&mut symbol)?;
+        self.confirm(name, Operand::Global(self.module.globals.next_key()))?;
+        self.module.globals.push(match is_ifunc {
+            // Its address is known only at run time, like that of a declared symbol.
+            true => Global {
+                symbol: Symbol::new(symbol.name),
+                kind: GlobalKind::Constant,
+                ty: Type::I8,
+                init: None,
+            },
+            false => Global { symbol, kind, ty, init },
+        });
+        Ok(())
+    }
+
+    /// Skips attachments and hints, among which a placement may still stand.
+    fn skip_global_rest(&mut self, symbol: &mut Symbol) -> Result<()> {
+        while !self.token.starts_line && !self.at_item() {
+            if !self.placement(symbol)? {
+                self.skip_group()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn at_item(&self) -> bool {
+        ITEMS.contains(&self.token.text)
+            || self.token.kind != Kind::String && self.peek().text == "="
+    }
+
+    fn aliasee(&mut self, ty: &mut Type) -> Result<Operand> {
+        if self.eat("(") {
+            let (params, variadic) = self.param_types()?;
+            let params =
+                params.iter().map(Type::to_string).chain(variadic.then(|| "...".to_owned()));
+            // The type of an alias is only a hint, so one that needs named types is simplified.
+            let text = format!("{ty} ({})", params.collect::<Vec<_>>().join(", "));
+            *ty = Type::Opaque(if text.contains('%') { "void ()".into() } else { text.into() });
+        }
+        self.expect(",")?;
+        if self.at("ptr") { self.typed_constant() } else { self.constant(&Type::Ptr) }
+    }
+
+    fn function(&mut self) -> Result<()> {
+        let keyword = self.advance();
+        let mut symbol = Symbol { line: keyword.line, ..Symbol::default() };
+        while self.token.kind == Kind::Metadata {
+            self.skip_metadata()?;
+        }
+        self.prefixes(&mut symbol)?;
+        let (conv, ret_attrs, ret) = (self.call_conv()?, self.result_attrs()?, self.ty()?);
+        self.refuse_function_pointer()?;
+        let name = self.take(Kind::Global, "the name of a function")?;
+        let mut signature = Signature { conv, ..Signature::new(ret, Vec::new()) };
+        let (mut names, mut param_attrs) = (Vec::new(), Vec::new());
+        self.expect("(")?;
+        self.list(")", |parser| {
+            let ty = parser.param_type()?;
+            signature.variadic = ty.is_none();
+            signature.params.extend(ty);
+            param_attrs.push(parser.param_attrs()?);
+            names.push((parser.token.kind == Kind::Local).then(|| parser.advance()));
+            Ok(())
+        })?;
+        let mut function = Function::new(name.name(), signature);
+        function.symbol = Symbol { name: function.symbol.name, ..symbol };
+        (function.ret_attrs, function.param_attrs) = (ret_attrs, trimmed(param_attrs));
+        self.function_suffixes(&mut function)?;
+        if keyword.text == "define" {
+            self.body(&mut function, &names)?;
+        }
+        if !is_dropped(function.name()) {
+            self.confirm(name, Operand::Function(self.module.functions.next_key()))?;
+            self.module.functions.push(function);
+        }
+        Ok(())
+    }
+
+    fn function_suffixes(&mut self, function: &mut Function) -> Result<()> {
+        while !self.at_item() {
+            match self.token.text {
+                _ if self.placement(&mut function.symbol)? => {}
+                word if IGNORED_PREFIXES.contains(&word) => self.skip_word()?,
+                _ if self.eat("gc") || self.eat("partition") => _ = self.string()?,
+                _ if self.eat("prefix") || self.eat("prologue") => _ = self.typed_constant()?,
+                _ if self.eat("personality") => {
+                    let mark = self.mark();
+                    let Operand::Function(personality) = self.typed_constant()? else {
+                        self.rewind(mark);
+                        return Err(self.expected("a function as the personality"));
+                    };
+                    function.personality = Some(personality);
+                }
+                _ if self.token.kind == Kind::Metadata => self.skip_metadata()?,
+                _ if self.at_attr() => self.attr(&mut function.attrs)?,
+                _ => break,
+            }
+        }
+        Ok(())
+    }
+}
