@@ -1,7 +1,21 @@
 //! Generators of well-formed exception-handling programs for ehfuzz.
+//!
+//! Bytes grow into a plan of statements, and the plan is lowered to IR. Whatever the bytes, the
+//! program is valid, ends, and has no undefined behaviour.
+//!
+//! ```
+//! let program = ehfuzz_gen::from_seed(7, &ehfuzz_gen::Config::default());
+//! assert!(program.module.to_string().contains("define i32 @f("));
+//! ```
 
+mod ast;
 mod config;
+mod dice;
 mod feature;
+mod grow;
+mod lower;
+mod program;
 
 pub use config::{Config, Form, Kind};
 pub use feature::{Feature, FeatureSite, Features};
+pub use program::{Program, from_seed, generate, seed_bytes};

@@ -1,0 +1,421 @@
+//! The plan of a program: statements that lower to every form of IR, and print as source.
+//!
+//! A plan is defined by construction. Arithmetic wraps, every variable is set before it is read,
+//! loops and recursion are counted, and doubles stay small enough to be exact.
+
+mod walk;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use ehfuzz_ir::{BinaryOp, CallConv, IntPredicate, Personality, Target, Type};
+
+pub(crate) use walk::{Access, any_stmt};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct VarId(u32);
+entity_impl!(VarId, "v");
+
+/// A node of a [`Graph`], unique in its function.
+pub(crate) type Label = usize;
+
+/// The divisor of a double constant, which is stored as a count of quarters.
+pub(crate) const QUARTERS: f64 = 4.0;
+/// The bits of an integer that take part in a conversion to a double.
+pub(crate) const DOUBLE_SOURCE_MASK: u64 = 0xffff;
+/// The code of a C++ exception, as an SEH filter sees it.
+pub(crate) const CXX_CODE: u32 = 0xe06d_7363;
+/// The first of the codes that software raises and a filter may resume.
+pub(crate) const SOFTWARE_CODES: u32 = 0xe000_0000;
+/// What the first base of a derived exception holds.
+pub(crate) const HEAD_TAG: u32 = 77;
+/// The sites of the events in the copy constructor and the destructor of [`Thrown::Tracked`].
+pub(crate) const COPY_SITE: u32 = 1001;
+pub(crate) const DESTROY_SITE: u32 = 1002;
+/// The site of the event that keeps an optimiser from seeing through a faulting function.
+pub(crate) const FAULT_SITE: u32 = 1003;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Plan {
+    pub(crate) target: Target,
+    /// The entry is last. A function calls only itself and those before it.
+    pub(crate) functions: Vec<Func>,
+    /// Whether the program is like C: everything is `nounwind`, and only SEH codes are raised.
+    pub(crate) seh_only: bool,
+}
+
+/// How a function's handlers are written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Model {
+    CxxFunclet,
+    Seh(Personality),
+    Landingpad,
+    TokenLandingpad,
+    UnwindsTo,
+}
+
+impl Model {
+    pub(crate) fn is_cxx(self) -> bool {
+        matches!(self, Model::CxxFunclet | Model::Landingpad)
+    }
+
+    pub(crate) fn is_seh(self) -> bool {
+        matches!(self, Model::Seh(_))
+    }
+
+    /// Whether its only pad is one that swallows everything.
+    pub(crate) fn only_swallows(self) -> bool {
+        matches!(self, Model::TokenLandingpad | Model::UnwindsTo)
+    }
+}
+
+/// What a function promises its callers, or asks of them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Plain,
+    /// Small and internal.
+    Inlinable,
+    /// Catches all that it throws, so a cleanup may call it.
+    Quiet,
+    /// Terminates rather than let an exception out.
+    Noexcept,
+    /// Lets only these types out, by a `filter` clause.
+    Throws(Vec<Thrown>),
+    /// Rethrows, so only a handler may call it.
+    Rethrower,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Func {
+    pub(crate) model: Model,
+    pub(crate) role: Role,
+    pub(crate) conv: CallConv,
+    pub(crate) ret: Ty,
+    /// The first is an `i32` that nothing assigns: the depth left for recursion.
+    pub(crate) params: Vec<VarId>,
+    pub(crate) vars: PrimaryMap<VarId, Var>,
+    /// One statement for each variable that the whole body sees, which sets it.
+    pub(crate) prologue: Vec<Stmt>,
+    pub(crate) body: Vec<Stmt>,
+    pub(crate) result: Expr,
+    pub(crate) style: Style,
+}
+
+/// Choices of lowering that source does not show.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Style {
+    /// Edges skip empty blocks, which makes them critical.
+    pub(crate) tight: bool,
+    /// The entry block unwinds. Such a function has nothing on the stack.
+    pub(crate) unwinding_entry: bool,
+    /// A landingpad's exception and selector travel in allocas, not in phis.
+    pub(crate) exception_in_slots: bool,
+    pub(crate) noinline: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Ty {
+    I8,
+    I16,
+    I32,
+    I64,
+    Double,
+}
+
+impl Ty {
+    pub(crate) fn bits(self) -> u32 {
+        [8, 16, 32, 64, 64][self as usize]
+    }
+
+    pub(crate) fn ir(self) -> Type {
+        if self == Ty::Double { Type::Double } else { Type::Int(self.bits()) }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Var {
+    pub(crate) ty: Ty,
+    pub(crate) storage: Storage,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Storage {
+    /// In SSA form, unless a filter or a `__finally` uses it.
+    Register,
+    Slot(Slot),
+    /// The program's `i32` variable of this number.
+    Global(usize),
+    /// The last element of the memory of a [`Stmt::Dynamic`].
+    Dynamic,
+    /// The payload of a catch parameter.
+    Caught,
+}
+
+/// The last element of a static alloca.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Slot {
+    pub(crate) volatile: bool,
+    /// 0 for the type's own.
+    pub(crate) align: u32,
+    pub(crate) len: u32,
+}
+
+impl Slot {
+    pub(crate) const PLAIN: Slot = Slot { volatile: false, align: 0, len: 1 };
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Expr {
+    Const(Ty, u64),
+    Var(VarId),
+    /// A shift is by a constant below the width, and a divisor is not zero.
+    Binary(BinaryOp, Box<[Expr; 2]>),
+    /// From an integer. One that widens to an integer extends the sign if `signed`.
+    Cast {
+        to: Ty,
+        signed: bool,
+        value: Box<Expr>,
+    },
+    Select(Box<Cond>, Box<[Expr; 2]>),
+}
+
+impl Expr {
+    pub(crate) fn binary(op: BinaryOp, lhs: Expr, rhs: Expr) -> Expr {
+        Expr::Binary(op, Box::new([lhs, rhs]))
+    }
+
+    pub(crate) fn ty(&self, vars: &PrimaryMap<VarId, Var>) -> Ty {
+        match self {
+            Expr::Const(ty, _) | Expr::Cast { to: ty, .. } => *ty,
+            Expr::Var(var) => vars[*var].ty,
+            Expr::Binary(_, sides) | Expr::Select(_, sides) => sides[0].ty(vars),
+        }
+    }
+}
+
+/// A comparison. Doubles are compared with `slt` only, which stands for `olt`.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Cond {
+    pub(crate) predicate: IntPredicate,
+    pub(crate) sides: [Expr; 2],
+}
+
+/// The C++ types of exceptions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Thrown {
+    /// A `Derived` with a copy constructor and a destructor, which are events.
+    Tracked,
+    /// A `Head`, then a `Base`.
+    Derived,
+    Base,
+    Int,
+    Wide,
+}
+
+impl Thrown {
+    /// The type of the one value that an object carries.
+    pub(crate) fn payload(self) -> Ty {
+        if self == Thrown::Wide { Ty::I64 } else { Ty::I32 }
+    }
+
+    pub(crate) fn payload_offset(self) -> u32 {
+        if self <= Thrown::Derived { 4 } else { 0 }
+    }
+
+    pub(crate) fn size(self) -> u32 {
+        self.payload_offset() + self.payload().bits() / 8
+    }
+
+    /// Whether a handler for this type takes an object of type `thrown`.
+    pub(crate) fn catches(self, thrown: Thrown) -> bool {
+        self == thrown || (thrown < self && self <= Thrown::Base)
+    }
+}
+
+/// A call of a declared function. Its first argument is `site`.
+#[derive(Clone, Debug)]
+pub(crate) struct Event {
+    pub(crate) site: u32,
+    pub(crate) may_throw: bool,
+    /// Whether it is an invoke even if it cannot throw.
+    pub(crate) invoke: bool,
+    pub(crate) conv: CallConv,
+    pub(crate) args: Vec<Expr>,
+    pub(crate) result: Option<VarId>,
+}
+
+/// The type of an event function. Its name spells the type, so that programs can share stubs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct EventType {
+    pub(crate) may_throw: bool,
+    pub(crate) conv: CallConv,
+    pub(crate) args: Vec<Ty>,
+    pub(crate) ret: Option<Ty>,
+}
+
+impl EventType {
+    /// The type of the events in code that every program shares.
+    pub(crate) fn note() -> EventType {
+        EventType { may_throw: false, conv: CallConv::C, args: vec![Ty::I32], ret: None }
+    }
+
+    pub(crate) fn of(event: &Event, vars: &PrimaryMap<VarId, Var>) -> EventType {
+        EventType {
+            may_throw: event.may_throw,
+            conv: event.conv.clone(),
+            args: event.args.iter().map(|arg| arg.ty(vars)).collect(),
+            ret: event.result.map(|var| vars[var].ty),
+        }
+    }
+
+    pub(crate) fn name(&self) -> String {
+        let letter = |ty: &Ty| char::from(b"bhiqd"[*ty as usize]);
+        let mut name = String::from(if self.may_throw { "step_" } else { "see_" });
+        name.push(self.ret.as_ref().map_or('v', letter));
+        name.extend(self.args.iter().map(letter));
+        name += match self.conv {
+            CallConv::StdCall => "_stdcall",
+            CallConv::ThisCall => "_thiscall",
+            _ => "",
+        };
+        name
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Fault {
+    Divide,
+    Null,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Stmt {
+    Assign(VarId, Expr),
+    Event(Event),
+    /// A call of the function of this index. One of itself is made only while depth is left.
+    Call {
+        callee: usize,
+        args: Vec<Expr>,
+        result: Option<VarId>,
+    },
+    If(Cond, [Vec<Stmt>; 2]),
+    /// Runs the arm that an `i32` names, or else the last.
+    Switch(Expr, Vec<Vec<Stmt>>),
+    /// Runs the body as often as an `i32` says, at least once.
+    Loop(Expr, Vec<Stmt>),
+    Exit(Exit),
+    Guarded(Vec<Stmt>, Pad),
+    /// Variables that live one after the other, and share the cleanup that ends a life.
+    Locals(Vec<Local>),
+    /// A dynamic alloca of `last + 1` elements.
+    Dynamic {
+        last: Expr,
+        restore: bool,
+        local: Local,
+    },
+    Throw(Thrown, Expr),
+    Rethrow,
+    Raise(u32),
+    /// A call of a function that faults if an `i32` is zero.
+    Fault(Fault, Expr),
+    /// A division in an `unwinds to` block, by what may be zero but is not negative.
+    Trap(VarId, BinaryOp, [Expr; 2]),
+    Graph(Graph),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Exit {
+    Return(Expr),
+    Break,
+    Continue,
+    /// To the end of the innermost guarded statement.
+    Leave,
+    /// To a later node.
+    Goto(Label),
+    /// To any node while the graph has fuel; else nothing happens.
+    Retry(Label),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Local {
+    pub(crate) var: VarId,
+    pub(crate) init: Expr,
+    pub(crate) body: Vec<Stmt>,
+}
+
+/// What an exception meets.
+#[derive(Clone, Debug)]
+pub(crate) enum Pad {
+    /// A destructor or a `__finally`. As part of [`Stmt::Guarded`] it runs on every way out.
+    Cleanup {
+        abnormal: Option<VarId>,
+        body: Vec<Stmt>,
+    },
+    Catch(Vec<Handler>),
+    /// Without a filter it takes everything. `code` is set at the start of the body.
+    Except {
+        filter: Option<Filter>,
+        code: Option<VarId>,
+        body: Vec<Stmt>,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Handler {
+    /// None for `catch (...)`.
+    pub(crate) ty: Option<Thrown>,
+    pub(crate) param: Option<CatchParam>,
+    pub(crate) body: Vec<Stmt>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct CatchParam {
+    pub(crate) var: VarId,
+    pub(crate) by_reference: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Filter {
+    /// Set to the exception code first.
+    pub(crate) code: Option<VarId>,
+    /// Assignments and events.
+    pub(crate) body: Vec<Stmt>,
+    /// The result when the condition holds. Otherwise the filter handles the exception.
+    pub(crate) unless: Option<(Cond, Verdict)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    Search,
+    /// Resumes a software exception, and handles any other.
+    Resume,
+}
+
+/// Nodes that each fall into the next, and pads that any of them may share.
+#[derive(Clone, Debug)]
+pub(crate) struct Graph {
+    /// The label of the first node; the others follow.
+    pub(crate) first: Label,
+    pub(crate) nodes: Vec<Node>,
+    pub(crate) pads: Vec<GraphPad>,
+    /// How many [`Exit::Retry`] edges may be taken.
+    pub(crate) fuel: u32,
+    /// A node that some retry makes the second entry of a loop.
+    pub(crate) second_entry: Option<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    /// An index into the graph's pads; none for whatever is around the graph.
+    pub(crate) unwind: Option<usize>,
+    pub(crate) body: Vec<Stmt>,
+    /// Whether nothing leads here, not even the node before.
+    pub(crate) unreachable: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct GraphPad {
+    pub(crate) pad: Pad,
+    /// A later pad; see [`Node::unwind`].
+    pub(crate) unwind: Option<usize>,
+    /// The node where handlers go on. It is after all that unwind here.
+    pub(crate) resume: usize,
+}

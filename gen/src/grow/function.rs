@@ -1,0 +1,198 @@
+//! Grows one function: its role, its variables and the top of its body.
+
+use cranelift_entity::PrimaryMap;
+use ehfuzz_ir::{BinaryOp, Target};
+
+use super::{Callee, Context, Grower, Place, Profile};
+use crate::ast::{Expr, Func, Model, Role, Slot, Stmt, Storage, Style, Thrown, Ty, VarId};
+use crate::dice::Dice;
+use crate::{Feature, Kind};
+
+const PAGE: usize = 4096;
+const INLINABLE_BUDGET: usize = 3;
+
+/// Function 0 is the entry.
+pub(super) fn grow(
+    dice: &Dice,
+    profile: &Profile,
+    callees: &mut [Callee],
+    number: usize,
+    budget: usize,
+) -> Callee {
+    let is_entry = number == 0;
+    let mut own = dice.child(0);
+    let model = if is_entry { profile.models[0] } else { own.pick(&profile.models) };
+    let role = if is_entry { Role::Plain } else { role(&mut own, profile, model) };
+    let on = |feature| profile.on.has(feature);
+    let style = Style {
+        tight: own.percent(50) || profile.kind == Kind::Graph,
+        unwinding_entry: own.percent(60)
+            && model == Model::UnwindsTo
+            && on(Feature::UnwindingEntry),
+        exception_in_slots: own.percent(30),
+        noinline: own.percent(35) && role != Role::Inlinable,
+    };
+    let budget = if role == Role::Inlinable { INLINABLE_BUDGET } else { budget };
+    let mut grower = Grower {
+        profile,
+        callees,
+        model,
+        may_recurse: !is_entry && on(Feature::Recursion) && role == Role::Plain,
+        role,
+        ret: Ty::I32,
+        params: Vec::new(),
+        vars: PrimaryMap::new(),
+        has_stack: !style.unwinding_entry,
+        cost: 0,
+        labels: 0,
+    };
+    let conv = if is_entry { Default::default() } else { grower.conv(&mut own) };
+    grower.signature(&mut dice.child(1), is_entry);
+    let mut context = grower.top_context(budget);
+    let prologue = grower.prologue(&dice.child(2), &mut context);
+    let mut body = grower.spine(&dice.child(3), &context, style.unwinding_entry);
+    if is_entry {
+        body.extend(grower.call_the_rest(&dice.child(4), &context));
+    }
+    body.extend(grower.report(&mut dice.child(5), &context, &context.visible[1..]));
+    let result = grower.expr(&mut dice.child(6), &context, grower.ret);
+    let Grower { role, ret, params, vars, cost, .. } = grower;
+    let func = Func { model, role, conv, ret, params, vars, prologue, body, result, style };
+    Callee { func, cost, called: false }
+}
+
+fn role(dice: &mut Dice, profile: &Profile, model: Model) -> Role {
+    let on = |feature| profile.on.has(feature);
+    let gnu = model == Model::Landingpad && profile.target == Target::X64Gnu;
+    let roles = [
+        (Role::Inlinable, 35, on(Feature::InlinableCallee)),
+        (Role::Noexcept, 50, model.is_cxx() && on(Feature::Noexcept)),
+        (Role::Throws(vec![Thrown::Int, Thrown::Base]), 50, gnu && on(Feature::FilterClause)),
+        (Role::Rethrower, 50, model.is_cxx() && on(Feature::RethrowInCallee)),
+        // An SEH exception would pass its `catch (...)`.
+        (Role::Quiet, 20, !profile.has_seh()),
+    ];
+    let drawn = roles.into_iter().find(|(_, chance, possible)| dice.percent(*chance) && *possible);
+    drawn.map_or(Role::Plain, |row| row.0)
+}
+
+impl Grower<'_> {
+    fn signature(&mut self, dice: &mut Dice, is_entry: bool) {
+        let many = dice.percent(30) && self.on(Feature::StackArguments) && !is_entry;
+        let count = if many { dice.between(5, 7) } else { dice.between(2, 3) };
+        for index in 0..count {
+            let ty = if index == 0 || is_entry { Ty::I32 } else { self.any_type(dice) };
+            let param = self.declare(ty, Storage::Register);
+            self.params.push(param);
+        }
+        self.ret = if is_entry { Ty::I32 } else { self.any_type(dice) };
+    }
+
+    fn top_context(&self, budget: usize) -> Context {
+        Context {
+            budget,
+            repeats: 1,
+            throws_needed: 0,
+            place: Place::Body,
+            visible: self.params.clone(),
+            may_throw: self.role != Role::Quiet,
+            may_rethrow: self.role == Role::Rethrower,
+            in_loop: false,
+            may_leave: false,
+            handled: false,
+            awaited: Vec::new(),
+        }
+    }
+
+    /// Declares and sets the variables that the whole body sees.
+    fn prologue(&mut self, dice: &Dice, context: &mut Context) -> Vec<Stmt> {
+        let mut own = dice.child(0);
+        let crowded = own.percent(70) && self.on(Feature::RegisterPressure) && context.budget > 5;
+        let count = if crowded { own.between(9, 15) } else { own.between(1, 4) };
+        let mut prologue = Vec::new();
+        for index in 0..count {
+            let mut dice = dice.child(index + 1);
+            let (ty, storage) = (self.any_type(&mut dice), self.storage(&mut dice, index));
+            let var = self.declare(ty, storage);
+            prologue.push(self.initialise(&mut dice, context, var));
+            context.visible.push(var);
+        }
+        if self.on(Feature::GlobalVariable) {
+            context.visible.push(self.declare(Ty::I32, Storage::Global(own.below(2))));
+        }
+        prologue
+    }
+
+    fn storage(&self, dice: &mut Dice, index: usize) -> Storage {
+        let mut slot = Slot { volatile: true, ..Slot::PLAIN };
+        if index == 0 && dice.percent(75) && self.on(Feature::OveralignedLocal) {
+            slot.align = dice.pick(&[32, 64, 128]);
+        } else if index <= 1 && dice.percent(50) && self.on(Feature::LargeFrame) {
+            slot.len = dice.between(PAGE + 1, PAGE + PAGE / 2) as u32;
+        } else if dice.percent(20) && self.on(Feature::PromotableLocal) {
+            slot.volatile = dice.percent(25);
+        } else {
+            return Storage::Register;
+        }
+        if self.has_stack { Storage::Slot(slot) } else { Storage::Register }
+    }
+
+    /// An event's result is a value that no compiler can compute again, so it has to stay live.
+    fn initialise(&mut self, dice: &mut Dice, context: &Context, var: VarId) -> Stmt {
+        let ty = self.vars[var].ty;
+        if ty != Ty::Double && dice.percent(50) {
+            return Stmt::Event(self.quiet_event(dice, Vec::new(), Some(var)));
+        }
+        let op = if ty == Ty::Double { BinaryOp::FAdd } else { BinaryOp::Xor };
+        Stmt::Assign(var, Expr::binary(op, self.read(dice, context, ty), self.constant(dice, ty)))
+    }
+
+    /// The top of the body, which always has a pad.
+    fn spine(&mut self, dice: &Dice, context: &Context, pad_first: bool) -> Vec<Stmt> {
+        let mut own = dice.child(0);
+        let rest = own.below(context.budget / 2 + 1);
+        let mut inner = context.with_budget(context.budget - rest);
+        let dynamic = own.percent(40) && self.may_allocate(context);
+        let looped = own.percent(if dynamic { 50 } else { 15 }) && self.on(Feature::Loop);
+        let dynamic = dynamic.then(|| self.dynamic_var(&mut own));
+        inner.visible.extend(dynamic);
+        let looped = looped && !pad_first;
+        if looped {
+            inner = Self::loop_context(&inner);
+        }
+        let mut main = match self.profile.kind {
+            Kind::Graph if inner.budget > INLINABLE_BUDGET => {
+                self.graph(&mut dice.child(1), &inner)
+            }
+            _ => self.try_stmt(&mut dice.child(1), &inner),
+        };
+        if looped {
+            main = Stmt::Loop(self.trip_count(&mut own, context), vec![main]);
+        }
+        if let Some(var) = dynamic {
+            main = self.allocate(&mut own, context, var, vec![main]);
+        }
+        let mut list = self.list(&dice.child(2), &context.with_budget(rest));
+        list.insert(if pad_first { 0 } else { own.below(list.len() + 1) }, main);
+        list
+    }
+
+    /// Calls of the functions that nothing calls yet.
+    fn call_the_rest(&mut self, dice: &Dice, context: &Context) -> Vec<Stmt> {
+        let mut calls = Vec::new();
+        for callee in 0..self.callees.len() {
+            let Callee { func, called, .. } = &self.callees[callee];
+            if !called && func.role != Role::Rethrower {
+                let dice = dice.child(callee);
+                let call = self.call_of(&mut dice.child(0), context, callee);
+                let guarded = self.callees[callee].func.role != Role::Noexcept;
+                calls.push(if guarded {
+                    self.swallow(&dice.child(1), context, call)
+                } else {
+                    call
+                });
+            }
+        }
+        calls
+    }
+}

@@ -1,0 +1,135 @@
+//! The choices that hold for a whole program.
+
+use ehfuzz_ir::{Arch, Personality, Target};
+
+use crate::ast::Model;
+use crate::dice::Dice;
+use crate::{Config, Feature, Features, Form, Kind};
+
+/// The share of funclet programs that use SEH.
+const SEH_PERCENT: u32 = 42;
+
+/// What a single function for an equivalence proof does without.
+const BEYOND_PROOF: &[Feature] = {
+    use Feature::*;
+    &[
+        Seh,
+        Call,
+        Recursion,
+        Loop,
+        IrreducibleLoop,
+        Doubles,
+        DynamicAlloca,
+        Throw,
+        ThrowTracked,
+        MixedPersonalities,
+        LargeFrame,
+        ThrowingCleanup,
+        FilterClause,
+        LifetimeOnPhi,
+    ]
+};
+
+pub(crate) struct Profile {
+    pub(crate) target: Target,
+    pub(crate) form: Form,
+    pub(crate) kind: Kind,
+    pub(super) on: Features,
+    pub(super) single_function: bool,
+    /// The entry's model, then any that other functions may have.
+    pub(super) models: Vec<Model>,
+    pub(super) seh_only: bool,
+}
+
+impl Profile {
+    pub(crate) fn draw(dice: &Dice, config: &Config) -> Profile {
+        let (target, form) = setting(&mut dice.child(0), config);
+        let kind = dice.child(1).choose(&config.kinds).copied().unwrap_or(Kind::Structured);
+        let switches = dice.child(2);
+        let drawn =
+            |feature: &Feature| switches.child(*feature as usize).percent(feature.percent());
+        let allowed = Feature::ALL.iter().copied().filter(|&feature| config.features.has(feature));
+        let mut on: Features = allowed.filter(drawn).collect();
+        if config.single_function {
+            on = on.without(BEYOND_PROOF);
+        }
+        if target.arch() != Arch::X86 {
+            on = on.without(&[Feature::Stdcall, Feature::Thiscall]);
+        }
+        let mut dice = dice.child(3);
+        let mut models = vec![entry_model(&mut dice, target, form, on)];
+        if on.has(Feature::MixedPersonalities) && on.has(Feature::Call) {
+            let forms = config.forms.iter().filter(|&&form| config.allows(target, form));
+            models.extend(forms.flat_map(|&form| models_of(target, form, on)));
+        }
+        let seh_only = models.iter().all(|model| model.is_seh());
+        Profile {
+            target,
+            form,
+            kind,
+            on,
+            single_function: config.single_function,
+            models,
+            seh_only,
+        }
+    }
+
+    /// Whether an SEH exception may pass through any function.
+    pub(super) fn has_seh(&self) -> bool {
+        self.models.iter().any(|model| model.is_seh())
+    }
+}
+
+fn setting(dice: &mut Dice, config: &Config) -> (Target, Form) {
+    const SETTINGS: [(Target, Form, usize); 8] = [
+        (Target::X64Msvc, Form::Funclet, 30),
+        (Target::X86Msvc, Form::Funclet, 30),
+        (Target::X64Gnu, Form::Landingpad, 14),
+        (Target::X64Msvc, Form::Landingpad, 7),
+        (Target::X86Msvc, Form::Landingpad, 7),
+        (Target::X64Msvc, Form::UnwindsTo, 5),
+        (Target::X86Msvc, Form::UnwindsTo, 4),
+        (Target::X64Gnu, Form::UnwindsTo, 3),
+    ];
+    let allowed: Vec<_> = SETTINGS.into_iter().filter(|row| config.allows(row.0, row.1)).collect();
+    let &(target, form, _) = if allowed.is_empty() {
+        SETTINGS.iter().find(|row| config.targets.contains(&row.0)).unwrap_or(&SETTINGS[0])
+    } else {
+        dice.weighted(&allowed, |row| row.2)
+    };
+    (target, form)
+}
+
+fn entry_model(dice: &mut Dice, target: Target, form: Form, on: Features) -> Model {
+    let models = models_of(target, form, on);
+    let (seh, others): (Vec<_>, Vec<_>) = models.into_iter().partition(|model| model.is_seh());
+    let use_seh = dice.percent(SEH_PERCENT) && !seh.is_empty() || others.is_empty();
+    dice.pick(if use_seh { &seh } else { &others })
+}
+
+/// Never empty.
+fn models_of(target: Target, form: Form, on: Features) -> Vec<Model> {
+    let x86 = target.arch() == Arch::X86;
+    let seh = on.has(Feature::Seh);
+    let candidates = match form {
+        Form::Funclet => vec![
+            (Model::CxxFunclet, on.has(Feature::CxxFunclet)),
+            (Model::Seh(Personality::TableSeh), seh && !x86),
+            (
+                Model::Seh(Personality::ExceptHandler3),
+                seh && x86 && on.has(Feature::ExceptHandler3),
+            ),
+            (
+                Model::Seh(Personality::ExceptHandler4),
+                seh && x86 && on.has(Feature::ExceptHandler4),
+            ),
+        ],
+        Form::Landingpad => vec![
+            (Model::Landingpad, true),
+            (Model::TokenLandingpad, target == Target::X64Gnu && on.has(Feature::TokenLandingpad)),
+        ],
+        Form::UnwindsTo => vec![(Model::UnwindsTo, true)],
+    };
+    let models: Vec<_> = candidates.iter().filter(|row| row.1).map(|row| row.0).collect();
+    if models.is_empty() { vec![candidates[0].0] } else { models }
+}

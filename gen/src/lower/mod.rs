@@ -1,0 +1,87 @@
+//! Lowers a [`Plan`] to IR, in the shapes that clang prints.
+//!
+//! Statements and scopes are the same for every model. The models differ only in how a pad opens,
+//! dispatches and goes on: `funclet`, `landingpad` and `seh` hold those.
+
+mod calls;
+mod emitter;
+mod funclet;
+mod landingpad;
+mod pads;
+mod rtti;
+mod scopes;
+mod seh;
+mod ssa;
+mod stmts;
+mod survey;
+mod unit;
+mod values;
+
+use ehfuzz_ir::{Module, Op, Personality, Target, edit};
+
+use crate::FeatureSite;
+use crate::ast::{Func, Model, Plan, Role};
+use emitter::Emitter;
+use pads::PadKind;
+use unit::Unit;
+
+/// The name of every program's entry.
+pub(crate) const ENTRY: &str = "f";
+
+pub(crate) fn function_name(plan: &Plan, index: usize) -> String {
+    match plan.functions.len() - 1 - index {
+        0 => ENTRY.to_owned(),
+        number => format!("{ENTRY}{number}"),
+    }
+}
+
+/// The module holds only the functions that the entry can reach.
+pub(crate) fn lower(plan: &Plan) -> (Module, Vec<FeatureSite>) {
+    let mut unit = Unit::new(plan);
+    unit.function(plan.functions.len() - 1);
+    for (index, func) in plan.functions.iter().enumerate().rev() {
+        if let Some(id) = unit.defined[index] {
+            Emitter::new(&mut unit, id, func).body(func);
+        }
+    }
+    survey::mark_mixed(&mut unit);
+    unit.sites.sort_unstable();
+    unit.sites.dedup();
+    (unit.module, unit.sites)
+}
+
+impl<'p> Emitter<'_, 'p> {
+    fn body(mut self, func: &'p Func) {
+        self.place_variables();
+        self.list(&func.prologue);
+        self.entry_may_unwind = func.style.unwinding_entry;
+        let guard = match &func.role {
+            Role::Noexcept => Some(self.new_pad(PadKind::Terminate)),
+            Role::Throws(types) => Some(self.new_pad(PadKind::Filter(types))),
+            _ => None,
+        };
+        self.unwind = guard;
+        self.list(&func.body);
+        if self.is_live() {
+            let result = self.expr(&func.result);
+            self.end(Op::Ret(Some(result)));
+        }
+        if let Some(guard) = guard {
+            self.guard_pad(guard);
+        }
+        self.set_personality();
+        self.finish();
+    }
+
+    fn set_personality(&mut self) {
+        let has_pad = self.f.layout.iter().any(|&block| self.f.pad(block).is_some());
+        let personality = match self.func.model {
+            // It also tells schedules that the module raises SEH codes.
+            Model::Seh(personality) => personality,
+            _ if !has_pad => return,
+            _ if self.unit.plan.target == Target::X64Gnu => Personality::GnuSeh,
+            _ => Personality::MsvcCxx,
+        };
+        self.f.personality = edit::declare_personality(&mut self.unit.module, personality);
+    }
+}

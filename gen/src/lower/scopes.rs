@@ -1,0 +1,192 @@
+//! Scopes, and the code on each way out of them.
+
+use ehfuzz_ir::{BinaryOp, BlockId, Builtin, FuncId, IntPredicate, Op, Operand, Type, ValueId};
+
+use super::calls::Site;
+use super::emitter::Emitter;
+use super::pads::{PadId, PadKind};
+use super::values::Home;
+use crate::Feature;
+use crate::ast::{Exit, Label, Stmt, Ty};
+
+/// What happens when control leaves a scope.
+#[derive(Clone)]
+pub(super) enum Action<'p> {
+    Run(&'p [Stmt]),
+    Finally(FuncId),
+    EndLifetime(Operand),
+    Destroy(Operand),
+    RestoreStack(Operand),
+    CatchRet(ValueId),
+    EndCatch,
+}
+
+#[derive(Clone)]
+pub(super) enum ScopeKind<'p> {
+    Action(Action<'p>),
+    Handler,
+    Loop {
+        done: BlockId,
+        again: BlockId,
+    },
+    /// The body of a guarded statement, and its end.
+    Guarded(BlockId),
+    Graph {
+        first: Label,
+        nodes: Vec<BlockId>,
+        fuel: Home,
+    },
+}
+
+/// A scope, and the state around it.
+#[derive(Clone)]
+pub(super) struct Scope<'p> {
+    pub(super) kind: ScopeKind<'p>,
+    unwind: Option<PadId>,
+    funclet: Option<ValueId>,
+}
+
+/// How control leaves a scope. A `__finally` is told.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Way {
+    End,
+    Jump,
+    Unwind,
+}
+
+impl<'p> Emitter<'_, 'p> {
+    /// Lowers `inside` in a scope, and leaves it by its end.
+    pub(super) fn scoped(&mut self, kind: ScopeKind<'p>, inside: impl FnOnce(&mut Self)) {
+        self.scopes.push(Scope { kind, unwind: self.unwind, funclet: self.funclet });
+        inside(self);
+        let scope = self.scopes.pop().expect("scopes nest");
+        self.leave(&scope, Way::End);
+    }
+
+    /// Like [`Emitter::scoped`], but an exception performs the action too.
+    pub(super) fn with_cleanup(&mut self, action: Action<'p>, inside: impl FnOnce(&mut Self)) {
+        let pad = self.new_pad(PadKind::Cleanup);
+        self.scoped(ScopeKind::Action(action.clone()), |this| {
+            this.unwind = Some(pad);
+            inside(this);
+        });
+        self.cleanup_pad(pad, |this| this.perform(&action, Way::Unwind));
+    }
+
+    fn leave(&mut self, scope: &Scope<'p>, way: Way) {
+        self.unwind = scope.unwind;
+        if let (ScopeKind::Action(action), true) = (&scope.kind, self.is_live()) {
+            self.perform(action, way);
+        }
+        self.funclet = scope.funclet;
+    }
+
+    pub(super) fn perform(&mut self, action: &Action<'p>, way: Way) {
+        match action {
+            Action::Run(body) => {
+                let special = (way == Way::Unwind).then_some(Feature::ThrowingCleanup);
+                self.mark_if(way == Way::Unwind, Feature::Cleanup);
+                self.mark_if(way == Way::Unwind && self.in_handler(), Feature::CleanupInCatch);
+                let outer = std::mem::replace(&mut self.special_throw, special);
+                self.list(body);
+                self.special_throw = outer;
+            }
+            Action::Finally(function) => self.call_finally(*function, way),
+            Action::EndLifetime(slot) => _ = self.builtin(Builtin::LifetimeEnd, vec![slot.clone()]),
+            Action::Destroy(object) => {
+                let destructor = self.unit.destructor();
+                self.call(destructor, vec![object.clone()], Site::Usual);
+            }
+            Action::RestoreStack(saved) => {
+                self.mark(Feature::StackRestore);
+                self.builtin(Builtin::StackRestore, vec![saved.clone()]);
+            }
+            Action::CatchRet(pad) => self.catch_return(*pad),
+            Action::EndCatch => _ = self.builtin(Builtin::EndCatch, Vec::new()),
+        }
+    }
+
+    pub(super) fn in_handler(&self) -> bool {
+        self.scopes.iter().any(|scope| matches!(scope.kind, ScopeKind::Handler))
+    }
+
+    pub(super) fn in_loop(&self) -> bool {
+        self.scopes.iter().any(|scope| matches!(scope.kind, ScopeKind::Loop { .. }))
+    }
+
+    /// The innermost scope that `pick` takes something from, and how many scopes stay open in it.
+    fn find<T>(&self, pick: impl Fn(&ScopeKind) -> Option<T>) -> (usize, T) {
+        let mut scopes = self.scopes.iter().enumerate().rev();
+        let found = scopes.find_map(|(index, scope)| Some((index + 1, pick(&scope.kind)?)));
+        found.expect("an exit is inside what it leaves")
+    }
+
+    fn find_node(&self, label: Label) -> (usize, (BlockId, Home)) {
+        self.find(|kind| match kind {
+            ScopeKind::Graph { first, nodes, fuel } => {
+                Some((*nodes.get(label.checked_sub(*first)?)?, fuel.clone()))
+            }
+            _ => None,
+        })
+    }
+
+    /// Leaves all scopes but `kept` of them, then ends the block with `last`.
+    fn leave_all(&mut self, kept: usize, last: Op) {
+        let state = (self.unwind, self.funclet);
+        for index in (kept..self.scopes.len()).rev() {
+            self.leave(&self.scopes[index].clone(), Way::Jump);
+        }
+        self.end(last);
+        (self.unwind, self.funclet) = state;
+    }
+
+    fn leave_early(&mut self, kept: usize, last: Op) {
+        self.mark(Feature::EarlyExit);
+        let handler =
+            self.scopes[kept..].iter().any(|scope| matches!(scope.kind, ScopeKind::Handler));
+        self.mark_if(handler, Feature::ExitFromHandler);
+        self.leave_all(kept, last);
+    }
+
+    pub(super) fn exit(&mut self, exit: &Exit) {
+        match exit {
+            Exit::Return(value) => {
+                let value = self.expr(value);
+                self.leave_early(0, Op::Ret(Some(value)));
+            }
+            Exit::Break | Exit::Continue => {
+                let (kept, to) = self.find(|kind| match (kind, exit) {
+                    (ScopeKind::Loop { done, .. }, Exit::Break) => Some(*done),
+                    (ScopeKind::Loop { again, .. }, _) => Some(*again),
+                    _ => None,
+                });
+                self.leave_early(kept, Op::Br(to));
+            }
+            Exit::Leave => {
+                self.mark(Feature::Leave);
+                let end = |kind: &ScopeKind| {
+                    if let ScopeKind::Guarded(end) = kind { Some(*end) } else { None }
+                };
+                let (kept, to) = self.find(end);
+                self.leave_all(kept, Op::Br(to));
+            }
+            Exit::Goto(label) => {
+                let (kept, (to, _)) = self.find_node(*label);
+                self.leave_all(kept, Op::Br(to));
+            }
+            Exit::Retry(label) => self.retry(*label),
+        }
+    }
+
+    fn retry(&mut self, label: Label) {
+        let (kept, (to, fuel)) = self.find_node(label);
+        let left = self.read(&fuel, Type::I32);
+        let less = self.binary(BinaryOp::Sub, left.clone(), Operand::i32(1), Ty::I32);
+        self.write(&fuel, less);
+        let some = self.compare(IntPredicate::Sgt, left, Operand::i32(0));
+        let spent = self.new_block();
+        self.branch_unless(some, spent);
+        self.leave_all(kept, Op::Br(to));
+        self.enter(spent);
+    }
+}
