@@ -5,11 +5,12 @@
 //! to false on the way. What is left goes to z3 with ever more of its operands ([`query`]). Leaving
 //! operands free only adds models, so unsatisfiable at any stage is a proof.
 
+mod encode;
 mod query;
 mod sample;
 mod sweep;
 
-use super::term::{Assignment, FALSE, Term, Terms};
+use super::term::{Assignment, FALSE, TRUE, Term, Terms};
 use query::{Reach, Z3};
 use sweep::Sweeper;
 
@@ -51,7 +52,11 @@ impl Decider {
         self.solve(terms, goal)
     }
 
-    /// The same, for a goal that probably can be true.
+    pub(super) fn never(&mut self, terms: &Terms, goal: Term) -> bool {
+        goal != TRUE && matches!(self.decide(terms, goal), Answer::Never)
+    }
+
+    /// Like [`Self::decide`], for a goal that probably can be true.
     pub(super) fn solve(&mut self, terms: &Terms, goal: Term) -> Answer {
         self.z3.solve(terms, goal)
     }

@@ -7,6 +7,7 @@ use z3::ast::{BV, Bool};
 use z3::{SatResult, StatisticsValue, Tactic};
 
 use super::Answer;
+use super::encode::{encode, truth};
 use crate::smt::context;
 use crate::smt::term::{FALSE, Kind, Node, Side, TRUE, Term, Terms, Wrap, ones};
 
@@ -24,7 +25,7 @@ pub(super) struct Reach {
     terms: usize,
     /// Whether to look into sealed terms, which hold the conditions of paths.
     unseals: bool,
-    /// Whether products and quotients are exact, and not uninterpreted.
+    /// Whether products, quotients and conversions are exact, and not uninterpreted.
     multiplies: bool,
     rlimit: u32,
 }
@@ -52,7 +53,7 @@ impl Reach {
             let node = &terms[term];
             let shared = term != goal && terms.side_of(term) == Side::Both;
             let depth = depth + u32::from(shared && node.kind != Kind::Not);
-            let hidden = node.kind == Kind::Sealed || shared && is_nonlinear(node.kind);
+            let hidden = node.kind == Kind::Sealed || shared && is_costly(node.kind);
             if depth <= self.shared && (self.unseals || !hidden) && seen.insert(term) {
                 selected.push(term);
                 queue.extend(node.operands().iter().map(|&operand| (operand, depth)));
@@ -63,9 +64,9 @@ impl Reach {
     }
 }
 
-fn is_nonlinear(kind: Kind) -> bool {
+fn is_costly(kind: Kind) -> bool {
     use Kind::{Mul, SDiv, SRem, UDiv, URem, Wraps};
-    matches!(kind, Mul | UDiv | SDiv | URem | SRem | Wraps(Wrap::UMul | Wrap::SMul))
+    matches!(kind, Mul | UDiv | SDiv | URem | SRem | Wraps(Wrap::UMul | Wrap::SMul) | Kind::Float(_))
 }
 
 /// z3, with what is left of the work that it may do.
@@ -145,14 +146,6 @@ struct Query<'a> {
     applications: Vec<Term>,
 }
 
-fn truth(bit: &BV) -> Bool {
-    bit.eq(BV::from_u64(1, 1))
-}
-
-fn bit(truth: Bool) -> BV {
-    truth.ite(&BV::from_u64(1, 1), &BV::from_u64(0, 1))
-}
-
 impl<'a> Query<'a> {
     fn new(terms: &'a Terms, solver: z3::Solver) -> Query<'a> {
         let (encoded, variables, applications) = Default::default();
@@ -191,7 +184,7 @@ impl<'a> Query<'a> {
         let node = self.terms[term];
         let operands: Vec<_> =
             node.operands().iter().map(|&operand| self.operand(operand)).collect();
-        let exact = multiplies || !is_nonlinear(node.kind);
+        let exact = multiplies || !is_costly(node.kind);
         match exact.then(|| encode(&node, &operands)).flatten() {
             Some(encoded) => drop(self.encoded.insert(term, encoded)),
             None if operands.is_empty() => {}
@@ -221,49 +214,4 @@ impl<'a> Query<'a> {
         }
         self.applications.push(term);
     }
-}
-
-/// None for a leaf and for an operation on doubles.
-fn encode(node: &Node, operands: &[BV]) -> Option<BV> {
-    let width = node.width;
-    Some(match (node.kind, operands) {
-        (Kind::Sealed, [a]) => a.clone(),
-        (Kind::Not, [a]) => a.bvnot(),
-        (Kind::Resize, [a]) if width < a.get_size() => a.extract(width - 1, 0),
-        (Kind::Resize, [a]) => a.zero_ext(width - a.get_size()),
-        (Kind::SignExtend, [a]) => a.sign_ext(width - a.get_size()),
-        (Kind::And, [a, b]) => a.bvand(b),
-        (Kind::Or, [a, b]) => a.bvor(b),
-        (Kind::Xor, [a, b]) => a.bvxor(b),
-        (Kind::Add, [a, b]) => a.bvadd(b),
-        (Kind::Sub, [a, b]) => a.bvsub(b),
-        (Kind::Mul, [a, b]) => a.bvmul(b),
-        (Kind::UDiv, [a, b]) => a.bvudiv(b),
-        (Kind::SDiv, [a, b]) => a.bvsdiv(b),
-        (Kind::URem, [a, b]) => a.bvurem(b),
-        (Kind::SRem, [a, b]) => a.bvsrem(b),
-        (Kind::Shl, [a, b]) => a.bvshl(b),
-        (Kind::LShr, [a, b]) => a.bvlshr(b),
-        (Kind::AShr, [a, b]) => a.bvashr(b),
-        (Kind::Eq, [a, b]) => bit(a.eq(b)),
-        (Kind::Ult, [a, b]) => bit(a.bvult(b)),
-        (Kind::Slt, [a, b]) => bit(a.bvslt(b)),
-        (Kind::Wraps(wrap), [a, b]) => bit(wraps(wrap, a, b)),
-        (Kind::Ite, [condition, a, b]) => truth(condition).ite(a, b),
-        _ => return None,
-    })
-}
-
-/// Computes the result exactly, in more bits, and tests whether it fits.
-fn wraps(wrap: Wrap, a: &BV, b: &BV) -> Bool {
-    let width = a.get_size();
-    let extra = if matches!(wrap, Wrap::UMul | Wrap::SMul) { width } else { 1 };
-    let unsigned = matches!(wrap, Wrap::UAdd | Wrap::UMul);
-    let widen = |value: &BV| if unsigned { value.zero_ext(extra) } else { value.sign_ext(extra) };
-    let exact = match wrap {
-        Wrap::UAdd | Wrap::SAdd => widen(a).bvadd(widen(b)),
-        Wrap::SSub => widen(a).bvsub(widen(b)),
-        Wrap::UMul | Wrap::SMul => widen(a).bvmul(widen(b)),
-    };
-    widen(&exact.extract(width - 1, 0)).ne(exact)
 }

@@ -4,8 +4,9 @@ use std::ops::{ControlFlow, Range};
 
 use super::product::{self, Formula, Obligation};
 use super::{Problem, Unknown, Verdict, witness};
+use crate::smt::context;
 use crate::smt::decide::{Answer, Decider, search};
-use crate::smt::term::{Assignment, FALSE, Hint, Kind, Term};
+use crate::smt::term::{Assignment, FALSE, Hint, Kind, TRUE, Term};
 
 /// The rounds of samples that are tried before any proof, and before the costly ones.
 const FIRST_ROUNDS: Range<u64> = 0..2;
@@ -14,49 +15,60 @@ const LATER_ROUNDS: Range<u64> = 2..24;
 struct Case<'m> {
     problem: &'m Problem<'m>,
     formula: Formula,
-    decider: Decider,
     /// The first reason for which there can be no proof.
     doubt: Option<Unknown>,
 }
 
 pub(super) fn verdict(problem: &Problem<'_>) -> Verdict {
-    let mut formula = match product::build(problem) {
-        Ok(formula) => formula,
+    let mut case = match product::build(problem) {
+        Ok(formula) => Case { problem, formula, doubt: None },
         Err(reason) => return Verdict::Unknown(reason),
     };
-    let open = std::mem::take(&mut formula.obligations);
-    let mut case =
-        Case { problem, formula, decider: Decider::new(problem.options.rlimit), doubt: None };
-    if let ControlFlow::Break(refuted) = case.discharge(open) {
-        return refuted;
+    let open = std::mem::take(&mut case.formula.obligations);
+    if let ControlFlow::Break(verdict) = case.survey(&open) {
+        return verdict;
     }
-    match case.doubt.take() {
-        Some(reason) => Verdict::Unknown(reason),
-        None if case.covers_all_runs() => Verdict::Proved,
-        None => Verdict::ProvedUpTo(problem.options.bound),
+    let Formula { terms: t, cut, undefined, .. } = &mut case.formula;
+    let mut beyond = t.and_not(*cut, *undefined);
+    if beyond != FALSE && search(t, beyond, FIRST_ROUNDS).is_some() {
+        beyond = TRUE;
     }
+    let proved = |all_runs| if all_runs { Verdict::Proved } else { Verdict::ProvedUpTo(problem.options.bound) };
+    // A context takes longer to make than most functions take to prove.
+    if open.is_empty() && matches!(beyond, TRUE | FALSE) {
+        return proved(beyond == FALSE);
+    }
+    context::isolated(|| {
+        let mut decider = Decider::new(problem.options.rlimit);
+        match (case.discharge(&mut decider, open), case.doubt) {
+            (ControlFlow::Break(refuted), _) => refuted,
+            (_, Some(reason)) => Verdict::Unknown(reason),
+            _ => proved(decider.never(&case.formula.terms, beyond)),
+        }
+    })
 }
 
 impl Case<'_> {
-    fn discharge(&mut self, mut open: Vec<Obligation>) -> ControlFlow<Verdict> {
-        self.sample(&open, FIRST_ROUNDS)?;
-        // What is plainly not modelled is the best reason to give, and makes a proof pointless.
-        let reached = |obligation: &Obligation| {
-            let gap = obligation.gap.as_ref()?;
-            let goal = self.formula.terms.and(obligation.premise, obligation.bad);
-            search(&self.formula.terms, goal, 0..1).map(|_| gap.reason())
-        };
-        if let Some(reason) = open.iter().find_map(reached) {
-            self.doubt = Some(reason);
-            return self.sample(&open, LATER_ROUNDS);
-        }
+    /// Gives the verdict if evaluation finds a difference, or a run that is not modelled.
+    fn survey(&mut self, open: &[Obligation]) -> ControlFlow<Verdict> {
+        self.sample(open, FIRST_ROUNDS)?;
+        let t = &mut self.formula.terms;
+        let gaps = open.iter().filter_map(|it| Some((it.gap.as_ref()?, t.and(it.premise, it.bad))));
+        let gaps: Vec<_> = gaps.collect();
+        let any = t.any(gaps.iter().map(|gap| gap.1));
+        let reached = search(t, any, FIRST_ROUNDS).and_then(|mut run| gaps.iter().find(|gap| run.holds(t, gap.1)));
+        let Some((gap, _)) = reached else { return ControlFlow::Continue(()) };
+        self.sample(open, LATER_ROUNDS)?;
+        ControlFlow::Break(Verdict::Unknown(gap.reason()))
+    }
+
+    fn discharge(&mut self, decider: &mut Decider, mut open: Vec<Obligation>) -> ControlFlow<Verdict> {
         open.retain_mut(|obligation| {
-            obligation.bad = self.decider.reduce(&mut self.formula.terms, obligation.bad);
-            !self.decider.plainly_never(&self.formula.terms, obligation.bad)
+            obligation.bad = decider.reduce(&mut self.formula.terms, obligation.bad);
+            !decider.plainly_never(&self.formula.terms, obligation.bad)
         });
         self.sample(&open, LATER_ROUNDS)?;
-        open.sort_by_key(|obligation| obligation.gap.is_none());
-        open.iter().try_for_each(|obligation| self.solve(obligation))
+        open.iter().try_for_each(|obligation| self.solve(decider, obligation))
     }
 
     /// Looks for a difference by evaluation.
@@ -74,11 +86,11 @@ impl Case<'_> {
         ControlFlow::Continue(())
     }
 
-    fn solve(&mut self, obligation: &Obligation) -> ControlFlow<Verdict> {
+    fn solve(&mut self, decider: &mut Decider, obligation: &Obligation) -> ControlFlow<Verdict> {
         let t = &mut self.formula.terms;
-        let premise = self.decider.reduce(t, obligation.premise);
+        let premise = decider.reduce(t, obligation.premise);
         let goal = t.and(premise, obligation.bad);
-        match (self.decider.decide(t, goal), &obligation.gap) {
+        match (decider.decide(t, goal), &obligation.gap) {
             (Answer::Never, _) => {}
             (_, Some(gap)) => self.doubt(gap.reason()),
             (Answer::Unknown, None) => self.doubt(Unknown::SolverLimit),
@@ -88,7 +100,7 @@ impl Case<'_> {
                 for narrower in [self.usual(replayable), replayable] {
                     if narrower != goal
                         && let Answer::When(model) =
-                            self.decider.solve(&self.formula.terms, narrower)
+                            decider.solve(&self.formula.terms, narrower)
                     {
                         self.replay(model)?;
                     }
@@ -101,8 +113,8 @@ impl Case<'_> {
 
     /// Narrows `goal` to the runs for which the first version has one trace.
     fn replayable(&mut self, goal: Term) -> Term {
-        let Formula { terms: t, undefined, world, .. } = &mut self.formula;
-        let unsure = t.or(*undefined, world.chooses);
+        let Formula { terms: t, undefined, chooses, .. } = &mut self.formula;
+        let unsure = t.or(*undefined, *chooses);
         t.and_not(goal, unsure)
     }
 
@@ -126,14 +138,5 @@ impl Case<'_> {
 
     fn doubt(&mut self, reason: Unknown) {
         self.doubt.get_or_insert(reason);
-    }
-
-    /// Whether no defined run goes past the bound.
-    fn covers_all_runs(&mut self) -> bool {
-        let Formula { terms: t, cut, undefined, .. } = &mut self.formula;
-        let goal = t.and_not(*cut, *undefined);
-        goal == FALSE
-            || search(t, goal, FIRST_ROUNDS).is_none()
-                && matches!(self.decider.decide(t, goal), Answer::Never)
     }
 }

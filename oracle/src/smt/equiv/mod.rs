@@ -20,7 +20,6 @@ use ehfuzz_ir::{FuncId, Function, Linkage, Module, Target};
 
 pub use verdict::{FunctionVerdict, InitialValue, Refutation, Unknown, Unmodelled, Verdict};
 
-use super::context;
 use super::term::Side;
 use machine::Program;
 
@@ -73,7 +72,7 @@ pub(super) fn equiv(
         let verdict = programs.as_ref().map_err(Clone::clone).and_then(|[before, after]| {
             let entries = [id, counterpart(function, after.module)?];
             let problem = Problem { before, after, entries, options };
-            Ok(context::isolated(|| conclude::verdict(&problem)))
+            Ok(conclude::verdict(&problem))
         });
         FunctionVerdict {
             name: function.name().to_owned(),

@@ -14,7 +14,7 @@ use super::machine::{
     Class, Control, Data, Gap, Halt, Machine, Reaction, Scalar, Seen, State, Value,
 };
 use super::observe::Observer;
-use super::world::World;
+use super::world::{Origin, Start, ThrownType, World};
 use super::{Problem, Unknown, Unmodelled};
 use crate::smt::term::{FALSE, Hint, Side, TRUE, Term, Terms};
 
@@ -44,7 +44,8 @@ pub(super) struct Event {
 /// All that is left to decide.
 pub(super) struct Formula {
     pub(super) terms: Terms,
-    pub(super) world: World,
+    pub(super) types: Vec<ThrownType>,
+    pub(super) starts: Vec<Start>,
     pub(super) args: Vec<Term>,
     /// In the order of every path.
     pub(super) events: Vec<Event>,
@@ -53,6 +54,8 @@ pub(super) struct Formula {
     pub(super) undefined: Term,
     /// When it goes past the bound.
     pub(super) cut: Term,
+    /// When it makes a choice that the interpreter may make in another way.
+    pub(super) chooses: Term,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -65,6 +68,7 @@ struct Point {
 
 struct Product<'m> {
     problem: &'m Problem<'m>,
+    world: World,
     formula: Formula,
     observer: Observer,
     queue: BTreeMap<Point, Vec<(Guard, [Data; 2])>>,
@@ -72,18 +76,10 @@ struct Product<'m> {
 
 pub(super) fn build(problem: &Problem<'_>) -> Result<Formula, Unknown> {
     let world = World::new(problem, (problem.options.rlimit / UNITS_PER_STEP) as usize);
-    let (args, events, obligations) = Default::default();
-    let formula = Formula {
-        terms: Terms::new(),
-        world,
-        args,
-        events,
-        obligations,
-        undefined: FALSE,
-        cut: FALSE,
-    };
+    let (args, events, obligations, types, starts) = Default::default();
+    let formula = Formula { terms: Terms::new(), types, starts, args, events, obligations, undefined: FALSE, cut: FALSE, chooses: FALSE };
     let mut product =
-        Product { problem, formula, observer: Observer::default(), queue: BTreeMap::new() };
+        Product { problem, world, formula, observer: Observer::default(), queue: BTreeMap::new() };
     product.start()?;
     while let Some((point, paths)) = product.queue.pop_first() {
         let Some((path, [first, second])) = guard::merge(&mut product.formula.terms, paths, blend)
@@ -99,7 +95,8 @@ pub(super) fn build(problem: &Problem<'_>) -> Result<Formula, Unknown> {
             product.advance(&path, states)?;
         }
     }
-    Ok(product.formula)
+    let World { types, starts, chooses, .. } = product.world;
+Ok(Formula { types, starts, chooses, ..product.formula })
 }
 
 /// A selector made of many conditions is sealed: both versions choose by it alike, and it is so
@@ -136,7 +133,7 @@ impl Product<'_> {
         let mut others = vec![0];
         for global in &program.interface.globals {
             others
-                .push(self.formula.world.id(super::world::Origin::Symbol(global.name.to_string())));
+                .push(self.world.id(Origin::Symbol(global.name.to_string())));
         }
         let mut values = Vec::new();
         for (at, ty) in function.signature.params.iter().enumerate() {
@@ -163,7 +160,7 @@ impl Product<'_> {
 
     /// A value from outside, and the unknown that a schedule gives for it.
     fn unknown(&mut self, ty: &Type) -> Option<(Term, Scalar)> {
-        let Formula { terms: t, world, .. } = &mut self.formula;
+        let (t, world) = (&mut self.formula.terms, &mut self.world);
         let width = self.problem.before.width(ty).ok()?;
         if *ty != Type::Ptr {
             let bits = t.variable(width, Hint::Any);
@@ -181,7 +178,7 @@ impl Product<'_> {
         states: [State; 2],
         act: impl Fn(&mut Machine<'_>, usize),
     ) -> Result<[Vec<Halt>; 2], Unknown> {
-        let Formula { terms, world, .. } = &mut self.formula;
+        let (terms, world) = (&mut self.formula.terms, &mut self.world);
         let mut side = 0;
         let [before, after] = states.map(|state| {
             let mut machine = Machine::new(self.problem, side, terms, world, path, state);
@@ -291,16 +288,16 @@ impl Product<'_> {
         let mut classes = Vec::new();
         if !callee.attrs.has(AttrFlags::NOUNWIND) {
             if !call.attrs.has(AttrFlags::NOUNWIND) {
-                let types = 0..self.formula.world.types.len() as u32;
+                let types = 0..self.world.types.len() as u32;
                 classes.extend(types.map(Some).chain([None]).map(Class::Scheduled));
             }
-            classes.extend(self.formula.world.raises.then_some(Class::Structured));
+            classes.extend(self.world.raises.then_some(Class::Structured));
         }
         let result = self.unknown(&callee.signature.ret);
-        let Formula { terms: t, world, events, .. } = &mut self.formula;
+        let Formula { terms: t, events, .. } = &mut self.formula;
         let choice = t.variable(16, Hint::Rarely(classes.len().min(u8::MAX.into()) as u8));
         let payload = t.variable(64, Hint::Any);
-        let object = (!classes.is_empty()).then(|| world.thrown(t, payload));
+        let object = (!classes.is_empty()).then(|| self.world.thrown(t, payload));
         let event = Event {
             path: path.term(),
             choice,

@@ -54,7 +54,7 @@ fn schedule(formula: &Formula, model: &mut Assignment) -> Schedule {
         let value = model.value(t, event.payload);
         let thrown = number.checked_sub(1).map(|at| match event.classes[at] {
             Class::Scheduled(ty) => Thrown::Cxx {
-                ty: ty.map(|ty| formula.world.types[ty as usize].symbol.clone()),
+                ty: ty.map(|ty| formula.types[ty as usize].symbol.clone()),
                 value,
             },
             _ => Thrown::Seh { code: value as u32 },
@@ -66,7 +66,7 @@ fn schedule(formula: &Formula, model: &mut Assignment) -> Schedule {
 
 fn initial_values(formula: &Formula, model: &mut Assignment) -> Vec<InitialValue> {
     let mut usual = Assignment::default();
-    let unusual = formula.world.starts.iter().filter_map(|start| {
+    let unusual = formula.starts.iter().filter_map(|start| {
         let bits = model.value(&formula.terms, start.bits);
         (bits != usual.value(&formula.terms, start.bits)).then(|| InitialValue {
             global: start.global.clone(),

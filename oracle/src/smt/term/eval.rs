@@ -62,8 +62,8 @@ fn float(op: FloatOp, a: u64, b: u64) -> u64 {
         FloatOp::Rem => x % y,
         FloatOp::FromSigned => a as i64 as f64,
         FloatOp::FromUnsigned => a as f64,
-        FloatOp::ToSigned => return x as i64 as u64,
-        FloatOp::ToUnsigned => return x as u64,
+        FloatOp::ToInteger if x.abs() < 2f64.powi(64) => return x as i128 as u64,
+        FloatOp::ToInteger => return 0,
     };
     if result.is_nan() { f64::NAN } else { result }.to_bits()
 }

@@ -34,7 +34,7 @@ pub(super) enum Hint {
     Usually(u64),
 }
 
-/// Operations on the bits of doubles. To z3 they are uninterpreted functions.
+/// Operations on the bits of doubles. To z3, the first four are uninterpreted functions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum FloatOp {
     Add,
@@ -44,9 +44,8 @@ pub(super) enum FloatOp {
     /// From a 64-bit integer.
     FromSigned,
     FromUnsigned,
-    /// To a 64-bit integer.
-    ToSigned,
-    ToUnsigned,
+    /// To a 64-bit integer; 0 if the magnitude does not fit.
+    ToInteger,
 }
 
 /// Division by zero and shifts by the width or more are as in SMT-LIB.

@@ -144,8 +144,7 @@ impl Machine<'_> {
                 .map(|bits| ordinal(t, bits));
         let inside = [t.binary(Kind::Slt, below, x), t.binary(Kind::Slt, x, above)];
         let inside = t.all(inside);
-        let op = if signed || width < 64 { FloatOp::ToSigned } else { FloatOp::ToUnsigned };
-        let wide = t.unary(Kind::Float(op), 64, value.bits);
+        let wide = t.unary(Kind::Float(FloatOp::ToInteger), 64, value.bits);
         let (bits, outside) = (t.resize(wide, width), t.not(inside));
         self.mixed(&[value], bits, outside)
     }
