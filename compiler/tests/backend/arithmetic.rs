@@ -91,7 +91,20 @@ fn integer_cases() -> Vec<Case> {
     ]
 }
 
-const INPUTS: [u64; 12] = [0, 1, 3, 31, 33, 0x80, 0xffff_ffff, 0x1_8000_0000, 0x1234_5678_9abc_def1, 1 << 63, u64::MAX >> 1, u64::MAX];
+const INPUTS: [u64; 12] = [
+    0,
+    1,
+    3,
+    31,
+    33,
+    0x80,
+    0xffff_ffff,
+    0x1_8000_0000,
+    0x1234_5678_9abc_def1,
+    1 << 63,
+    u64::MAX >> 1,
+    u64::MAX,
+];
 
 /// Declares the intrinsic that a line calls, with its arguments' types.
 fn declaration(line: &str) -> Option<String> {
@@ -103,12 +116,14 @@ fn declaration(line: &str) -> Option<String> {
 
 /// Checks bodies that compute the `i64` `%z` from the `i64`s `%x` and `%y`.
 fn check(bodies: &[String], inputs: &[u64], expected: impl Fn(usize, u64, u64) -> Option<u64>) {
-    let declarations: std::collections::BTreeSet<_> = bodies.iter().flat_map(|body| body.lines()).filter_map(declaration).collect();
+    let declarations: std::collections::BTreeSet<_> =
+        bodies.iter().flat_map(|body| body.lines()).filter_map(declaration).collect();
     let mut text: String = declarations.into_iter().collect();
     for (index, body) in bodies.iter().enumerate() {
         writeln!(text, "define i64 @f{index}(i64 %x, i64 %y) {{\n{body}\nret i64 %z\n}}").unwrap();
     }
-    let signature = Signature { params: vec![Kind::I64; 2], result: Some(Kind::I64), ..Signature::default() };
+    let signature =
+        Signature { params: vec![Kind::I64; 2], result: Some(Kind::I64), ..Signature::default() };
     let mut emulator = Emulator::new();
     for target in MSVC {
         let image = link(&[&build(&parse(&text), &Options::new(target, Strategy::InFrame))]);
@@ -117,8 +132,16 @@ fn check(bodies: &[String], inputs: &[u64], expected: impl Fn(usize, u64, u64) -
             for (x, y) in inputs.iter().flat_map(|&x| inputs.iter().map(move |&y| (x, y))) {
                 let Some(want) = expected(index, x, y) else { continue };
                 let args = [Argument::Bits(x), Argument::Bits(y)];
-                let run = process.call(&format!("f{index}"), &signature, &args, &mut |_: HostCall<'_>| Reply::End).unwrap();
-                assert_eq!(run.outcome, Outcome::Returned(want), "{target:?} with {x:#x}, {y:#x}:\n{body}");
+                let run = process
+                    .call(&format!("f{index}"), &signature, &args, &mut |_: HostCall<'_>| {
+                        Reply::End
+                    })
+                    .unwrap();
+                assert_eq!(
+                    run.outcome,
+                    Outcome::Returned(want),
+                    "{target:?} with {x:#x}, {y:#x}:\n{body}"
+                );
             }
         }
     }
@@ -130,7 +153,9 @@ fn integers_of_every_shape() {
     for bits in [1, 5, 8, 16, 24, 32, 33, 56, 64] {
         let (narrow, widen) = if bits == 64 { ("bitcast", "bitcast") } else { ("trunc", "sext") };
         let body = |(text, _): &Case| {
-            let body = format!("%a = {narrow} i64 %x to T\n%b = {narrow} i64 %y to T\n{text}\n%z = {widen} T %r to i64");
+            let body = format!(
+                "%a = {narrow} i64 %x to T\n%b = {narrow} i64 %y to T\n{text}\n%z = {widen} T %r to i64"
+            );
             body.replace('T', &format!("i{bits}"))
         };
         check(&cases.iter().map(body).collect::<Vec<_>>(), &INPUTS, |index, x, y| {
@@ -163,7 +188,12 @@ fn doubles() {
         (fcmp("ule"), |a, b| Some(a.partial_cmp(&b).is_none_or(|order| order.is_le()).into())),
         (fcmp("uno"), |a, b| Some(a.partial_cmp(&b).is_none().into())),
     ];
-    let body = |(text, _): &Case| format!("%a = bitcast i64 %x to double\n%b = bitcast i64 %y to double\n{text}");
-    let inputs = [0.0, -0.0, 1.5, -7.25, 1e19, 1e300, 3e-5, f64::INFINITY, f64::NAN].map(f64::to_bits);
-    check(&cases.iter().map(body).collect::<Vec<_>>(), &inputs, |index, x, y| cases[index].1(f64::from_bits(x), f64::from_bits(y)));
+    let body = |(text, _): &Case| {
+        format!("%a = bitcast i64 %x to double\n%b = bitcast i64 %y to double\n{text}")
+    };
+    let inputs =
+        [0.0, -0.0, 1.5, -7.25, 1e19, 1e300, 3e-5, f64::INFINITY, f64::NAN].map(f64::to_bits);
+    check(&cases.iter().map(body).collect::<Vec<_>>(), &inputs, |index, x, y| {
+        cases[index].1(f64::from_bits(x), f64::from_bits(y))
+    });
 }

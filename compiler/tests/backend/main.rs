@@ -7,7 +7,9 @@ mod refusals;
 mod strategies;
 
 use ehfuzz_compiler::{Options, Strategy, compile_observed};
-use ehfuzz_emu::{Argument, Emulator, Externals, HostCall, Image, Import, Kind, Object, Outcome, Reply, Signature};
+use ehfuzz_emu::{
+    Argument, Emulator, Externals, HostCall, Image, Import, Kind, Object, Outcome, Reply, Signature,
+};
 use ehfuzz_ir::{Module, Target};
 
 const MSVC: [Target; 2] = [Target::X64Msvc, Target::X86Msvc];
@@ -31,14 +33,21 @@ fn build(module: &Module, options: &Options) -> Vec<u8> {
 
 /// Links objects that may call `void step(i32)`.
 fn link(objects: &[&[u8]]) -> Image {
-    let step = Import { name: "step".into(), signature: Signature { params: vec![Kind::I32], ..Signature::default() } };
+    let step = Import {
+        name: "step".into(),
+        signature: Signature { params: vec![Kind::I32], ..Signature::default() },
+    };
     let objects: Vec<_> = objects.iter().map(|bytes| Object { name: "test", bytes }).collect();
     Image::link(&objects, &Externals { imports: vec![step], ..Externals::default() }).unwrap()
 }
 
 /// Calls `i32 f(i32)` under the audit. `reply` answers each call of `step`, given its index and its
 /// argument. Returns the result and the arguments of `step`.
-fn run(image: &Image, argument: u64, mut reply: impl FnMut(usize, u32) -> Option<Reply>) -> (u32, Vec<u32>) {
+fn run(
+    image: &Image,
+    argument: u64,
+    mut reply: impl FnMut(usize, u32) -> Option<Reply>,
+) -> (u32, Vec<u32>) {
     let mut options = ehfuzz_emu::Options::default();
     options.audit = true;
     let mut steps = Vec::new();
@@ -46,9 +55,14 @@ fn run(image: &Image, argument: u64, mut reply: impl FnMut(usize, u32) -> Option
         steps.push(call.args[0] as u32);
         reply(steps.len() - 1, call.args[0] as u32).unwrap_or(Reply::Return(0))
     };
-    let signature = Signature { params: vec![Kind::I32], result: Some(Kind::I32), ..Signature::default() };
+    let signature =
+        Signature { params: vec![Kind::I32], result: Some(Kind::I32), ..Signature::default() };
     let mut emulator = Emulator::new();
-    let run = emulator.load(image, &options).unwrap().call("f", &signature, &[Argument::Bits(argument)], &mut host).unwrap();
+    let run = emulator
+        .load(image, &options)
+        .unwrap()
+        .call("f", &signature, &[Argument::Bits(argument)], &mut host)
+        .unwrap();
     assert!(run.violations.is_empty(), "{:?}", run.violations);
     match run.outcome {
         Outcome::Returned(result) => (result as u32, steps),

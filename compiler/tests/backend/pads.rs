@@ -10,8 +10,12 @@ const CXX: &str = "declare void @step(i32)\ndeclare i32 @__CxxFrameHandler3(...)
 
 /// Runs a C++ function on every lane, with a throw from the calls whose indices are in `throws`.
 fn expect(body: &str, throws: &[usize], result: u32, steps: &[u32]) {
-    let module = parse(&format!("{CXX}define i32 @f(i32 %x) personality ptr @__CxxFrameHandler3 {{\n{body}\n}}"));
-    for (target, strategy) in MSVC.into_iter().flat_map(|target| STRATEGIES.map(|strategy| (target, strategy))) {
+    let module = parse(&format!(
+        "{CXX}define i32 @f(i32 %x) personality ptr @__CxxFrameHandler3 {{\n{body}\n}}"
+    ));
+    for (target, strategy) in
+        MSVC.into_iter().flat_map(|target| STRATEGIES.map(|strategy| (target, strategy)))
+    {
         let image = link(&[&build(&module, &Options::new(target, strategy))]);
         let got = run(&image, 7, |index, _| throws.contains(&index).then(throw));
         assert_eq!(got, (result, steps.to_vec()), "{target:?} {strategy:?}");
@@ -77,7 +81,10 @@ done:
 /// The inner run of the filter resumes the outer one, which must still have its own local.
 #[test]
 fn a_filter_that_runs_inside_itself_keeps_its_locals() {
-    for (target, personality, params) in [(Target::X64Msvc, "__C_specific_handler", "ptr %a, ptr %b"), (Target::X86Msvc, "_except_handler4", "")] {
+    for (target, personality, params) in [
+        (Target::X64Msvc, "__C_specific_handler", "ptr %a, ptr %b"),
+        (Target::X86Msvc, "_except_handler4", ""),
+    ] {
         let module = parse(&format!(
             "declare void @step(i32)
 declare i32 @{personality}(...)
@@ -110,7 +117,9 @@ done:
         ));
         for strategy in STRATEGIES {
             let image = link(&[&build(&module, &Options::new(target, strategy))]);
-            let got = run(&image, 7, |index, _| (index < 2).then_some(Reply::Raise { code: 0xe000_0001, resumed: 0 }));
+            let got = run(&image, 7, |index, _| {
+                (index < 2).then_some(Reply::Raise { code: 0xe000_0001, resumed: 0 })
+            });
             assert_eq!(got, (7, vec![0, 10, 10, 2, 1]), "{target:?} {strategy:?}");
         }
     }

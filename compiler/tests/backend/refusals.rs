@@ -11,8 +11,14 @@ fn expect(personality: &str, body: &str, kind: ErrorKind, line: u32, cause: &str
         "define void @f(i32 %n) personality ptr @{personality} {{\n{body}\n}}\ndeclare void @step()\ndeclare i32 @{personality}(...)"
     );
     for strategy in STRATEGIES {
-        let error = compile(&ehfuzz_ir::parse(&text).unwrap(), &Options::new(Target::X64Msvc, strategy)).unwrap_err();
-        assert_eq!((error.kind, error.symbol.as_deref(), error.line), (kind, Some("f"), line), "{error}");
+        let error =
+            compile(&ehfuzz_ir::parse(&text).unwrap(), &Options::new(Target::X64Msvc, strategy))
+                .unwrap_err();
+        assert_eq!(
+            (error.kind, error.symbol.as_deref(), error.line),
+            (kind, Some("f"), line),
+            "{error}"
+        );
         assert!(error.cause.contains(cause), "{error}");
     }
 }
@@ -26,7 +32,13 @@ cleanupret from %pad unwind to caller\ndone:\nret void"
 
 #[test]
 fn a_dynamic_alloca_in_a_handler_is_refused() {
-    expect("__CxxFrameHandler3", &cleanup("%a = alloca i8, i32 %n"), ErrorKind::Refused, 5, "alloca");
+    expect(
+        "__CxxFrameHandler3",
+        &cleanup("%a = alloca i8, i32 %n"),
+        ErrorKind::Refused,
+        5,
+        "alloca",
+    );
 }
 
 #[test]
@@ -36,10 +48,22 @@ fn a_personality_of_another_architecture_is_refused() {
 
 #[test]
 fn a_wide_integer_is_unsupported() {
-    expect("__CxxFrameHandler3", "%w = zext i32 %n to i128\nret void", ErrorKind::Unsupported, 2, "i128");
+    expect(
+        "__CxxFrameHandler3",
+        "%w = zext i32 %n to i128\nret void",
+        ErrorKind::Unsupported,
+        2,
+        "i128",
+    );
 }
 
 #[test]
 fn a_huge_frame_is_past_the_limit() {
-    expect("__CxxFrameHandler3", "%a = alloca [9000000000 x i64]\nret void", ErrorKind::Limit, 1, "frame");
+    expect(
+        "__CxxFrameHandler3",
+        "%a = alloca [9000000000 x i64]\nret void",
+        ErrorKind::Limit,
+        1,
+        "frame",
+    );
 }

@@ -74,9 +74,15 @@ fn after_outlining(text: &str, options: &Options) -> Option<Module> {
     outlined
 }
 
-fn calls<'a>(module: &'a Module, function: &'a Function, builtin: Builtin) -> Vec<(ValueId, &'a [Operand])> {
+fn calls<'a>(
+    module: &'a Module,
+    function: &'a Function,
+    builtin: Builtin,
+) -> Vec<(ValueId, &'a [Operand])> {
     let all = function.insts().filter_map(|(_, value)| Some((value, function[value].op.call()?)));
-    all.filter(|(_, call)| module.builtin_of(call) == Some(builtin)).map(|(value, call)| (value, &call.args[..])).collect()
+    all.filter(|(_, call)| module.builtin_of(call) == Some(builtin))
+        .map(|(value, call)| (value, &call.args[..]))
+        .collect()
 }
 
 /// What each load and store of a function is a constant offset from.
@@ -86,7 +92,9 @@ fn accessed_objects(function: &Function) -> BTreeSet<ValueId> {
         _ => None,
     });
     let object = |pointer: ValueId| match &function[pointer].op {
-        Op::Gep { base, indices, .. } if indices.iter().all(|index| index.as_int().is_some()) => base.as_value().unwrap(),
+        Op::Gep { base, indices, .. } if indices.iter().all(|index| index.as_int().is_some()) => {
+            base.as_value().unwrap()
+        }
         _ => pointer,
     };
     pointers.map(object).collect()
@@ -94,22 +102,33 @@ fn accessed_objects(function: &Function) -> BTreeSet<ValueId> {
 
 #[test]
 fn outlined_handlers_are_functions_that_reach_the_parent_only_through_the_capture_block() {
-    for (text, target, handlers) in [(PROGRAM, Target::X64Msvc, 2), (PROGRAM, Target::X86Msvc, 2), (FILTERED, Target::X64Msvc, 1)] {
+    for (text, target, handlers) in [
+        (PROGRAM, Target::X64Msvc, 2),
+        (PROGRAM, Target::X86Msvc, 2),
+        (FILTERED, Target::X64Msvc, 1),
+    ] {
         assert!(after_outlining(text, &Options::new(target, Strategy::InFrame)).is_none());
         let module = after_outlining(text, &Options::new(target, Strategy::Outlined)).unwrap();
         let module = parse(&module.to_string());
         let id = module.function_named("f").unwrap();
         let parent = &module.functions[id];
         assert!(parent.attrs.has(AttrFlags::NOINLINE));
-        assert!(matches!(calls(&module, parent, Builtin::LocalEscape)[..], [(_, [_])]), "one alloca escapes");
+        assert!(
+            matches!(calls(&module, parent, Builtin::LocalEscape)[..], [(_, [_])]),
+            "one alloca escapes"
+        );
 
         assert_eq!(module.definitions().count(), 1 + handlers);
         for (_, handler) in module.definitions().filter(|(other, _)| *other != id) {
-            let [(capture, [Operand::Function(owner), _, index])] = calls(&module, handler, Builtin::LocalRecover)[..] else {
+            let [(capture, [Operand::Function(owner), _, index])] =
+                calls(&module, handler, Builtin::LocalRecover)[..]
+            else {
                 panic!("@{} does not recover just one block", handler.name());
             };
             assert_eq!((*owner, index.as_int()), (id, Some(0)));
-            let foreign = accessed_objects(handler).into_iter().filter(|&object| !matches!(handler[object].op, Op::Alloca { .. }));
+            let foreign = accessed_objects(handler)
+                .into_iter()
+                .filter(|&object| !matches!(handler[object].op, Op::Alloca { .. }));
             assert_eq!(foreign.collect::<Vec<_>>(), [capture], "@{}", handler.name());
         }
     }
@@ -120,30 +139,50 @@ fn regions(text: &str, target: Target, strategy: Strategy) -> Vec<(String, Vec<I
     let bytes = build(&parse(text), &Options::new(target, strategy));
     let file = object::File::parse(&*bytes).unwrap();
     let code = file.section_by_name(".text").unwrap().data().unwrap();
-    let mut starts: Vec<_> = (file.symbols().filter(|symbol| symbol.kind() == object::SymbolKind::Text && symbol.is_definition()))
-        .map(|symbol| (symbol.address() as usize, symbol.name().unwrap().trim_start_matches('_').to_owned()))
-        .collect();
+    let mut starts: Vec<_> = (file
+        .symbols()
+        .filter(|symbol| symbol.kind() == object::SymbolKind::Text && symbol.is_definition()))
+    .map(|symbol| {
+        (symbol.address() as usize, symbol.name().unwrap().trim_start_matches('_').to_owned())
+    })
+    .collect();
     starts.sort();
     let ends: Vec<_> = starts.iter().skip(1).map(|(start, _)| *start).chain([code.len()]).collect();
     let bitness = target.layout().pointer_bytes * 8;
-    let decode = |((start, name), end)| (name, Decoder::new(bitness, &code[start..end], DecoderOptions::NONE).into_iter().collect());
+    let decode = |((start, name), end)| {
+        (name, Decoder::new(bitness, &code[start..end], DecoderOptions::NONE).into_iter().collect())
+    };
     starts.into_iter().zip(ends).map(decode).collect()
 }
 
 /// The region that stores `marker`, and the address that it stores it to.
 fn store_of(regions: &[(String, Vec<Instruction>)], marker: u64) -> (&str, (Register, i32)) {
-    let stores = |inst: &&Instruction| inst.mnemonic() == Mnemonic::Mov && inst.op0_kind() == OpKind::Memory && inst.try_immediate(1).ok() == Some(marker);
-    let (name, store) = regions.iter().find_map(|(name, code)| Some((name, code.iter().find(stores)?))).unwrap();
+    let stores = |inst: &&Instruction| {
+        inst.mnemonic() == Mnemonic::Mov
+            && inst.op0_kind() == OpKind::Memory
+            && inst.try_immediate(1).ok() == Some(marker)
+    };
+    let (name, store) =
+        regions.iter().find_map(|(name, code)| Some((name, code.iter().find(stores)?))).unwrap();
     (name, (store.memory_base().full_register(), store.memory_displacement32() as i32))
 }
 
 #[test]
 fn in_frame_handlers_address_the_parents_own_slots() {
-    for (text, target, markers) in [(PROGRAM, Target::X64Msvc, &[2222, 3333][..]), (PROGRAM, Target::X86Msvc, &[2222, 3333]), (FILTERED, Target::X64Msvc, &[2222])] {
+    for (text, target, markers) in [
+        (PROGRAM, Target::X64Msvc, &[2222, 3333][..]),
+        (PROGRAM, Target::X86Msvc, &[2222, 3333]),
+        (FILTERED, Target::X64Msvc, &[2222]),
+    ] {
         let regions = regions(text, target, Strategy::InFrame);
         let (parent, slot) = store_of(&regions, 1111);
         assert_eq!((parent, slot.0), ("f", Register::RBP));
-        let behind: Vec<_> = regions.iter().map(|(name, _)| name.as_str()).skip_while(|&name| name != "f").skip(1).collect();
+        let behind: Vec<_> = regions
+            .iter()
+            .map(|(name, _)| name.as_str())
+            .skip_while(|&name| name != "f")
+            .skip(1)
+            .collect();
         assert_eq!(behind.len(), markers.len(), "each handler is one region behind its parent");
         for &marker in markers {
             let (handler, address) = store_of(&regions, marker);
@@ -159,16 +198,24 @@ fn outlined_handlers_have_frames_of_their_own() {
     for target in MSVC {
         let regions = regions(PROGRAM, target, Strategy::Outlined);
         for marker in [2222, 3333] {
-            assert!(!frame_registers.contains(&store_of(&regions, marker).1.0), "a captured local is behind a pointer");
+            assert!(
+                !frame_registers.contains(&store_of(&regions, marker).1.0),
+                "a captured local is behind a pointer"
+            );
         }
         let (handler, (base, _)) = store_of(&regions, 4444);
-        assert!(handler.contains("catch") && frame_registers.contains(&base), "a private local is in the handler's frame");
+        assert!(
+            handler.contains("catch") && frame_registers.contains(&base),
+            "a private local is in the handler's frame"
+        );
     }
 }
 
 #[test]
 fn both_strategies_run_the_program_alike() {
-    for (target, strategy) in MSVC.into_iter().flat_map(|target| STRATEGIES.map(|strategy| (target, strategy))) {
+    for (target, strategy) in
+        MSVC.into_iter().flat_map(|target| STRATEGIES.map(|strategy| (target, strategy)))
+    {
         let image = link(&[&build(&parse(PROGRAM), &Options::new(target, strategy))]);
         assert_eq!(run(&image, 21, |_, _| None), (1111, vec![0]));
         assert_eq!(run(&image, 21, |index, _| (index == 0).then(throw)), (3333, vec![0, 42]));

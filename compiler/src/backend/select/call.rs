@@ -28,6 +28,9 @@ enum Location {
     Stack(i32),
 }
 
+/// The words of one parameter.
+type Parameter = SmallVec<[(RegClass, Location); 2]>;
+
 /// Hands out the locations of a call's words, in order.
 struct Assigner<'a> {
     abi: &'a Abi,
@@ -252,7 +255,7 @@ impl Selector<'_, '_> {
     }
 
     /// Where each word of each parameter is, and how many bytes the function pops.
-    fn own_parameters(&self) -> Result<(Vec<SmallVec<[(RegClass, Location); 2]>>, i32)> {
+    fn own_parameters(&self) -> Result<(Vec<Parameter>, i32)> {
         let signature = &self.source.function.signature;
         let mut assigner = Assigner::new(self.abi, &signature.conv, signature.variadic)?;
         let mut parameters = Vec::new();

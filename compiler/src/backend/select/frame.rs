@@ -37,7 +37,8 @@ impl Selector<'_, '_> {
         for (block, value) in function.insts() {
             let inst = &function[value];
             let Op::Alloca { ty, count, align } = &inst.op else { continue };
-            if !is_static_alloca(function, block, value) && !(hoists && has_constant_size(&inst.op)) {
+            let is_fixed = is_static_alloca(function, block, value) || hoists && has_constant_size(&inst.op);
+ if !is_fixed {
                 self.code.has_dynamic_alloca = true;
                 continue;
             }

@@ -245,10 +245,11 @@ impl Copier<'_> {
             self.function.append(exit, Op::CatchRet { pad, to }, Type::Void);
             cases.push((Operand::i32(case), exit));
         }
-        let ending = match (region.role, cases.pop()) {
-            (Role::Cleanup, _) => Op::CleanupRet { pad, unwind },
-            (_, Some((_, default))) => Op::Switch { value: index.into(), default, cases },
-            (_, None) => Op::Unreachable,
+        let ends_cleanup = |&block: &BlockId| matches!(self.from.original.ending(block), Op::CleanupRet { .. });
+        let ending = match cases.pop() {
+            Some((_, default)) => Op::Switch { value: index.into(), default, cases },
+            None if region.blocks.iter().any(ends_cleanup) => Op::CleanupRet { pad, unwind },
+            None => Op::Unreachable,
         };
         self.function.append(normal, ending, Type::Void);
         (stub, OutlinedHandler { function: handler, continuations })
