@@ -29,14 +29,24 @@ pub fn compile_observed(
         observe("lower", &module);
     }
 
-    let (outlined, in_frame): (Vec<FuncId>, Vec<FuncId>) =
-        module.definitions().map(|(id, _)| id).partition(|&id| strategy.outlines(&module.functions[id]));
+    let (outlined, in_frame): (Vec<FuncId>, Vec<FuncId>) = module
+        .definitions()
+        .map(|(id, _)| id)
+        .partition(|&id| strategy.outlines(&module.functions[id]));
     let mut prepared = false;
     for &id in outlined.iter().chain(&in_frame) {
         let function = &module.functions[id];
-        let largest_direct_align = if strategy.outlines(function) { largest_direct_align(function, target) } else { u32::MAX };
-        prepared |= prepare(&mut module, id, Settings { layout: target.layout(), largest_direct_align, faults })
-            .map_err(|error| error.inside(&module.functions[id].symbol))?;
+        let largest_direct_align = if strategy.outlines(function) {
+            largest_direct_align(function, target)
+        } else {
+            u32::MAX
+        };
+        prepared |= prepare(
+            &mut module,
+            id,
+            Settings { layout: target.layout(), largest_direct_align, faults },
+        )
+        .map_err(|error| error.inside(&module.functions[id].symbol))?;
     }
     if prepared {
         observe("prepare", &module);

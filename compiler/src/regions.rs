@@ -72,7 +72,8 @@ impl Regions {
 
     fn add(&mut self, role: Role, pad: Option<ValueId>, start: BlockId) {
         let (parent, entries) = (RegionId::BODY, vec![start]);
-        let id = self.list.push(Region { role, pad, parent, entries, blocks: vec![], unwind: None });
+        let id =
+            self.list.push(Region { role, pad, parent, entries, blocks: vec![], unwind: None });
         self.of_pad.extend(pad.map(|pad| (pad, id)));
     }
 
@@ -80,7 +81,9 @@ impl Regions {
         for (block, pad) in pads(function) {
             match function[pad].op {
                 Op::CleanupPad { .. } => self.add(Role::Cleanup, Some(pad), block),
-                Op::CatchPad { .. } if !personality.is_seh() => self.add(Role::Catch, Some(pad), block),
+                Op::CatchPad { .. } if !personality.is_seh() => {
+                    self.add(Role::Catch, Some(pad), block)
+                }
                 _ => {}
             }
         }
@@ -128,7 +131,10 @@ pub(crate) fn parent_pad(function: &Function, pad: ValueId) -> Option<ValueId> {
 }
 
 /// The blocks that `block` reaches without the runtime's help.
-pub(crate) fn branch_targets(function: &Function, block: BlockId) -> impl Iterator<Item = BlockId> + use<> {
+pub(crate) fn branch_targets(
+    function: &Function,
+    block: BlockId,
+) -> impl Iterator<Item = BlockId> + use<> {
     let last = function.ending(block);
     let returns = matches!(last, Op::CatchRet { .. });
     let edges = last.edges().into_iter();

@@ -53,9 +53,15 @@ pub(super) struct Family<'a> {
 }
 
 impl<'a> Family<'a> {
-    pub(super) fn new(module: &'a Module, placement: &'a Placement, root: FuncId, arch: Arch) -> Result<Self> {
+    pub(super) fn new(
+        module: &'a Module,
+        placement: &'a Placement,
+        root: FuncId,
+        arch: Arch,
+    ) -> Result<Self> {
         let function = &module.functions[root];
-        let personality = module.personality_of(function).filter(|_| pads(function).next().is_some());
+        let personality =
+            module.personality_of(function).filter(|_| pads(function).next().is_some());
         let scheme = personality.map(|personality| Scheme::of(personality, arch)).transpose()?;
         let (units, members) = (Vec::new(), FxHashMap::default());
         let mut family = Family { module, placement, root, scheme, units, members, labels: 0 };
@@ -70,7 +76,8 @@ impl<'a> Family<'a> {
                 match placement.outlined(function, region.entries[0]) {
                     None => drop(unit.push(part)),
                     Some(handler) => {
-                        let exits = handler.continuations.iter().map(|&to| family.label(function, to));
+                        let exits =
+                            handler.continuations.iter().map(|&to| family.label(function, to));
                         pending.push((handler.function, part.role, part.depth, exits.collect()));
                     }
                 }
@@ -121,7 +128,9 @@ impl<'a> Family<'a> {
         let ancestors = std::iter::successors(Some(source), |&inner| Some(regions[inner].parent));
         let depth = ancestors.take_while(|&outer| outer != RegionId::BODY).count() as u32;
         let dispatches = |&block: &BlockId| {
-            function.pad(block).is_some_and(|pad| matches!(function[pad].op, Op::CatchSwitch { .. }))
+            function
+                .pad(block)
+                .is_some_and(|pad| matches!(function[pad].op, Op::CatchSwitch { .. }))
         };
         Part {
             function: id,

@@ -81,7 +81,8 @@ impl Pointers {
         let largest = code.slots.values().map(|slot| slot.align).max();
         let base = largest.filter(|&align| align > abi.stack_align as u64);
         let has_handlers = code.outgoing.len() > 1;
-        let frame = abi.arch == Arch::X86 || base.is_some() || code.has_dynamic_alloca || has_handlers;
+        let frame =
+            abi.arch == Arch::X86 || base.is_some() || code.has_dynamic_alloca || has_handlers;
         Pointers { frame, base }
     }
 
@@ -157,7 +158,9 @@ impl Layout<'_> {
             let mut cursor = self.above_arguments(region);
             let mut spills = spills;
             if part.role == Role::Filter {
-                self.place(&mut frame, &mut cursor, Place::Own, |home| home == Home::Filter(region))?;
+                self.place(&mut frame, &mut cursor, Place::Own, |home| {
+                    home == Home::Filter(region)
+                })?;
                 spills = Place::Own(self.spills(&mut cursor)?);
             }
             // The x86 runtime saves what a handler may overwrite.
@@ -196,7 +199,8 @@ impl Layout<'_> {
         if pins {
             let overaligned = |slot: &&super::mir::Slot| slot.align > self.abi.stack_align as u64;
             if self.code.slots.values().filter(overaligned).any(|slot| slot.home == Home::Pinned) {
-                return Err(ErrorKind::Refused.because("a catch object needs more alignment than the stack has"));
+                return Err(ErrorKind::Refused
+                    .because("a catch object needs more alignment than the stack has"));
             }
             if self.scheme() == Some(Scheme::Cxx) {
                 frame.unwind_help = Some(fixed.take(8, 8)?);
@@ -209,7 +213,9 @@ impl Layout<'_> {
             Some(_) => (&mut floating, Place::Aligned),
             None => (&mut *fixed, Place::Fixed),
         };
-        self.place(frame, cursor, place, |home| home == Home::Frame || home == Home::Pinned && !pins)?;
+        self.place(frame, cursor, place, |home| {
+            home == Home::Frame || home == Home::Pinned && !pins
+        })?;
         let spills = place(self.spills(cursor)?);
         if self.node().is_some() {
             let size = -node::region_esp(self.family.deepest_continuation());
@@ -217,12 +223,19 @@ impl Layout<'_> {
         }
         if let Some(align) = self.pointers.base {
             let start = fixed.take(floating.0 + align, self.abi.stack_align as u64)?;
-            frame.realignment = Some(Realignment { from: start + align as i32, align: align as i32 });
+            frame.realignment =
+                Some(Realignment { from: start + align as i32, align: align as i32 });
         }
         Ok(spills)
     }
 
-    fn place(&self, frame: &mut Frame, cursor: &mut Cursor, place: fn(i32) -> Place, wanted: impl Fn(Home) -> bool) -> Result<()> {
+    fn place(
+        &self,
+        frame: &mut Frame,
+        cursor: &mut Cursor,
+        place: fn(i32) -> Place,
+        wanted: impl Fn(Home) -> bool,
+    ) -> Result<()> {
         for (id, slot) in self.code.slots.iter().filter(|(_, slot)| wanted(slot.home)) {
             frame.slots[id] = place(cursor.take(slot.size, slot.align)?);
         }
@@ -233,7 +246,13 @@ impl Layout<'_> {
         cursor.take(self.output.num_spillslots as u64 * SPILL_BYTES as u64, self.abi.word as u64)
     }
 
-    fn stack(&self, region: RegionId, mut cursor: Cursor, saved: PRegSet, spills: Place) -> Result<Stack> {
+    fn stack(
+        &self,
+        region: RegionId,
+        mut cursor: Cursor,
+        saved: PRegSet,
+        spills: Place,
+    ) -> Result<Stack> {
         let (mut pushes, mut saved_xmm) = (Vec::new(), Vec::new());
         for &reg in self.abi.callee_saved.iter().filter(|&&reg| saved.contains(reg)) {
             match reg.class() {
@@ -245,6 +264,12 @@ impl Layout<'_> {
             && self.unit[region].role != Role::Function;
         let above = (if careless { 0 } else { pushes.len() as i32 } + 1) * self.abi.word;
         let total = (cursor.take(0, 1)? + above + self.abi.stack_align - 1) & -self.abi.stack_align;
-        Ok(Stack { pushes, size: total - above, outgoing: self.outgoing(region), saved_xmm, spills })
+        Ok(Stack {
+            pushes,
+            size: total - above,
+            outgoing: self.outgoing(region),
+            saved_xmm,
+            spills,
+        })
     }
 }

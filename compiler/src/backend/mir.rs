@@ -75,9 +75,15 @@ pub(super) enum Kind {
     /// Where the runtime resumes a region. It defines what the runtime passes.
     Resume,
     /// `pops` is the bytes that the callee pops.
-    Call { callee: Callee, pops: i32, state: i32 },
+    Call {
+        callee: Callee,
+        pops: i32,
+        state: i32,
+    },
     /// A region's epilog.
-    Return { pops: i32 },
+    Return {
+        pops: i32,
+    },
     Jump(Label),
     Branch(ConditionCode, Label, Label),
     Trap,
@@ -87,7 +93,8 @@ pub(super) enum Kind {
 
 /// The member for `condition` of a family of encodings that are `step` apart and start with `first`.
 pub(super) fn conditional(first: Code, step: usize, condition: ConditionCode) -> Code {
-    Code::try_from(first as usize + step * (condition as usize - ConditionCode::o as usize)).unwrap_or(Code::INVALID)
+    Code::try_from(first as usize + step * (condition as usize - ConditionCode::o as usize))
+        .unwrap_or(Code::INVALID)
 }
 
 pub(super) struct Inst {
@@ -148,12 +155,13 @@ impl MachineFunction {
         let blocks = self.blocks.iter().enumerate().skip(1);
         let block_of: FxHashMap<_, _> = blocks.map(|(index, block)| (block.label, index)).collect();
         for from in 0..self.blocks.len() {
-            let targets: SmallVec<[Label; 2]> = match self.insts[self.blocks[from].insts.end - 1].kind {
-                Kind::Dispatch => entries.into(),
-                Kind::Jump(to) => [to][..].into(),
-                Kind::Branch(_, taken, otherwise) => [taken, otherwise].into(),
-                _ => continue,
-            };
+            let targets: SmallVec<[Label; 2]> =
+                match self.insts[self.blocks[from].insts.end - 1].kind {
+                    Kind::Dispatch => entries.into(),
+                    Kind::Jump(to) => [to][..].into(),
+                    Kind::Branch(_, taken, otherwise) => [taken, otherwise].into(),
+                    _ => continue,
+                };
             for to in targets.iter().map(|label| block_of[label]) {
                 self.blocks[from].successors.push(Block::new(to));
                 self.blocks[to].predecessors.push(Block::new(from));

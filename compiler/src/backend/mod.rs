@@ -50,7 +50,11 @@ struct AllocatedFamily<'a> {
 }
 
 /// Compiles a module whose handlers are where `placement` says.
-pub(crate) fn generate(module: &Module, placement: &Placement, options: &Options) -> Result<Vec<u8>> {
+pub(crate) fn generate(
+    module: &Module,
+    placement: &Placement,
+    options: &Options,
+) -> Result<Vec<u8>> {
     let (abi, faults) = (Abi::of(options.target), options.faults);
     let mut symbols = Symbols::new(module, options.target);
     let mut sections = Sections::new(abi.arch);
@@ -68,9 +72,10 @@ pub(crate) fn generate(module: &Module, placement: &Placement, options: &Options
     let roots: FxHashMap<FuncId, &AllocatedUnit> =
         families.iter().map(|allocated| (allocated.family.root, &allocated.units[0])).collect();
     for allocated in &families {
-        let written = emit::family(allocated, &roots, &abi, &mut sections, &mut symbols, faults).and_then(|code| {
-            tables::write(allocated, &code, &abi, &mut sections, &mut symbols, faults)
-        });
+        let written = emit::family(allocated, &roots, &abi, &mut sections, &mut symbols, faults)
+            .and_then(|code| {
+                tables::write(allocated, &code, &abi, &mut sections, &mut symbols, faults)
+            });
         written.map_err(|error| error.inside(&module.functions[allocated.family.root].symbol))?;
     }
     object::define_globals(module, abi.layout, &mut sections, &mut symbols)?;
@@ -91,11 +96,24 @@ fn allocate<'a>(
         let code = select::unit(&family, unit, &states, abi, symbols, &mut labels, faults)?;
         let pointers = Pointers::of(&code, abi);
         let allocation = allocator.run(&code, abi, pointers.reserved(abi))?;
-        let layout = Layout { abi, family: &family, unit, code: &code, output: &allocation, pointers, faults };
+        let layout = Layout {
+            abi,
+            family: &family,
+            unit,
+            code: &code,
+            output: &allocation,
+            pointers,
+            faults,
+        };
         let frame = layout.frame()?;
         units.push(AllocatedUnit { code, allocation, frame });
     }
-    Ok(AllocatedFamily { deepest_continuation: family.deepest_continuation(), family, states, units })
+    Ok(AllocatedFamily {
+        deepest_continuation: family.deepest_continuation(),
+        family,
+        states,
+        units,
+    })
 }
 
 /// The alignment that a frame has without realignment.

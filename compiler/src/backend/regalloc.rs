@@ -2,8 +2,8 @@
 
 use cranelift_entity::SecondaryMap;
 use regalloc2::{
-    Allocation, Block, Ctx, Edit, InstOrEdit, InstRange, MachineEnv, Operand, Output, PReg, PRegSet,
-    RegClass, RegallocOptions, VReg,
+    Allocation, Block, Ctx, Edit, InstOrEdit, InstRange, MachineEnv, Operand, Output, PReg,
+    PRegSet, RegClass, RegallocOptions, VReg,
 };
 
 use super::abi::Abi;
@@ -20,10 +20,17 @@ pub(super) struct Allocator(Ctx);
 
 impl Allocator {
     /// Allocates any register but the stack pointer and those in `reserved`.
-    pub(super) fn run(&mut self, code: &MachineFunction, abi: &Abi, reserved: PRegSet) -> Result<Output> {
+    pub(super) fn run(
+        &mut self,
+        code: &MachineFunction,
+        abi: &Abi,
+        reserved: PRegSet,
+    ) -> Result<Output> {
         let by_class = |registers: &[PReg]| {
             [RegClass::Int, RegClass::Float, RegClass::Vector].map(|class| {
-                let free = registers.iter().filter(|&&reg| reg.class() == class && !reserved.contains(reg));
+                let free = registers
+                    .iter()
+                    .filter(|&&reg| reg.class() == class && !reserved.contains(reg));
                 free.copied().collect()
             })
         };
@@ -33,14 +40,18 @@ impl Allocator {
             scratch_by_class: [None; 3],
             fixed_stack_slots: Vec::new(),
         };
-        regalloc2::run_with_ctx(code, &machine, &RegallocOptions::default(), &mut self.0)
-            .map_err(|error| ErrorKind::Internal.because(format!("register allocation failed: {error}")))?;
+        regalloc2::run_with_ctx(code, &machine, &RegallocOptions::default(), &mut self.0).map_err(
+            |error| ErrorKind::Internal.because(format!("register allocation failed: {error}")),
+        )?;
         Ok(std::mem::take(&mut self.0.output))
     }
 }
 
 /// The registers that each region uses.
-pub(super) fn used_registers(code: &MachineFunction, output: &Output) -> SecondaryMap<RegionId, PRegSet> {
+pub(super) fn used_registers(
+    code: &MachineFunction,
+    output: &Output,
+) -> SecondaryMap<RegionId, PRegSet> {
     let mut used = SecondaryMap::<RegionId, PRegSet>::new();
     for (index, block) in code.blocks.iter().enumerate() {
         let set = &mut used[block.region];

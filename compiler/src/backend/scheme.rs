@@ -29,7 +29,9 @@ impl Scheme {
             }
             _ => {
                 let name = personality.name().unwrap_or_default();
-                return Err(ErrorKind::Refused.because(format!("{name} does not exist on this target")));
+                return Err(
+                    ErrorKind::Refused.because(format!("{name} does not exist on this target"))
+                );
             }
         })
     }

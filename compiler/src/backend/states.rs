@@ -70,7 +70,8 @@ impl States {
         let Some(scheme) = family.scheme else { return Ok(States::default()) };
         let children = forest(family, scheme);
         let states = States::default();
-        let mut numbering = Numbering { family, scheme, children, states, work: Vec::new(), faults };
+        let mut numbering =
+            Numbering { family, scheme, children, states, work: Vec::new(), faults };
         numbering.run(arch)?;
         Ok(numbering.states)
     }
@@ -115,19 +116,33 @@ fn forest(family: &Family, scheme: Scheme) -> FxHashMap<Label, Vec<Pad>> {
             };
             let parent = parent_pad(function, value);
             let is_sibling = |&to: &BlockId| {
-                scheme != Scheme::Cxx || function.pad(to).is_some_and(|pad| parent_pad(function, pad) == parent)
+                scheme != Scheme::Cxx
+                    || function.pad(to).is_some_and(|pad| parent_pad(function, pad) == parent)
             };
-            let scope = unwind.filter(is_sibling).unwrap_or(regions.list[regions.of_funclet(parent)].entries[0]);
-            children.entry(family.label(id, scope)).or_default().push(Pad { function: id, block, value });
+            let scope = unwind
+                .filter(is_sibling)
+                .unwrap_or(regions.list[regions.of_funclet(parent)].entries[0]);
+            children.entry(family.label(id, scope)).or_default().push(Pad {
+                function: id,
+                block,
+                value,
+            });
         }
     }
     children
 }
 
 enum Step {
-    Enter { pad: Pad, enclosing: i32 },
+    Enter {
+        pad: Pad,
+        enclosing: i32,
+    },
     /// The try body of this catchswitch is numbered; its catches follow.
-    Catches { pad: Pad, low: i32, enclosing: i32 },
+    Catches {
+        pad: Pad,
+        low: i32,
+        enclosing: i32,
+    },
     /// The catches of the try at this index are numbered.
     Close(usize),
 }
@@ -211,7 +226,9 @@ impl Numbering<'_> {
         };
         let filter = match catchpad_operands(function, handler) {
             [Operand::Null] => Filter::Always,
-            [Operand::Function(filter)] if self.family.placement.filters_in(pad.function).contains(filter) => {
+            [Operand::Function(filter)]
+                if self.family.placement.filters_in(pad.function).contains(filter) =>
+            {
                 Filter::Region(self.family.entry_label(*filter))
             }
             [other] => Filter::Function(other.clone()),
@@ -230,12 +247,20 @@ impl Numbering<'_> {
         let mut catches = Vec::new();
         let Op::CatchSwitch { handlers, .. } = &function[pad.value].op else { return Ok(()) };
         for &block in handlers {
-            let [ty, Operand::Int { value: flags, .. }, object] = catchpad_operands(function, block) else {
-                return refuse(function, pad.value, "a C++ catchpad has a type, flags and an object");
+            let [ty, Operand::Int { value: flags, .. }, object] =
+                catchpad_operands(function, block)
+            else {
+                return refuse(
+                    function,
+                    pad.value,
+                    "a C++ catchpad has a type, flags and an object",
+                );
             };
             let object = match object {
                 Operand::Value(address) => match self.catch_object(pad.function, *address) {
-                    None => return refuse(function, *address, "a catch object must be a static alloca"),
+                    None => {
+                        return refuse(function, *address, "a catch object must be a static alloca");
+                    }
                     found => found,
                 },
                 _ => None,

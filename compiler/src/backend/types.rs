@@ -32,7 +32,9 @@ pub(super) fn leaves(layout: DataLayout, ty: &Type) -> Result<Leaves> {
             }
         };
         if members.saturating_add(found.len() as u64) > MAX_LEAVES as u64 {
-            return Err(ErrorKind::Limit.because(format!("a value of more than {MAX_LEAVES} scalars")));
+            return Err(
+                ErrorKind::Limit.because(format!("a value of more than {MAX_LEAVES} scalars"))
+            );
         }
         for index in (0..members).rev() {
             let offset = offset.saturating_add(member_offset(layout, ty, index)?);
@@ -52,9 +54,16 @@ pub(super) fn scalar(layout: DataLayout, ty: &Type) -> Result<Scalar> {
 }
 
 /// The size of `count` elements, and their alignment; an `align` of 0 is the type's own.
-pub(crate) fn size_and_align(layout: DataLayout, ty: &Type, count: u64, align: u32) -> Result<(u64, u64)> {
+pub(crate) fn size_and_align(
+    layout: DataLayout,
+    ty: &Type,
+    count: u64,
+    align: u32,
+) -> Result<(u64, u64)> {
     match (layout.size_of(ty), layout.align_of(ty)) {
-        (Some(size), Some(own)) => Ok((size.saturating_mul(count), if align == 0 { own } else { align.into() })),
+        (Some(size), Some(own)) => {
+            Ok((size.saturating_mul(count), if align == 0 { own } else { align.into() }))
+        }
         _ => unsupported(format!("memory of type {ty}")),
     }
 }
@@ -72,7 +81,11 @@ pub(super) fn member_offset(layout: DataLayout, ty: &Type, index: u64) -> Result
 pub(super) type Scaled<'a> = SmallVec<[(&'a Operand, u64); 2]>;
 
 /// The constant part of a `getelementptr`, and the rest.
-pub(super) fn gep_offset<'a>(layout: DataLayout, source: &Type, indices: &'a [Operand]) -> Result<(i64, Scaled<'a>)> {
+pub(super) fn gep_offset<'a>(
+    layout: DataLayout,
+    source: &Type,
+    indices: &'a [Operand],
+) -> Result<(i64, Scaled<'a>)> {
     let (mut ty, mut offset, mut scaled) = (source, 0u64, Scaled::new());
     for (position, index) in indices.iter().enumerate() {
         let constant = index.as_signed().map(|index| index as u64);

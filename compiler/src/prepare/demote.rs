@@ -18,7 +18,8 @@ use crate::regions::is_static_alloca;
 /// The first block of each block's island.
 fn islands(function: &Function) -> SecondaryMap<BlockId, PackedOption<BlockId>> {
     let cfg = Cfg::new(function);
-    let mut island = SecondaryMap::<BlockId, PackedOption<BlockId>>::with_capacity(function.blocks.len());
+    let mut island =
+        SecondaryMap::<BlockId, PackedOption<BlockId>>::with_capacity(function.blocks.len());
     for &block in &function.layout {
         if block == function.entry() || function.pad(block).is_some() {
             island[block] = block.into();
@@ -55,7 +56,12 @@ struct Demotion<'a> {
 }
 
 /// The values in `homes` are in those slots already, and in no block.
-pub(super) fn across_entries(function: &mut Function, slots: &mut Slots, homes: &FxHashMap<ValueId, ValueId>, settings: Settings) {
+pub(super) fn across_entries(
+    function: &mut Function,
+    slots: &mut Slots,
+    homes: &FxHashMap<ValueId, ValueId>,
+    settings: Settings,
+) {
     let island = islands(function);
     let mut defined_in = SecondaryMap::with_capacity(function.values.len());
     for &param in &function.params {
@@ -77,9 +83,13 @@ pub(super) fn across_entries(function: &mut Function, slots: &mut Slots, homes: 
             // A pad's operands go in tables.
             pad if pad.is_pad() => {}
             Op::Phi(incoming) => {
-                incoming.iter_mut().for_each(|(operand, pred)| demotion.redirect(function, operand, island[*pred]));
+                incoming.iter_mut().for_each(|(operand, pred)| {
+                    demotion.redirect(function, operand, island[*pred])
+                });
             }
-            other => other.for_each_operand_mut(|operand| demotion.redirect(function, operand, island[block])),
+            other => other.for_each_operand_mut(|operand| {
+                demotion.redirect(function, operand, island[block])
+            }),
         }
         function[value].op = op;
     }
@@ -88,7 +98,12 @@ pub(super) fn across_entries(function: &mut Function, slots: &mut Slots, homes: 
 
 impl Demotion<'_> {
     /// Makes `operand` a value of `island`.
-    fn redirect(&mut self, function: &mut Function, operand: &mut Operand, island: PackedOption<BlockId>) {
+    fn redirect(
+        &mut self,
+        function: &mut Function,
+        operand: &mut Operand,
+        island: PackedOption<BlockId>,
+    ) {
         let (Some(value), Some(island)) = (operand.as_value(), island.expand()) else { return };
         let slot = match self.defined_in[value].expand() {
             Some(own) if own == island => return,
@@ -121,7 +136,9 @@ impl Demotion<'_> {
             self.heads[function.entry()].extend(store);
         }
         for block in function.layout.clone() {
-            if let (Some(invoke), &Op::Invoke { normal, unwind, .. }) = (function.terminator(block), function.ending(block)) {
+            if let (Some(invoke), &Op::Invoke { normal, unwind, .. }) =
+                (function.terminator(block), function.ending(block))
+            {
                 let both = settings.faults.has(BackendFault::InvokeResultOnUnwindEdge)
                     && !matches!(function.ending(unwind), Op::CatchSwitch { .. });
                 for to in std::iter::once(normal).chain(both.then_some(unwind)) {

@@ -8,7 +8,8 @@ mod pad_phis;
 mod unshare;
 
 use ehfuzz_ir::{
-    Builtin, Call, Cfg, DataLayout, FuncId, Function, Module, Op, Operand, Personality, Type, ValueId, edit,
+    Builtin, Call, Cfg, DataLayout, FuncId, Function, Module, Op, Operand, Personality, Type,
+    ValueId, edit,
 };
 use rustc_hash::FxHashMap;
 
@@ -67,7 +68,8 @@ impl Slots {
 
     fn make(&mut self, function: &mut Function, like: ValueId) -> ValueId {
         let ty = function[like].ty.clone();
-        let slot = function.create(Op::Alloca { align: self.align(&ty), ty, count: None }, Type::Ptr);
+        let slot =
+            function.create(Op::Alloca { align: self.align(&ty), ty, count: None }, Type::Ptr);
         self.made.push(slot);
         slot
     }
@@ -99,12 +101,19 @@ pub(crate) fn calls_of(module: &Module, id: FuncId, builtin: Builtin) -> Vec<Val
 /// Slots are not shared, so the markers have no use here; and they cannot name a field of a capture block.
 fn drop_lifetimes(module: &mut Module, id: FuncId) -> bool {
     let mut markers = cranelift_entity::EntitySet::new();
-    markers.extend([Builtin::LifetimeStart, Builtin::LifetimeEnd].into_iter().flat_map(|marker| calls_of(module, id, marker)));
-    edit::remove_insts(&mut module.functions[id], |value, op| markers.contains(value) && !op.is_terminator())
+    markers.extend(
+        [Builtin::LifetimeStart, Builtin::LifetimeEnd]
+            .into_iter()
+            .flat_map(|marker| calls_of(module, id, marker)),
+    );
+    edit::remove_insts(&mut module.functions[id], |value, op| {
+        markers.contains(value) && !op.is_terminator()
+    })
 }
 
 fn drop_lifetimes_if_escaping(module: &mut Module, id: FuncId) -> bool {
-    !crate::strategy::escaped_locals(module, &module.functions[id]).is_empty() && drop_lifetimes(module, id)
+    !crate::strategy::escaped_locals(module, &module.functions[id]).is_empty()
+        && drop_lifetimes(module, id)
 }
 
 /// The exception's code is in a register only where the `__except` block starts, so it is read there.
@@ -117,7 +126,12 @@ fn hoist_exception_codes(function: &mut Function, calls: &[ValueId]) {
         let Op::Call(mut call) = function[late].op.clone() else { continue };
         call.funclet = call.args.first().and_then(Operand::as_value);
         if let Some(&block) = call.funclet.and_then(|pad| block_of.get(&pad)) {
-            let early = function.insert(block, function.first_free_position(block), Op::Call(call), Type::I32);
+            let early = function.insert(
+                block,
+                function.first_free_position(block),
+                Op::Call(call),
+                Type::I32,
+            );
             function[late].op = Op::Freeze(early.into());
         }
     }
@@ -128,7 +142,8 @@ fn hoist_exception_codes(function: &mut Function, calls: &[ValueId]) {
 fn isolate_continuations(function: &mut Function) {
     let cfg = Cfg::new(function);
     for block in function.layout.clone() {
-        let has_result = function.terminator(block).is_some_and(|last| function[last].ty != Type::Void);
+        let has_result =
+            function.terminator(block).is_some_and(|last| function[last].ty != Type::Void);
         let to = match *function.ending(block) {
             Op::CatchRet { to, .. } => to,
             Op::Invoke { normal, .. } if has_result => normal,
@@ -149,7 +164,11 @@ fn check(function: &Function, personality: Option<Personality>) -> Result<()> {
         if holds_pad || regions.list[region.parent].role == Role::Cleanup {
             return refuse("a pad nests in a cleanup", function[region.entries[0]].line);
         }
-        let mut insts = region.blocks.iter().flat_map(|&block| &function[block].insts).map(|&value| &function[value]);
+        let mut insts = region
+            .blocks
+            .iter()
+            .flat_map(|&block| &function[block].insts)
+            .map(|&value| &function[value]);
         if let Some(alloca) = insts.find(|inst| matches!(inst.op, Op::Alloca { .. })) {
             return refuse("an alloca inside a handler would not outlive it", alloca.line);
         }

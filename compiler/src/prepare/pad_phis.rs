@@ -25,8 +25,15 @@ pub(super) struct PadPhis {
 
 /// Adds the throwers' stores, and replaces the phis of the pads that have room for a load.
 pub(super) fn demote(function: &mut Function, slots: &mut Slots, faults: Faults) -> PadPhis {
-    let mut phis = PadPhis { homes: FxHashMap::default(), incoming: FxHashMap::default(), arriving: SecondaryMap::new() };
-    let with_phis: Vec<_> = pads(function).map(|(block, _)| block).filter(|&block| !function.phis(block).is_empty()).collect();
+    let mut phis = PadPhis {
+        homes: FxHashMap::default(),
+        incoming: FxHashMap::default(),
+        arriving: SecondaryMap::new(),
+    };
+    let with_phis: Vec<_> = pads(function)
+        .map(|(block, _)| block)
+        .filter(|&block| !function.phis(block).is_empty())
+        .collect();
     if with_phis.is_empty() {
         return phis;
     }
@@ -36,7 +43,8 @@ pub(super) fn demote(function: &mut Function, slots: &mut Slots, faults: Faults)
         phis.incoming.extend(own.iter().map(|&phi| (phi, slots.make(function, phi))));
         if is_switch(function, block) {
             phis.homes.extend(own.iter().map(|&phi| (phi, slots.make(function, phi))));
-            let dominators = dominators.get_or_insert_with(|| Dominators::new(function, &Cfg::new(function)));
+            let dominators =
+                dominators.get_or_insert_with(|| Dominators::new(function, &Cfg::new(function)));
             for pad in landings(function, block).filter(|&pad| dominators.dominates(block, pad)) {
                 phis.arriving[pad].extend(&own);
             }
@@ -68,7 +76,14 @@ pub(super) fn demote(function: &mut Function, slots: &mut Slots, faults: Faults)
 }
 
 impl PadPhis {
-    fn store_before_unwind(&self, function: &mut Function, slots: &Slots, from: BlockId, to: BlockId, faults: Faults) {
+    fn store_before_unwind(
+        &self,
+        function: &mut Function,
+        slots: &Slots,
+        from: BlockId,
+        to: BlockId,
+        faults: Faults,
+    ) {
         // Each phi that the exception would pass, with the value that it would get.
         let mut assigned: Vec<(ValueId, Operand)> = Vec::new();
         let mut edges: Vec<(BlockId, BlockId)> = Vec::new();
@@ -85,7 +100,9 @@ impl PadPhis {
             for &phi in function.phis(block) {
                 let Some(value) = function.incoming(phi, pred) else { continue };
                 // A catchpad's phis are not on the way to any later pad.
-                let mut on_the_way = assigned[..earlier].iter().filter(|(passed, _)| self.homes.contains_key(passed));
+                let mut on_the_way = assigned[..earlier]
+                    .iter()
+                    .filter(|(passed, _)| self.homes.contains_key(passed));
                 let passed = on_the_way.find(|(passed, _)| value.as_value() == Some(*passed));
                 assigned.push((phi, passed.map_or(value, |(_, value)| value).clone()));
             }
@@ -97,7 +114,10 @@ impl PadPhis {
             }
         }
 
-        let stores: Vec<_> = assigned.into_iter().map(|(phi, value)| slots.store(function, value, self.incoming[&phi])).collect();
+        let stores: Vec<_> = assigned
+            .into_iter()
+            .map(|(phi, value)| slots.store(function, value, self.incoming[&phi]))
+            .collect();
         let end = function[from].insts.len() - 1;
         function[from].insts.splice(end..end, stores);
     }
@@ -128,13 +148,18 @@ fn handlers(function: &Function, block: BlockId) -> &[BlockId] {
 
 /// `first`, and what an exception reaches from it by passing catchswitches.
 fn chain(function: &Function, first: BlockId) -> impl Iterator<Item = BlockId> + '_ {
-    let next = |&block: &BlockId| unwind_target(function.ending(block)).filter(|_| is_switch(function, block));
+    let next = |&block: &BlockId| {
+        unwind_target(function.ending(block)).filter(|_| is_switch(function, block))
+    };
     std::iter::successors(Some(first), next).take(function.layout.len())
 }
 
 /// The pads where an exception that reaches `switch` can next run code.
 fn landings(function: &Function, switch: BlockId) -> impl Iterator<Item = BlockId> + '_ {
     chain(function, switch).flat_map(|block| {
-        handlers(function, block).iter().copied().chain((!is_switch(function, block)).then_some(block))
+        handlers(function, block)
+            .iter()
+            .copied()
+            .chain((!is_switch(function, block)).then_some(block))
     })
 }

@@ -14,18 +14,30 @@ use crate::regions::{RegionId, Regions};
 /// The most instructions that one function may grow to.
 const MAX_INSTRUCTIONS: usize = 1 << 22;
 
-pub(super) fn split_shared_blocks(function: &mut Function, personality: Option<Personality>) -> Result<()> {
+pub(super) fn split_shared_blocks(
+    function: &mut Function,
+    personality: Option<Personality>,
+) -> Result<()> {
     let regions = Regions::new(function, personality);
     let mut owner = SecondaryMap::<BlockId, Option<RegionId>>::with_capacity(function.blocks.len());
     let mut changed = false;
     for (id, region) in &regions.list {
-        let shared: Vec<_> = region.blocks.iter().copied().filter(|&block| *owner[block].get_or_insert(id) != id).collect();
+        let shared: Vec<_> = region
+            .blocks
+            .iter()
+            .copied()
+            .filter(|&block| *owner[block].get_or_insert(id) != id)
+            .collect();
         if !shared.is_empty() {
             changed = true;
-            copy(function, &region.blocks, &shared).into_iter().for_each(|block| owner[block] = Some(id));
+            copy(function, &region.blocks, &shared)
+                .into_iter()
+                .for_each(|block| owner[block] = Some(id));
         }
         if function.values.len() > MAX_INSTRUCTIONS {
-            return Err(ErrorKind::Limit.because(format!("shared blocks grow to more than {MAX_INSTRUCTIONS} instructions")));
+            return Err(ErrorKind::Limit.because(format!(
+                "shared blocks grow to more than {MAX_INSTRUCTIONS} instructions"
+            )));
         }
     }
     for block in function.layout.clone() {
@@ -40,7 +52,8 @@ pub(super) fn split_shared_blocks(function: &mut Function, personality: Option<P
 
 /// Copies `shared`, and points the rest of `region` at the copies.
 fn copy(function: &mut Function, region: &[BlockId], shared: &[BlockId]) -> Vec<BlockId> {
-    let blocks: FxHashMap<_, _> = shared.iter().map(|&block| (block, function.add_block())).collect();
+    let blocks: FxHashMap<_, _> =
+        shared.iter().map(|&block| (block, function.add_block())).collect();
     let mut values = FxHashMap::<ValueId, ValueId>::default();
     for block in shared {
         for value in function[*block].insts.clone() {
@@ -81,7 +94,10 @@ fn fit(function: &mut Function, regions: &Regions, block: BlockId, region: Regio
         }
     }
     let last = function.ending(block);
-    let leaves = matches!(last, Op::Ret(_) | Op::Invoke { .. } | Op::CatchRet { .. } | Op::CleanupRet { .. });
+    let leaves = matches!(
+        last,
+        Op::Ret(_) | Op::Invoke { .. } | Op::CatchRet { .. } | Op::CleanupRet { .. }
+    );
     let foreign = leaves && regions.of_funclet(last.pad_use()) != region;
     if foreign {
         edit::replace_terminator(function, block, Op::Unreachable);

@@ -5,7 +5,9 @@
 //! its slots at its own offsets. Only SEH filters arrive as functions; this pulls them back. Their
 //! `llvm.localrecover` then becomes the parent's slot itself.
 
-use ehfuzz_ir::{Arch, Builtin, FuncId, Function, Module, Op, Operand, Personality, Target, Type, ValueId};
+use ehfuzz_ir::{
+    Arch, Builtin, FuncId, Function, Module, Op, Operand, Personality, Target, Type, ValueId,
+};
 use rustc_hash::FxHashSet;
 
 use super::Placement;
@@ -13,7 +15,12 @@ use crate::backend::{size_and_align, stack_alignment};
 use crate::regions::{is_static_alloca, pads};
 
 /// Makes the filters of `parents` regions of them.
-pub(crate) fn pull_back_filters(module: &Module, parents: &[FuncId], target: Target, placement: &mut Placement) {
+pub(crate) fn pull_back_filters(
+    module: &Module,
+    parents: &[FuncId],
+    target: Target,
+    placement: &mut Placement,
+) {
     let mut pulled = FxHashSet::default();
     for &parent in parents {
         let function = &module.functions[parent];
@@ -21,7 +28,9 @@ pub(crate) fn pull_back_filters(module: &Module, parents: &[FuncId], target: Tar
             continue;
         }
         for filter in pads(function).filter_map(|(_, pad)| filter_of(&function[pad].op)) {
-            if !placement.filters_in(parent).contains(&filter) && fits_a_region(module, &module.functions[filter], target) {
+            if !placement.filters_in(parent).contains(&filter)
+                && fits_a_region(module, &module.functions[filter], target)
+            {
                 placement.filters.entry(parent).or_default().push(filter);
                 pulled.insert(filter);
             }
@@ -50,21 +59,29 @@ fn fits_a_region(module: &Module, filter: &Function, target: Target) -> bool {
     let is_plain = |(block, value): (_, ValueId)| match &filter[value].op {
         Op::Alloca { ty, align, .. } => {
             let needed = size_and_align(target.layout(), ty, 1, *align);
-            is_static_alloca(filter, block, value) && needed.is_ok_and(|(_, align)| align <= stack_alignment(target).into())
+            is_static_alloca(filter, block, value)
+                && needed.is_ok_and(|(_, align)| align <= stack_alignment(target).into())
         }
-        Op::Call(call) => !matches!(module.builtin_of(call), Some(Builtin::LocalEscape | Builtin::LocalAddress)),
+        Op::Call(call) => {
+            !matches!(module.builtin_of(call), Some(Builtin::LocalEscape | Builtin::LocalAddress))
+        }
         other => !other.is_pad(),
     };
-    !filter.is_declaration() && passed.starts_with(&filter.signature.params) && filter.insts().all(is_plain)
+    !filter.is_declaration()
+        && passed.starts_with(&filter.signature.params)
+        && filter.insts().all(is_plain)
 }
 
 /// Visits each function that something names other than as a filter that was pulled back.
 fn for_each_other_reference(module: &Module, placement: &Placement, mut visit: impl FnMut(FuncId)) {
-    let mut work: Vec<&Operand> = module.globals.values().filter_map(|global| global.init.as_ref()).collect();
+    let mut work: Vec<&Operand> =
+        module.globals.values().filter_map(|global| global.init.as_ref()).collect();
     for (id, function) in module.definitions() {
         for op in function.insts().map(|(_, value)| &function[value].op) {
             if !filter_of(op).is_some_and(|filter| placement.filters_in(id).contains(&filter)) {
-                op.for_each_operand(|operand| work.extend(operand.as_value().is_none().then_some(operand)));
+                op.for_each_operand(|operand| {
+                    work.extend(operand.as_value().is_none().then_some(operand))
+                });
             }
         }
     }

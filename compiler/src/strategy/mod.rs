@@ -66,6 +66,9 @@ impl Strategy {
 
 /// The operands of a function's `llvm.localescape`.
 pub(crate) fn escaped_locals<'a>(module: &Module, function: &'a Function) -> &'a [Operand] {
-    let mut calls = function[function.entry()].insts.iter().filter_map(|&value| function[value].op.call());
-    calls.find(|call| module.builtin_of(call) == Some(Builtin::LocalEscape)).map_or(&[], |call| &call.args)
+    let mut calls =
+        function[function.entry()].insts.iter().filter_map(|&value| function[value].op.call());
+    calls
+        .find(|call| module.builtin_of(call) == Some(Builtin::LocalEscape))
+        .map_or(&[], |call| &call.args)
 }

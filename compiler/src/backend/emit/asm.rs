@@ -45,7 +45,16 @@ impl<'a> Assembler<'a> {
         const FUNCTION_ALIGNMENT: u32 = 16;
         let origin = text.align(FUNCTION_ALIGNMENT);
         let encoder = Encoder::new(abi.word_bits());
-        Assembler { abi, text, encoder, origin, offset: origin, labels: SecondaryMap::new(), fixups: vec![], error: None }
+        Assembler {
+            abi,
+            text,
+            encoder,
+            origin,
+            offset: origin,
+            labels: SecondaryMap::new(),
+            fixups: vec![],
+            error: None,
+        }
     }
 
     /// The offset of the next instruction in the section.
@@ -101,15 +110,27 @@ impl<'a> Assembler<'a> {
     }
 
     pub(super) fn add(&mut self, to: Register, value: i32) {
-        self.word_op(Code::Add_rm32_imm32, Code::Add_rm64_imm32, &[Operand::Reg(to), Operand::Imm(value.into())]);
+        self.word_op(
+            Code::Add_rm32_imm32,
+            Code::Add_rm64_imm32,
+            &[Operand::Reg(to), Operand::Imm(value.into())],
+        );
     }
 
     pub(super) fn sub(&mut self, from: Register, value: i32) {
-        self.word_op(Code::Sub_rm32_imm32, Code::Sub_rm64_imm32, &[Operand::Reg(from), Operand::Imm(value.into())]);
+        self.word_op(
+            Code::Sub_rm32_imm32,
+            Code::Sub_rm64_imm32,
+            &[Operand::Reg(from), Operand::Imm(value.into())],
+        );
     }
 
     pub(super) fn round_down(&mut self, reg: Register, align: i32) {
-        self.word_op(Code::And_rm32_imm32, Code::And_rm64_imm32, &[Operand::Reg(reg), Operand::Imm((-align).into())]);
+        self.word_op(
+            Code::And_rm32_imm32,
+            Code::And_rm64_imm32,
+            &[Operand::Reg(reg), Operand::Imm((-align).into())],
+        );
     }
 
     /// Puts an address in a register, without touching the flags.
@@ -124,7 +145,10 @@ impl<'a> Assembler<'a> {
     }
 
     pub(super) fn call(&mut self, to: Address) {
-        self.transfer(self.abi.width.pick(Code::Call_rel32_32, Code::Call_rel32_64), Reference::Linked(to));
+        self.transfer(
+            self.abi.width.pick(Code::Call_rel32_32, Code::Call_rel32_64),
+            Reference::Linked(to),
+        );
     }
 
     pub(super) fn jump(&mut self, to: Reference) {
@@ -144,7 +168,11 @@ impl<'a> Assembler<'a> {
     }
 
     fn conditional_jump(&self, condition: ConditionCode) -> Code {
-        crate::backend::mir::conditional(self.abi.width.pick(Code::Jo_rel32_32, Code::Jo_rel32_64), 3, condition)
+        crate::backend::mir::conditional(
+            self.abi.width.pick(Code::Jo_rel32_32, Code::Jo_rel32_64),
+            3,
+            condition,
+        )
     }
 
     fn transfer(&mut self, code: Code, to: Reference) {
@@ -160,14 +188,18 @@ impl<'a> Assembler<'a> {
         self.encoder.set_buffer(bytes);
         match to {
             Reference::Label(label) => self.fixups.push((self.origin + field as u32, label, form)),
-            Reference::Linked(address) => self.text.relocate(self.origin + field as u32, address, form),
+            Reference::Linked(address) => {
+                self.text.relocate(self.origin + field as u32, address, form)
+            }
         }
     }
 
     fn encode(&mut self, code: Code, instruction: std::result::Result<Instruction, IcedError>) {
         match instruction.and_then(|instruction| self.encoder.encode(&instruction, ENCODING_IP)) {
             Ok(length) => self.offset += length as u32,
-            Err(error) => drop(self.error.get_or_insert(format!("cannot encode {code:?}: {error}"))),
+            Err(error) => {
+                drop(self.error.get_or_insert(format!("cannot encode {code:?}: {error}")))
+            }
         }
     }
 
@@ -180,7 +212,8 @@ impl<'a> Assembler<'a> {
         for (field, label, form) in self.fixups {
             let target = self.labels[label];
             if form == Form::Relative {
-                self.text.bytes[field as usize..][..4].copy_from_slice(&target.wrapping_sub(field + 4).to_le_bytes());
+                self.text.bytes[field as usize..][..4]
+                    .copy_from_slice(&target.wrapping_sub(field + 4).to_le_bytes());
             } else {
                 self.text.relocate(field, self.text.address(target), form);
             }

@@ -1,8 +1,8 @@
 //! Encodes one allocated instruction, or one of the allocator's moves.
 
+use ehfuzz_ir::Arch;
 use iced_x86::{Code, ConditionCode, Register};
 use regalloc2::{Allocation, PReg, RegClass};
-use ehfuzz_ir::Arch;
 use smallvec::SmallVec;
 
 use super::asm::{Operand, Reference, at};
@@ -16,11 +16,17 @@ use crate::error::Result;
 use crate::faults::BackendFault;
 
 impl Emitter<'_, '_, '_> {
-    pub(super) fn inst(&mut self, kind: &Kind, registers: &[PReg], next: Option<Label>) -> Result<()> {
+    pub(super) fn inst(
+        &mut self,
+        kind: &Kind,
+        registers: &[PReg],
+        next: Option<Label>,
+    ) -> Result<()> {
         let full = |index: usize| self.abi.full(registers[index]);
         match *kind {
             Kind::Plain(code, ref args) => {
-                let operands: SmallVec<[_; 3]> = args.iter().map(|&arg| self.operand(arg, registers)).collect();
+                let operands: SmallVec<[_; 3]> =
+                    args.iter().map(|&arg| self.operand(arg, registers)).collect();
                 self.asm.op(code, &operands);
             }
             Kind::SymbolAddress(symbol, offset) => {
@@ -28,7 +34,9 @@ impl Emitter<'_, '_, '_> {
             }
             Kind::LabelAddress(label) => self.asm.load_address(full(0), Reference::Label(label)),
             Kind::Recover(owner, index) => self.recover(full(0), full(1), owner, index)?,
-            Kind::MoveDoubleIf(condition) => self.move_double_if(condition, registers[0], registers[2]),
+            Kind::MoveDoubleIf(condition) => {
+                self.move_double_if(condition, registers[0], registers[2])
+            }
             Kind::Remainder => self.remainder(),
             Kind::GrowStack => {
                 self.convention.grow_stack(self);
@@ -73,7 +81,11 @@ impl Emitter<'_, '_, '_> {
         let start = self.asm.offset();
         match callee {
             Callee::Symbol(symbol) => self.asm.call(Address::Symbol(symbol, 0)),
-            Callee::Register => self.asm.word_op(Code::Call_rm32, Code::Call_rm64, &[Operand::Reg(self.abi.full(AX))]),
+            Callee::Register => self.asm.word_op(
+                Code::Call_rm32,
+                Code::Call_rm64,
+                &[Operand::Reg(self.abi.full(AX))],
+            ),
         }
         self.region.calls.push(CallSite { start, end: self.asm.offset(), state });
         if pops > 0 {
@@ -85,7 +97,8 @@ impl Emitter<'_, '_, '_> {
     /// gets no handler. So neither the next call nor the epilog may start at a return address.
     fn leave_call_behind(&mut self) {
         let adjacent = self.region.calls.last().is_some_and(|call| call.end == self.asm.offset());
-        if adjacent && self.abi.arch == Arch::X64 && !self.faults.has(BackendFault::NoNopAfterCall) {
+        if adjacent && self.abi.arch == Arch::X64 && !self.faults.has(BackendFault::NoNopAfterCall)
+        {
             self.asm.op(Code::Nopd, &[]);
         }
     }
@@ -99,7 +112,9 @@ impl Emitter<'_, '_, '_> {
                 Base::Slot(slot) => self.place(self.frame().slots[slot], offset),
                 Base::Frame => self.place(self.frame().anchor, offset),
                 Base::Outgoing => at(self.abi.full(SP), offset),
-                Base::Incoming => self.place(Place::Fixed(self.region.stack.incoming(self.abi)), offset),
+                Base::Incoming => {
+                    self.place(Place::Fixed(self.region.stack.incoming(self.abi)), offset)
+                }
             },
         }
     }
@@ -110,7 +125,8 @@ impl Emitter<'_, '_, '_> {
             Some(reg) => Operand::Reg(self.abi.full(reg)),
             None => self.place(self.region.stack.spills, place.index() as i32 * SPILL_BYTES),
         };
-        let is_double = from.as_reg().or(to.as_reg()).is_some_and(|reg| reg.class() == RegClass::Float);
+        let is_double =
+            from.as_reg().or(to.as_reg()).is_some_and(|reg| reg.class() == RegClass::Float);
         let code = match (is_double, from.is_reg(), to.is_reg()) {
             (true, true, true) => Code::Movaps_xmm_xmmm128,
             (true, true, false) => Code::Movsd_xmmm64_xmm,
@@ -139,7 +155,6 @@ impl Emitter<'_, '_, '_> {
         self.asm.hop_if(ConditionCode::ne, start as i32 - self.asm.offset() as i32 - 2);
         self.asm.op(Code::Fstp_sti, &[Operand::Reg(Register::ST1)]);
     }
-
 }
 
 fn negation(condition: ConditionCode) -> ConditionCode {

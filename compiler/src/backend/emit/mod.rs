@@ -123,7 +123,11 @@ pub(super) fn family<'a>(
         roots,
         unit,
         region_id: RegionId::BODY,
-        region: EmittedRegion::new(&family.units[0][RegionId::BODY], &unit.frame.stacks[RegionId::BODY], 0),
+        region: EmittedRegion::new(
+            &family.units[0][RegionId::BODY],
+            &unit.frame.stacks[RegionId::BODY],
+            0,
+        ),
         tables,
         node_handler: None,
         accept_all: 0,
@@ -146,9 +150,14 @@ impl<'a> Emitter<'a, '_, '_> {
         for (parts, unit) in self.allocated.family.units.iter().zip(&self.allocated.units) {
             self.unit = unit;
             let order: Vec<usize> = (1..unit.code.blocks.len()).collect();
-            for mut blocks in order.chunk_by(|&a, &b| unit.code.blocks[a].region == unit.code.blocks[b].region) {
+            for mut blocks in
+                order.chunk_by(|&a, &b| unit.code.blocks[a].region == unit.code.blocks[b].region)
+            {
                 let id = unit.code.blocks[blocks[0]].region;
-                if self.faults.has(BackendFault::HandlerNotContiguous) && self.is_in_frame(id) && let Some((last, kept @ [_, ..])) = blocks.split_last() {
+                if self.faults.has(BackendFault::HandlerNotContiguous)
+                    && self.is_in_frame(id)
+                    && let Some((last, kept @ [_, ..])) = blocks.split_last()
+                {
                     strays.push((&parts[id], unit, *last));
                     blocks = kept;
                 }
@@ -156,7 +165,10 @@ impl<'a> Emitter<'a, '_, '_> {
                 self.name_region(done.len());
                 self.blocks(blocks)?;
                 let next = EmittedRegion::new(self.region.part, self.region.stack, 0);
-                done.push(EmittedRegion { end: self.asm.offset(), ..std::mem::replace(&mut self.region, next) });
+                done.push(EmittedRegion {
+                    end: self.asm.offset(),
+                    ..std::mem::replace(&mut self.region, next)
+                });
             }
         }
         for (part, unit, block) in strays {
@@ -176,7 +188,8 @@ impl<'a> Emitter<'a, '_, '_> {
         let (family, part) = (&self.allocated.family, self.region.part);
         let function = &family.module.functions[part.function];
         if self.is_in_frame(self.region_id) {
-            let name = format!("{}${}${index}", family.module.functions[family.root].name(), part.role);
+            let name =
+                format!("{}${}${index}", family.module.functions[family.root].name(), part.role);
             self.symbols.annotate(name, self.asm.address());
         } else {
             let symbol = self.symbols.function(part.function);
@@ -202,8 +215,13 @@ impl<'a> Emitter<'a, '_, '_> {
                 match item {
                     InstOrEdit::Edit(Edit::Move { from, to }) => self.copy(*from, *to),
                     InstOrEdit::Inst(inst) => {
-                        let registers = allocation.inst_allocs(inst).iter().filter_map(|place| place.as_reg());
-                        self.inst(&code.insts[inst.index()].kind, &registers.collect::<SmallVec<[_; 8]>>(), next)?;
+                        let registers =
+                            allocation.inst_allocs(inst).iter().filter_map(|place| place.as_reg());
+                        self.inst(
+                            &code.insts[inst.index()].kind,
+                            &registers.collect::<SmallVec<[_; 8]>>(),
+                            next,
+                        )?;
                     }
                 }
             }
@@ -215,4 +233,3 @@ impl<'a> Emitter<'a, '_, '_> {
         self.region.part.role == Role::Function
     }
 }
-

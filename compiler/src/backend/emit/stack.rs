@@ -20,7 +20,8 @@ impl Emitter<'_, '_, '_> {
     /// Lowers the stack pointer in a prolog.
     pub(super) fn allocate_stack(&mut self, size: i32) {
         if size >= PAGE {
-            self.asm.op(Code::Mov_r32_imm32, &[Operand::Reg(Register::EAX), Operand::Imm(size.into())]);
+            self.asm
+                .op(Code::Mov_r32_imm32, &[Operand::Reg(Register::EAX), Operand::Imm(size.into())]);
             self.convention.grow_stack(self);
         } else if size > 0 {
             self.asm.sub(self.abi.full(SP), size);
@@ -62,8 +63,17 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// Finds an escaped local of `owner` from what the runtime knows that function's frame by.
-    pub(super) fn recover(&mut self, to: Register, anchor: Register, owner: FuncId, index: u32) -> Result<()> {
-        let found = self.roots.get(&owner).and_then(|unit| Some((&unit.frame, *unit.code.escaped.get(index as usize)?)));
+    pub(super) fn recover(
+        &mut self,
+        to: Register,
+        anchor: Register,
+        owner: FuncId,
+        index: u32,
+    ) -> Result<()> {
+        let found = self
+            .roots
+            .get(&owner)
+            .and_then(|unit| Some((&unit.frame, *unit.code.escaped.get(index as usize)?)));
         let Some((frame, slot)) = found else {
             let name = self.allocated.family.module.functions[owner].name();
             return Err(ErrorKind::Refused.because(format!("@{name} has no escaped local {index}")));
@@ -80,5 +90,4 @@ impl Emitter<'_, '_, '_> {
         }
         Ok(())
     }
-
 }

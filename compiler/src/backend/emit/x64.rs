@@ -39,7 +39,10 @@ impl Convention for X64 {
             note(emitter, PrologStep::SetFramePointer(bias));
         }
         for &(reg, offset) in &stack.saved_xmm {
-            emitter.asm.op(Code::Movaps_xmmm128_xmm, &[at(Register::RSP, offset), Operand::Reg(emitter.abi.full(reg))]);
+            emitter.asm.op(
+                Code::Movaps_xmmm128_xmm,
+                &[at(Register::RSP, offset), Operand::Reg(emitter.abi.full(reg))],
+            );
             note(emitter, PrologStep::SaveXmm(reg, offset));
         }
 
@@ -47,7 +50,10 @@ impl Convention for X64 {
             return adopt_parent_frame(emitter);
         }
         emitter.align_base_pointer();
-        if let Some(offset) = frame.unwind_help.filter(|_| !emitter.faults.has(BackendFault::UnwindHelpNotInitialised)) {
+        if let Some(offset) = frame
+            .unwind_help
+            .filter(|_| !emitter.faults.has(BackendFault::UnwindHelpNotInitialised))
+        {
             emitter.asm.store_constant(emitter.place(Place::Fixed(offset), 0), UNWIND_HELP_FRESH);
         }
     }
@@ -67,7 +73,9 @@ impl Convention for X64 {
 
     fn grow_stack(&self, emitter: &mut Emitter) {
         emitter.call_stack_probe();
-        emitter.asm.op(Code::Sub_r64_rm64, &[Operand::Reg(Register::RSP), Operand::Reg(Register::RAX)]);
+        emitter
+            .asm
+            .op(Code::Sub_r64_rm64, &[Operand::Reg(Register::RSP), Operand::Reg(Register::RAX)]);
     }
 
     fn stack_moved(&self, _: &mut Emitter) {}
@@ -80,7 +88,9 @@ fn note(emitter: &mut Emitter, step: PrologStep) {
 /// The special prologue of an in-frame handler. The stack pointer stays below the unwinder's frames.
 fn adopt_parent_frame(emitter: &mut Emitter) {
     if !emitter.faults.has(BackendFault::RbpNotReset) {
-        emitter.asm.lea(Register::RBP, at(Register::RDX, emitter.frame().frame_pointer.unwrap_or(0)));
+        emitter
+            .asm
+            .lea(Register::RBP, at(Register::RDX, emitter.frame().frame_pointer.unwrap_or(0)));
     }
     if !emitter.faults.has(BackendFault::RbxNotReset) {
         emitter.align_base_pointer();

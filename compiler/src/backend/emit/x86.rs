@@ -56,7 +56,9 @@ impl Convention for X86 {
         if emitter.is_function() {
             return link_node(emitter, scheme);
         }
-        if emitter.region.part.has_continuations && !emitter.faults.has(BackendFault::CatchDoesNotSaveEsp) {
+        if emitter.region.part.has_continuations
+            && !emitter.faults.has(BackendFault::CatchDoesNotSaveEsp)
+        {
             // An outlined handler has just pushed the runtime's ebp.
             let node_end = if in_frame { EBP } else { EAX };
             if !in_frame {
@@ -71,7 +73,8 @@ impl Convention for X86 {
 
     fn epilog(&self, emitter: &mut Emitter) {
         let scheme = emitter.allocated.family.scheme.filter(|_| emitter.is_function());
-        if let Some(scheme) = scheme.filter(|_| !emitter.faults.has(BackendFault::NodeNotUnlinked)) {
+        if let Some(scheme) = scheme.filter(|_| !emitter.faults.has(BackendFault::NodeNotUnlinked))
+        {
             // Through the stack, because every volatile register may hold a part of the result.
             emitter.asm.op(Code::Push_rm32, &[node_field(emitter, node::link(scheme))]);
             emitter.asm.op(Code::Pop_rm32, &[chain_head()]);
@@ -163,7 +166,10 @@ fn link_node(emitter: &mut Emitter, scheme: Scheme) {
 
 fn xor_cookie(emitter: &mut Emitter) {
     let cookie = Address::Symbol(emitter.symbols.runtime("__security_cookie"), 0);
-    emitter.asm.op(Code::Xor_r32_rm32, &[Operand::Reg(EAX), Operand::Mem(MemoryOperand::with_displ(0, 4))]);
+    emitter.asm.op(
+        Code::Xor_r32_rm32,
+        &[Operand::Reg(EAX), Operand::Mem(MemoryOperand::with_displ(0, 4))],
+    );
     emitter.asm.refer(Reference::Linked(cookie), Form::Absolute);
 }
 

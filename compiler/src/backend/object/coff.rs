@@ -3,7 +3,10 @@
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use ehfuzz_ir::Arch;
 use object::write::{self, Comdat, Mangling, Object, SymbolSection};
-use object::{Architecture, BinaryFormat, ComdatKind, Endianness, RelocationFlags, SymbolFlags, SymbolKind, SymbolScope, pe};
+use object::{
+    Architecture, BinaryFormat, ComdatKind, Endianness, RelocationFlags, SymbolFlags, SymbolKind,
+    SymbolScope, pe,
+};
 
 use super::{Address, Form, SectionId, SectionKind, Sections, SymbolId, Symbols};
 use crate::error::{CompileError, ErrorKind, Result, unsupported};
@@ -12,7 +15,8 @@ type Written = PrimaryMap<SectionId, write::SectionId>;
 
 impl Sections {
     pub(in crate::backend) fn finish(mut self, symbols: &Symbols) -> Result<Vec<u8>> {
-        let architecture = if self.arch == Arch::X64 { Architecture::X86_64 } else { Architecture::I386 };
+        let architecture =
+            if self.arch == Arch::X64 { Architecture::X86_64 } else { Architecture::I386 };
         let mut file = Object::new(BinaryFormat::Coff, architecture, Endianness::Little);
         file.set_mangling(Mangling::None);
 
@@ -30,7 +34,12 @@ impl Sections {
         file.write().map_err(internal)
     }
 
-    fn write_symbols(&self, file: &mut Object, symbols: &Symbols, written: &Written) -> Result<SecondaryMap<SymbolId, Option<write::SymbolId>>> {
+    fn write_symbols(
+        &self,
+        file: &mut Object,
+        symbols: &Symbols,
+        written: &Written,
+    ) -> Result<SecondaryMap<SymbolId, Option<write::SymbolId>>> {
         let mut used = EntitySet::new();
         for relocation in self.list.values().flat_map(|section| &section.relocations) {
             if let Address::Symbol(symbol, _) = relocation.to {
@@ -45,10 +54,13 @@ impl Sections {
             if ids[id].is_some() || entry.address.is_none() && !used.contains(id) {
                 continue;
             }
-            let (section, value) = match entry.address.map(|address| locate(symbols, address)).transpose()? {
-                Some((section, offset)) => (SymbolSection::Section(written[section]), offset.into()),
-                None => (SymbolSection::Undefined, 0),
-            };
+            let (section, value) =
+                match entry.address.map(|address| locate(symbols, address)).transpose()? {
+                    Some((section, offset)) => {
+                        (SymbolSection::Section(written[section]), offset.into())
+                    }
+                    None => (SymbolSection::Undefined, 0),
+                };
             let local = entry.address.is_some() && !entry.exported;
             ids[id] = Some(file.add_symbol(write::Symbol {
                 name: entry.name.clone().into_bytes(),
@@ -64,7 +76,12 @@ impl Sections {
         Ok(ids)
     }
 
-    fn write_comdats(&self, file: &mut Object, ids: &SecondaryMap<SymbolId, Option<write::SymbolId>>, written: &Written) {
+    fn write_comdats(
+        &self,
+        file: &mut Object,
+        ids: &SecondaryMap<SymbolId, Option<write::SymbolId>>,
+        written: &Written,
+    ) {
         let mut groups = SecondaryMap::<SymbolId, Vec<write::SectionId>>::new();
         for (id, section) in &self.list {
             if let Some(key) = section.group {
@@ -73,23 +90,37 @@ impl Sections {
         }
         for (key, sections) in groups.iter_mut().filter(|(_, sections)| !sections.is_empty()) {
             if let Some(symbol) = ids[key] {
-                file.add_comdat(Comdat { kind: ComdatKind::Any, symbol, sections: std::mem::take(sections) });
+                file.add_comdat(Comdat {
+                    kind: ComdatKind::Any,
+                    symbol,
+                    sections: std::mem::take(sections),
+                });
             }
         }
     }
 
-    fn write_relocations(&self, file: &mut Object, ids: &SecondaryMap<SymbolId, Option<write::SymbolId>>, written: &Written) -> Result<()> {
+    fn write_relocations(
+        &self,
+        file: &mut Object,
+        ids: &SecondaryMap<SymbolId, Option<write::SymbolId>>,
+        written: &Written,
+    ) -> Result<()> {
         for (id, section) in &self.list {
             for relocation in &section.relocations {
                 let (symbol, addend) = match relocation.to {
                     Address::Symbol(symbol, offset) => (ids[symbol], i64::from(offset)),
-                    Address::Section(to, offset) => (Some(file.section_symbol(written[to])), offset.into()),
+                    Address::Section(to, offset) => {
+                        (Some(file.section_symbol(written[to])), offset.into())
+                    }
                 };
-                let symbol = symbol.ok_or_else(|| ErrorKind::Internal.because("a relocation has no symbol"))?;
+                let symbol = symbol
+                    .ok_or_else(|| ErrorKind::Internal.because("a relocation has no symbol"))?;
                 // The writer counts a relative addend from the field's start.
                 let addend = if relocation.form == Form::Relative { addend - 4 } else { addend };
-                let flags = RelocationFlags::Coff { typ: relocation_type(self.arch, relocation.form) };
-                let relocation = write::Relocation { offset: relocation.offset.into(), symbol, addend, flags };
+                let flags =
+                    RelocationFlags::Coff { typ: relocation_type(self.arch, relocation.form) };
+                let relocation =
+                    write::Relocation { offset: relocation.offset.into(), symbol, addend, flags };
                 file.add_relocation(written[id], relocation).map_err(internal)?;
             }
         }
@@ -102,7 +133,9 @@ fn locate(symbols: &Symbols, address: Address) -> Result<(SectionId, u32)> {
     match address {
         Address::Section(section, offset) => Ok((section, offset)),
         Address::Symbol(aliasee, step) => match symbols.entries[aliasee].address {
-            Some(Address::Section(section, offset)) => Ok((section, offset.wrapping_add_signed(step))),
+            Some(Address::Section(section, offset)) => {
+                Ok((section, offset.wrapping_add_signed(step)))
+            }
             _ => unsupported("an alias of a symbol that is not defined here"),
         },
     }

@@ -1,7 +1,8 @@
 //! Writes the module's variables and their initialisers.
 
 use ehfuzz_ir::{
-    BinaryOp, CastOp, Constant, DataLayout, Global, GlobalId, GlobalKind, Linkage, Module, Op, Operand, Type,
+    BinaryOp, CastOp, Constant, DataLayout, Global, GlobalId, GlobalKind, Linkage, Module, Op,
+    Operand, Type,
 };
 
 use super::symbols::expression;
@@ -42,7 +43,9 @@ fn define(
         (_, Linkage::Appending) => return unsupported("static constructors and destructors"),
         (GlobalKind::ThreadLocal, _) => return unsupported("a thread-local variable"),
         (GlobalKind::Alias, linkage) => {
-            let Some(address) = symbols.address_of(init)? else { return unsupported("an alias of null") };
+            let Some(address) = symbols.address_of(init)? else {
+                return unsupported("an alias of null");
+            };
             let symbol = symbols.global(id);
             symbols.define(symbol, address, linkage);
             return Ok(());
@@ -77,21 +80,33 @@ impl Writer<'_, '_> {
         while let Some((at, constant)) = work.pop() {
             match constant {
                 Operand::Null | Operand::Undef(_) | Operand::Poison(_) => {}
-                Operand::Int { bits, value } => self.copy(at, &value.to_le_bytes()[..bits.div_ceil(8) as usize])?,
+                Operand::Int { bits, value } => {
+                    self.copy(at, &value.to_le_bytes()[..bits.div_ceil(8) as usize])?
+                }
                 Operand::Double(bits) => self.copy(at, &bits.to_le_bytes())?,
                 Operand::Const(inner) => match &**inner {
                     Constant::Zero(_) => {}
                     Constant::Bytes(bytes) => self.copy(at, bytes)?,
                     Constant::Aggregate(ty, members) => {
                         for (index, member) in members.iter().enumerate().rev() {
-                            work.push((at + member_offset(self.layout, ty, index as u64)? as u32, member));
+                            work.push((
+                                at + member_offset(self.layout, ty, index as u64)? as u32,
+                                member,
+                            ));
                         }
                     }
-                    Constant::Expr(_, Op::Cast { op: CastOp::IntToPtr, value: Operand::Int { value, .. }, .. }) => {
+                    Constant::Expr(
+                        _,
+                        Op::Cast {
+                            op: CastOp::IntToPtr, value: Operand::Int { value, .. }, ..
+                        },
+                    ) => {
                         self.copy(at, &value.to_le_bytes()[..self.layout.pointer_bytes as usize])?;
                     }
                     Constant::Expr(ty, _) => self.expression(at, ty, constant)?,
-                    Constant::Opaque(_, text) => return unsupported(format!("the constant `{text}`")),
+                    Constant::Opaque(_, text) => {
+                        return unsupported(format!("the constant `{text}`"));
+                    }
                 },
                 _ => self.address(at, constant, Form::Absolute)?,
             }
@@ -101,14 +116,20 @@ impl Writer<'_, '_> {
 
     fn copy(&mut self, at: u32, bytes: &[u8]) -> Result<()> {
         let field = self.section.bytes.get_mut(at as usize..at as usize + bytes.len());
-        field.ok_or_else(|| ErrorKind::Internal.because("an initialiser is larger than its variable"))?.copy_from_slice(bytes);
+        field
+            .ok_or_else(|| {
+                ErrorKind::Internal.because("an initialiser is larger than its variable")
+            })?
+            .copy_from_slice(bytes);
         Ok(())
     }
 
     fn expression(&mut self, at: u32, ty: &Type, constant: &Operand) -> Result<()> {
         match self.image_relative(constant) {
             Some(address) if *ty == Type::I32 => self.address(at, address, Form::ImageRelative),
-            _ if *ty == Type::Ptr || *ty == self.layout.intptr() => self.address(at, constant, Form::Absolute),
+            _ if *ty == Type::Ptr || *ty == self.layout.intptr() => {
+                self.address(at, constant, Form::Absolute)
+            }
             _ => unsupported("an initialiser that no relocation can express"),
         }
     }

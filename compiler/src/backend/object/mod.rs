@@ -113,7 +113,15 @@ impl Sections {
     pub(super) fn get(&mut self, kind: SectionKind, group: Option<SymbolId>) -> &mut Section {
         let id = *self.by_use.entry((kind, group)).or_insert_with(|| {
             let (id, arch) = (self.list.next_key(), self.arch);
-            self.list.push(Section { id, kind, arch, group, alignment: 4, relocations: vec![], bytes: vec![] })
+            self.list.push(Section {
+                id,
+                kind,
+                arch,
+                group,
+                alignment: 4,
+                relocations: vec![],
+                bytes: vec![],
+            })
         });
         &mut self.list[id]
     }

@@ -48,12 +48,18 @@ impl<'a> Symbols<'a> {
             globals: SecondaryMap::new(),
             comdats: FxHashMap::default(),
         };
-        let may_lead = |symbol: &Symbol| !symbol.linkage.is_local() && symbol.linkage != Linkage::AvailableExternally;
-        for (id, function) in module.definitions().filter(|(_, function)| may_lead(&function.symbol)) {
+        let may_lead = |symbol: &Symbol| {
+            !symbol.linkage.is_local() && symbol.linkage != Linkage::AvailableExternally
+        };
+        for (id, function) in
+            module.definitions().filter(|(_, function)| may_lead(&function.symbol))
+        {
             let key = symbols.function(id);
             symbols.comdats.insert(function.name(), key);
         }
-        for (id, global) in module.globals.iter().filter(|(_, g)| g.init.is_some() && may_lead(&g.symbol)) {
+        for (id, global) in
+            module.globals.iter().filter(|(_, g)| g.init.is_some() && may_lead(&g.symbol))
+        {
             let key = symbols.global(id);
             symbols.comdats.insert(&global.symbol.name, key);
         }
@@ -99,7 +105,8 @@ impl<'a> Symbols<'a> {
     /// The symbol of the comdat that a definition goes in, if other objects may have a copy of it.
     pub(in crate::backend) fn group(&self, symbol: &Symbol) -> Option<SymbolId> {
         let declared = symbol.comdat.as_deref().and_then(|name| self.comdats.get(name));
-        let own = || self.comdats.get(&*symbol.name).filter(|_| symbol.linkage != Linkage::External);
+        let own =
+            || self.comdats.get(&*symbol.name).filter(|_| symbol.linkage != Linkage::External);
         declared.or_else(own).copied()
     }
 
@@ -111,7 +118,9 @@ impl<'a> Symbols<'a> {
                 Operand::Null if offset == 0 => return Ok(None),
                 Operand::Function(id) => self.function(*id),
                 Operand::Global(id) => match &self.module.globals[*id] {
-                    global if global.kind == GlobalKind::ThreadLocal => return unsupported("a thread-local variable"),
+                    global if global.kind == GlobalKind::ThreadLocal => {
+                        return unsupported("a thread-local variable");
+                    }
                     ehfuzz_ir::Global { kind: GlobalKind::Alias, init: Some(aliasee), .. } => {
                         constant = aliasee;
                         continue;
@@ -126,7 +135,9 @@ impl<'a> Symbols<'a> {
             };
             return Ok(Some(Address::Symbol(symbol, offset as i32)));
         }
-        Err(ErrorKind::Limit.because(format!("an address behind more than {MAX_INDIRECTION} aliases or expressions")))
+        Err(ErrorKind::Limit.because(format!(
+            "an address behind more than {MAX_INDIRECTION} aliases or expressions"
+        )))
     }
 
     /// Splits an expression into an inner address and what is added to it.
@@ -136,8 +147,14 @@ impl<'a> Symbols<'a> {
                 let (offset, scaled) = gep_offset(self.target.layout(), source, indices)?;
                 scaled.is_empty().then_some((base, offset))
             }
-            Some(Op::Cast { op: CastOp::BitCast | CastOp::PtrToInt | CastOp::IntToPtr, value, .. }) => Some((value, 0)),
-            Some(Op::Binary { op: BinaryOp::Add, lhs, rhs, .. }) => rhs.as_signed().map(|step| (lhs, step)),
+            Some(Op::Cast {
+                op: CastOp::BitCast | CastOp::PtrToInt | CastOp::IntToPtr,
+                value,
+                ..
+            }) => Some((value, 0)),
+            Some(Op::Binary { op: BinaryOp::Add, lhs, rhs, .. }) => {
+                rhs.as_signed().map(|step| (lhs, step))
+            }
             _ => None,
         };
         peeled.map_or_else(|| unsupported("a constant that is no symbol's address"), Ok)
@@ -145,7 +162,12 @@ impl<'a> Symbols<'a> {
 
     fn named(&mut self, name: String) -> SymbolId {
         *self.by_name.entry(name).or_insert_with_key(|name| {
-            self.entries.push(Entry { name: name.clone(), address: None, exported: false, is_code: false })
+            self.entries.push(Entry {
+                name: name.clone(),
+                address: None,
+                exported: false,
+                is_code: false,
+            })
         })
     }
 
@@ -157,11 +179,17 @@ impl<'a> Symbols<'a> {
         if self.target.arch() == Arch::X64 || name.starts_with('?') {
             return name.to_owned();
         }
-        match signature.filter(|signature| signature.conv == CallConv::StdCall && !signature.variadic) {
+        match signature
+            .filter(|signature| signature.conv == CallConv::StdCall && !signature.variadic)
+        {
             None => format!("_{name}"),
             Some(signature) => {
-                let sizes = signature.params.iter().filter_map(|ty| self.target.layout().size_of(ty));
-                format!("_{name}@{}", sizes.map(|size| (size as u32).next_multiple_of(4) as u64).sum::<u64>())
+                let sizes =
+                    signature.params.iter().filter_map(|ty| self.target.layout().size_of(ty));
+                format!(
+                    "_{name}@{}",
+                    sizes.map(|size| (size as u32).next_multiple_of(4) as u64).sum::<u64>()
+                )
             }
         }
     }

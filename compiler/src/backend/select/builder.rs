@@ -77,7 +77,11 @@ impl Selector<'_, '_> {
     pub(super) fn push_clobbering(&mut self, kind: Kind, operands: &[Operand], clobbers: PRegSet) {
         let start = self.code.operands.len() as u32;
         self.code.operands.extend(operands);
-        self.code.insts.push(Inst { kind, operands: start..start + operands.len() as u32, clobbers });
+        self.code.insts.push(Inst {
+            kind,
+            operands: start..start + operands.len() as u32,
+            clobbers,
+        });
         self.current_block().insts.end += 1;
     }
 
@@ -123,7 +127,13 @@ impl Selector<'_, '_> {
     }
 
     /// Emits `code result, source` and returns the result.
-    pub(super) fn produce(&mut self, code: Code, class: RegClass, width: Width, source: Use) -> VReg {
+    pub(super) fn produce(
+        &mut self,
+        code: Code,
+        class: RegClass,
+        width: Width,
+        source: Use,
+    ) -> VReg {
         let result = self.new_register(class);
         self.emit(code, &[Use::Write(result, width), source]);
         result

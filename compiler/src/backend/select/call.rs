@@ -47,7 +47,12 @@ impl<'a> Assigner<'a> {
         }
         let special = abi.arch == Arch::X86 && !variadic;
         let callee_pops = special && matches!(conv, CallConv::StdCall | CallConv::ThisCall);
-        Ok(Assigner { abi, this_next: special && *conv == CallConv::ThisCall, callee_pops, bytes: 0 })
+        Ok(Assigner {
+            abi,
+            this_next: special && *conv == CallConv::ThisCall,
+            callee_pops,
+            bytes: 0,
+        })
     }
 
     fn next(&mut self, class: RegClass) -> Location {
@@ -58,7 +63,9 @@ impl<'a> Assigner<'a> {
         self.bytes += if class == RegClass::Int { self.abi.word } else { 8 };
         let position = (offset / self.abi.word) as usize;
         match self.abi.argument_registers.get(position) {
-            Some(&reg) => Location::Register(if class == RegClass::Int { reg } else { xmm(position) }),
+            Some(&reg) => {
+                Location::Register(if class == RegClass::Int { reg } else { xmm(position) })
+            }
             None => Location::Stack(offset),
         }
     }
@@ -97,19 +104,35 @@ struct Request<'a> {
 }
 
 impl Selector<'_, '_> {
-    pub(super) fn call(&mut self, call: &Call, result: &Type, unwind: Option<BlockId>) -> Result<Value> {
-        if let Some(builtin) = self.module.builtin_of(call).filter(|builtin| builtin.is_intrinsic()) {
+    pub(super) fn call(
+        &mut self,
+        call: &Call,
+        result: &Type,
+        unwind: Option<BlockId>,
+    ) -> Result<Value> {
+        if let Some(builtin) = self.module.builtin_of(call).filter(|builtin| builtin.is_intrinsic())
+        {
             return self.intrinsic(builtin, call, result);
         }
         check_attrs(&call.arg_attrs)?;
-        let declared = call.direct().map_or(&[][..], |callee| &self.module.functions[callee].param_attrs);
+        let declared =
+            call.direct().map_or(&[][..], |callee| &self.module.functions[callee].param_attrs);
         let mut args = SmallVec::<[Word; 8]>::new();
         for (index, arg) in call.args.iter().enumerate() {
             let mut attrs = [call.arg_attrs.get(index), declared.get(index)].into_iter().flatten();
-            args.extend_from_slice(&self.passed(arg, attrs.any(|attrs| attrs.has(AttrFlags::SIGNEXT)))?);
+            args.extend_from_slice(
+                &self.passed(arg, attrs.any(|attrs| attrs.has(AttrFlags::SIGNEXT)))?,
+            );
         }
         let (callee, variadic) = (self.word(&call.callee)?, call.fixed_args.is_some());
-        self.call_words(&Request { callee, args: &args, conv: &call.conv, variadic, result, unwind })
+        self.call_words(&Request {
+            callee,
+            args: &args,
+            conv: &call.conv,
+            variadic,
+            result,
+            unwind,
+        })
     }
 
     /// The words of an argument or a result.
@@ -124,7 +147,14 @@ impl Selector<'_, '_> {
     /// Calls a cdecl routine of the runtime that returns nothing.
     pub(super) fn call_runtime(&mut self, name: &str, args: &[Word]) -> Result<Value> {
         let callee = Word::Address(Anchor::Symbol(self.symbols.runtime(name)), 0);
-        self.call_words(&Request { callee, args, conv: &CallConv::C, variadic: false, result: &Type::Void, unwind: None })
+        self.call_words(&Request {
+            callee,
+            args,
+            conv: &CallConv::C,
+            variadic: false,
+            result: &Type::Void,
+            unwind: None,
+        })
     }
 
     /// Calls one of the x86 runtime's 64-bit divisions, which pop their arguments.
@@ -139,35 +169,64 @@ impl Selector<'_, '_> {
     fn call_words(&mut self, request: &Request) -> Result<Value> {
         let assigner = Assigner::new(self.abi, request.conv, request.variadic)?;
         if request.args.len() as i32 * 8 >= MAX_ARGUMENT_BYTES {
-            return Err(ErrorKind::Limit.because(format!("{MAX_ARGUMENT_BYTES} bytes of arguments")));
+            return Err(
+                ErrorKind::Limit.because(format!("{MAX_ARGUMENT_BYTES} bytes of arguments"))
+            );
         }
         let registers = self.result_registers(request.result)?;
-        let results: SmallVec<[_; 2]> = registers.iter().flatten().map(|&reg| self.fixed_def(reg)).collect();
-        self.transfer(request.callee, request.args, assigner, request.variadic, &results, request.unwind);
+        let results: SmallVec<[_; 2]> =
+            registers.iter().flatten().map(|&reg| self.fixed_def(reg)).collect();
+        self.transfer(
+            request.callee,
+            request.args,
+            assigner,
+            request.variadic,
+            &results,
+            request.unwind,
+        );
 
         let mut results = results.iter().map(|def| def.vreg());
         let mut words = Value::new();
         for reg in registers {
-            words.push(Word::Register(reg.and_then(|_| results.next()).unwrap_or_else(|| self.pop_x87())));
+            words.push(Word::Register(
+                reg.and_then(|_| results.next()).unwrap_or_else(|| self.pop_x87()),
+            ));
         }
         self.received(request.result, &words)
     }
 
-    fn transfer(&mut self, callee: Word, args: &[Word], mut assigner: Assigner, variadic: bool, results: &[RegOperand], unwind: Option<BlockId>) {
+    fn transfer(
+        &mut self,
+        callee: Word,
+        args: &[Word],
+        mut assigner: Assigner,
+        variadic: bool,
+        results: &[RegOperand],
+        unwind: Option<BlockId>,
+    ) {
         let mut in_registers = SmallVec::<[(Word, PReg); 4]>::new();
         for &word in args {
             match (assigner.next(class_of(word)), word) {
                 (Location::Register(reg), _) => {
                     in_registers.push((word, reg));
                     // A variadic callee spills the integer registers, so a double travels in both.
-                    if let (Word::Register(double), RegClass::Float, true) = (word, reg.class(), variadic) {
-                        in_registers.push((self.bits_of_double(double).low, self.abi.argument_registers[reg.hw_enc()]));
+                    if let (Word::Register(double), RegClass::Float, true) =
+                        (word, reg.class(), variadic)
+                    {
+                        in_registers.push((
+                            self.bits_of_double(double).low,
+                            self.abi.argument_registers[reg.hw_enc()],
+                        ));
                     }
                 }
-                (Location::Stack(offset), Word::Register(double)) if double.class() == RegClass::Float => {
+                (Location::Stack(offset), Word::Register(double))
+                    if double.class() == RegClass::Float =>
+                {
                     self.store_double(Memory(Base::Outgoing, offset), double);
                 }
-                (Location::Stack(offset), _) => self.store_bytes(Memory(Base::Outgoing, offset), word, self.abi.word as u32),
+                (Location::Stack(offset), _) => {
+                    self.store_bytes(Memory(Base::Outgoing, offset), word, self.abi.word as u32)
+                }
             }
         }
         let outgoing = &mut self.code.outgoing[self.region];
@@ -193,7 +252,8 @@ impl Selector<'_, '_> {
         if self.faults.has(BackendFault::XmmAssumedPreserved) {
             [xmm(6), xmm(7)].into_iter().for_each(|reg| clobbers.remove(reg));
         }
-        let pops = if self.faults.has(BackendFault::CalleePopIgnored) { 0 } else { assigner.pops() };
+        let pops =
+            if self.faults.has(BackendFault::CalleePopIgnored) { 0 } else { assigner.pops() };
         self.push_clobbering(Kind::Call { callee, pops, state }, &operands, clobbers);
     }
 
@@ -211,7 +271,9 @@ impl Selector<'_, '_> {
         let stores = self.abi.arch == Arch::X86
             && matches!(self.part.role, Role::Function | Role::Catch)
             && (unwind.is_some() || !self.faults.has(BackendFault::StateNotStoredForCall));
-        if let Some(scheme) = self.family.scheme.filter(|_| stores && self.stored_state != Some(state)) {
+        if let Some(scheme) =
+            self.family.scheme.filter(|_| stores && self.stored_state != Some(state))
+        {
             let field = self.memory(self.root_frame()).plus(node::STATE);
             self.store_int(field, self.constant(32, scheme.encode(state) as u64));
             self.stored_state = Some(state);
@@ -230,7 +292,11 @@ impl Selector<'_, '_> {
             for _ in 0..self.word_count(scalar) {
                 match if scalar == Scalar::Double { doubles.next() } else { ints.next() } {
                     Some(&reg) => registers.push(Some(reg)),
-                    None => return unsupported(format!("a result of type {ty}, which the registers cannot hold")),
+                    None => {
+                        return unsupported(format!(
+                            "a result of type {ty}, which the registers cannot hold"
+                        ));
+                    }
                 }
             }
         }
@@ -246,7 +312,11 @@ impl Selector<'_, '_> {
             match scalar {
                 Scalar::Double => value.push(own[0]),
                 Scalar::Int(bits) => {
-                    let raw = Int { bits: self.abi.word_bits() * own.len() as u32, low: own[0], high: own.get(1).copied() };
+                    let raw = Int {
+                        bits: self.abi.word_bits() * own.len() as u32,
+                        low: own[0],
+                        high: own.get(1).copied(),
+                    };
                     value.extend_from_slice(&Value::from(self.resize(raw, bits)));
                 }
             }
@@ -268,7 +338,9 @@ impl Selector<'_, '_> {
             parameters.push(words);
         }
         if assigner.bytes >= MAX_ARGUMENT_BYTES {
-            return Err(ErrorKind::Limit.because(format!("{MAX_ARGUMENT_BYTES} bytes of parameters")));
+            return Err(
+                ErrorKind::Limit.because(format!("{MAX_ARGUMENT_BYTES} bytes of parameters"))
+            );
         }
         Ok((parameters, assigner.pops()))
     }
@@ -290,11 +362,18 @@ impl Selector<'_, '_> {
         for (&param, locations) in function.params.iter().zip(parameters) {
             let mut words = Value::new();
             for (class, location) in locations {
-                words.extend(match (location, class) {
-                    (Location::Register(_), _) => defs.next().map(RegOperand::vreg),
-                    (Location::Stack(offset), RegClass::Int) => Some(self.load_word(Memory(Base::Incoming, offset))),
-                    (Location::Stack(offset), _) => Some(self.load_double(Memory(Base::Incoming, offset))),
-                }.map(Word::Register));
+                words.extend(
+                    match (location, class) {
+                        (Location::Register(_), _) => defs.next().map(RegOperand::vreg),
+                        (Location::Stack(offset), RegClass::Int) => {
+                            Some(self.load_word(Memory(Base::Incoming, offset)))
+                        }
+                        (Location::Stack(offset), _) => {
+                            Some(self.load_double(Memory(Base::Incoming, offset)))
+                        }
+                    }
+                    .map(Word::Register),
+                );
             }
             self.source.values[param] = Some(self.received(&function[param].ty, &words)?);
         }

@@ -52,7 +52,9 @@ impl Selector<'_, '_> {
         self.push(Kind::Resume, &passed);
         let passed = passed.map(|def| Word::Register(def.vreg()));
         self.source.values[pad] = Some(match self.landing_slot {
-            Some(slot) => self.land(Memory(Base::Slot(slot), 0), &self.source.function[pad].ty, passed)?,
+            Some(slot) => {
+                self.land(Memory(Base::Slot(slot), 0), &self.source.function[pad].ty, passed)?
+            }
             // The runtime passes the exception's code, for `llvm.eh.exceptioncode`.
             None => passed[0].into(),
         });
@@ -61,7 +63,9 @@ impl Selector<'_, '_> {
 
     fn land(&mut self, slot: Memory, ty: &Type, pointer_and_selector: [Word; 2]) -> Result<Value> {
         let pair = Type::exception_pair();
-        if *ty != Type::Token && (ty.member(0), ty.member(1), ty.member(2)) != (pair.member(0), pair.member(1), None) {
+        if *ty != Type::Token
+            && (ty.member(0), ty.member(1), ty.member(2)) != (pair.member(0), pair.member(1), None)
+        {
             return unsupported(format!("a landingpad of type {ty}"));
         }
         if *ty != Type::Token || self.faults.has(BackendFault::SelectorFromTokenLandingpad) {
@@ -95,13 +99,19 @@ impl Selector<'_, '_> {
             Op::CatchRet { to, .. } if self.family.scheme == Some(Scheme::Cxx) => {
                 let own = self.label(*to);
                 let previous = self.last_continuation.replace(own);
-                self.continue_at(previous.filter(|_| self.faults.has(BackendFault::WrongContinuation)).unwrap_or(own));
+                self.continue_at(
+                    previous
+                        .filter(|_| self.faults.has(BackendFault::WrongContinuation))
+                        .unwrap_or(own),
+                );
             }
             Op::CatchRet { to, .. } => return self.jump(block, *to),
             Op::CleanupRet { .. } => self.push(Kind::Return { pops: 0 }, &[]),
             Op::Resume(exception) => {
                 let Some(&pointer) = self.value(exception)?.first() else {
-                    return Err(ErrorKind::Refused.because("a token landingpad has no exception to resume"));
+                    return Err(
+                        ErrorKind::Refused.because("a token landingpad has no exception to resume")
+                    );
                 };
                 self.call_runtime("_Unwind_Resume", &[pointer])?;
                 self.push(Kind::Trap, &[]);
@@ -118,8 +128,11 @@ impl Selector<'_, '_> {
         if self.part.role != Role::Catch {
             return self.return_value(result);
         }
-        let exit = result.and_then(Operand::as_int).and_then(|index| self.part.exits.get(index as usize));
-        self.continue_at(*exit.ok_or_else(|| ErrorKind::Internal.because("a catch returns no continuation"))?);
+        let exit =
+            result.and_then(Operand::as_int).and_then(|index| self.part.exits.get(index as usize));
+        self.continue_at(
+            *exit.ok_or_else(|| ErrorKind::Internal.because("a catch returns no continuation"))?,
+        );
         Ok(())
     }
 
@@ -132,7 +145,9 @@ impl Selector<'_, '_> {
     /// Sets the flags from an `i1`, or from the comparison that was left for this use.
     pub(super) fn condition(&mut self, condition: &Operand) -> Result<ConditionCode> {
         let pending = condition.as_value().filter(|&value| self.source.values[value].is_none());
-        if let Some(Op::ICmp { predicate, lhs, rhs, .. }) = pending.map(|value| &self.source.function[value].op) {
+        if let Some(Op::ICmp { predicate, lhs, rhs, .. }) =
+            pending.map(|value| &self.source.function[value].op)
+        {
             let (lhs, rhs) = (self.int(lhs)?, self.int(rhs)?);
             return Ok(self.compare(*predicate, lhs, rhs));
         }
@@ -140,7 +155,13 @@ impl Selector<'_, '_> {
         Ok(self.is_set(flag))
     }
 
-    fn switch(&mut self, block: BlockId, value: &Operand, cases: &[(Operand, BlockId)], default: BlockId) -> Result<()> {
+    fn switch(
+        &mut self,
+        block: BlockId,
+        value: &Operand,
+        cases: &[(Operand, BlockId)],
+        default: BlockId,
+    ) -> Result<()> {
         let value = self.int(value)?;
         for (case, to) in cases {
             let case = self.int(case)?;
@@ -173,7 +194,9 @@ impl Selector<'_, '_> {
         for &phi in function.phis(to) {
             let Op::Phi(incoming) = &function[phi].op else { continue };
             let Some((value, _)) = incoming.iter().find(|(_, source)| *source == from) else {
-                return Err(ErrorKind::Internal.because("a phi lacks an entry").at_line(function[phi].line));
+                return Err(ErrorKind::Internal
+                    .because("a phi lacks an entry")
+                    .at_line(function[phi].line));
             };
             args.extend(self.registers(value)?);
         }

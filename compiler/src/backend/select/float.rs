@@ -68,7 +68,8 @@ impl Selector<'_, '_> {
             Oeq => (Cc::e, Some((BinaryOp::And, Cc::np))),
             Une => (Cc::ne, Some((BinaryOp::Or, Cc::p))),
         };
-        let (a, b) = if matches!(predicate, Olt | Ole | Ugt | Uge) { (rhs, lhs) } else { (lhs, rhs) };
+        let (a, b) =
+            if matches!(predicate, Olt | Ole | Ugt | Uge) { (rhs, lhs) } else { (lhs, rhs) };
         self.emit(Code::Ucomisd_xmm_xmmm64, &[read(a), read(b)]);
         let first = self.flag(condition);
         also.map_or(first, |(op, condition)| {
@@ -130,7 +131,8 @@ impl Selector<'_, '_> {
             let wide = if signed { self.sign_fill(int) } else { Int { bits: 64, ..int } };
             let upper = self.binary_with(BinaryOp::LShr, wide, 32);
             let (upper, lower) = (self.resize(upper, 32), self.resize(wide, 32));
-            let (upper, lower) = (self.int_to_double(upper, signed), self.int_to_double(lower, false));
+            let (upper, lower) =
+                (self.int_to_double(upper, signed), self.int_to_double(lower, false));
             let scale = self.power_of_two(32);
             let upper = self.float_binary(BinaryOp::FMul, upper, scale);
             return self.float_binary(BinaryOp::FAdd, upper, lower);
@@ -148,7 +150,8 @@ impl Selector<'_, '_> {
     /// Rounds toward zero, to a signed 64-bit integer.
     fn truncate(&mut self, double: VReg) -> Int {
         if self.abi.arch == Arch::X64 {
-            let low = self.produce(Code::Cvttsd2si_r64_xmmm64, RegClass::Int, Width::Qword, read(double));
+            let low =
+                self.produce(Code::Cvttsd2si_r64_xmmm64, RegClass::Int, Width::Qword, read(double));
             return Int { bits: 64, low: Word::Register(low), high: None };
         }
         self.push_x87(double);

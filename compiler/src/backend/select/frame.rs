@@ -16,7 +16,8 @@ use crate::regions::{RegionId, Role, has_constant_size, is_static_alloca, pads};
 
 impl Selector<'_, '_> {
     fn new_slot(&mut self, size: u64, align: u64) -> SlotId {
-        let home = if self.part.role == Role::Filter { Home::Filter(self.region) } else { Home::Frame };
+        let home =
+            if self.part.role == Role::Filter { Home::Filter(self.region) } else { Home::Frame };
         self.code.slots.push(Slot { size, align, home })
     }
 
@@ -29,7 +30,9 @@ impl Selector<'_, '_> {
     pub(super) fn place_allocas(&mut self) -> Result<()> {
         let function = self.source.function;
         // All of a function's landingpads have one type. A token takes no room.
-        if let Some((_, pad)) = pads(function).find(|&(_, pad)| matches!(function[pad].op, Op::LandingPad { .. })) {
+        if let Some((_, pad)) =
+            pads(function).find(|&(_, pad)| matches!(function[pad].op, Op::LandingPad { .. }))
+        {
             let size = self.abi.layout.size_of(&function[pad].ty).unwrap_or(0);
             self.landing_slot = Some(self.new_slot(size, self.abi.word as u64));
         }
@@ -37,13 +40,15 @@ impl Selector<'_, '_> {
         for (block, value) in function.insts() {
             let inst = &function[value];
             let Op::Alloca { ty, count, align } = &inst.op else { continue };
-            let is_fixed = is_static_alloca(function, block, value) || hoists && has_constant_size(&inst.op);
- if !is_fixed {
+            let is_fixed =
+                is_static_alloca(function, block, value) || hoists && has_constant_size(&inst.op);
+            if !is_fixed {
                 self.code.has_dynamic_alloca = true;
                 continue;
             }
             let count = count.as_ref().and_then(Operand::as_int).unwrap_or(1);
-            let (size, align) = size_and_align(self.abi.layout, ty, count, *align).map_err(|error| error.at_line(inst.line))?;
+            let (size, align) = size_and_align(self.abi.layout, ty, count, *align)
+                .map_err(|error| error.at_line(inst.line))?;
             let slot = self.new_slot(size.max(1), align);
             self.source.values[value] = Some(Word::Address(Anchor::Slot(slot), 0).into());
             if self.region == RegionId::BODY {
@@ -68,7 +73,12 @@ impl Selector<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn dynamic_alloca(&mut self, ty: &Type, count: Option<&Operand>, align: u32) -> Result<Value> {
+    pub(super) fn dynamic_alloca(
+        &mut self,
+        ty: &Type,
+        count: Option<&Operand>,
+        align: u32,
+    ) -> Result<Value> {
         let (stride, align) = size_and_align(self.abi.layout, ty, 1, align)?;
         let stack_align = self.abi.stack_align as u64;
         let slack = align.saturating_sub(stack_align);
@@ -98,14 +108,19 @@ impl Selector<'_, '_> {
 
     pub(super) fn frame_intrinsic(&mut self, builtin: Builtin, args: &[Operand]) -> Result<Value> {
         let word = match (builtin, args) {
-            (Builtin::StackSave, _) if self.stack_can_move() => self.address_of(Memory(Base::Outgoing, 0)),
+            (Builtin::StackSave, _) if self.stack_can_move() => {
+                self.address_of(Memory(Base::Outgoing, 0))
+            }
             (Builtin::StackSave, _) => Word::Constant(0),
             (Builtin::StackRestore, [saved]) => return self.restore_stack(saved),
             (Builtin::LocalAddress, _) => self.root_frame(),
             (Builtin::FrameAddress, [depth]) => self.frame_address(depth)?,
             // The runtime's name for a frame is also what `llvm.localaddress` gives.
             (Builtin::RecoverFp, [_, frame]) => self.word(frame)?,
-            (Builtin::LocalRecover, [Operand::Function(owner), frame, Operand::Int { value, .. }]) => {
+            (
+                Builtin::LocalRecover,
+                [Operand::Function(owner), frame, Operand::Int { value, .. }],
+            ) => {
                 let frame = self.word(frame)?;
                 self.recover_local(*owner, frame, *value as u32)
             }
@@ -135,7 +150,10 @@ impl Selector<'_, '_> {
             let restored = self.choose(from_handler, self.intptr(current), saved);
             let (width, restored) = (self.abi.width, self.register(restored.low));
             let sp = Use::Constrained(regalloc2::Operand::fixed_nonallocatable(SP), width);
-            self.emit(width.pick(Code::Mov_r32_rm32, Code::Mov_r64_rm64), &[sp, Use::Read(restored, width)]);
+            self.emit(
+                width.pick(Code::Mov_r32_rm32, Code::Mov_r64_rm64),
+                &[sp, Use::Read(restored, width)],
+            );
             self.push(Kind::StackMoved, &[]);
         }
         Ok(Value::new())
@@ -145,7 +163,9 @@ impl Selector<'_, '_> {
     fn frame_address(&mut self, depth: &Operand) -> Result<Word> {
         match (depth.as_int(), self.abi.arch, self.part.role) {
             (Some(0), ..) | (Some(1), Arch::X86, Role::Filter) => Ok(self.root_frame()),
-            (Some(1), Arch::X86, Role::Function) => Ok(Word::Register(self.reach(Anchor::ParentFrame))),
+            (Some(1), Arch::X86, Role::Function) => {
+                Ok(Word::Register(self.reach(Anchor::ParentFrame)))
+            }
             _ => unsupported("llvm.frameaddress of an outer frame"),
         }
     }
@@ -164,7 +184,9 @@ impl Selector<'_, '_> {
             (Word::Address(Anchor::Frame, 0), Some(&slot)) if owner == self.family.root => {
                 Word::Address(Anchor::Slot(slot), 0)
             }
-            (Word::Address(Anchor::ParentFrame, 0), _) => Word::Address(Anchor::Escaped(owner, index), 0),
+            (Word::Address(Anchor::ParentFrame, 0), _) => {
+                Word::Address(Anchor::Escaped(owner, index), 0)
+            }
             _ => {
                 let frame = self.register(frame);
                 Word::Register(self.recover_from(owner, frame, index))

@@ -15,17 +15,28 @@ use crate::faults::BackendFault;
 #[derive(Clone, Copy)]
 struct Alu([Code; 4]);
 
-const ADD: Alu = Alu([Code::Add_r32_rm32, Code::Add_r64_rm64, Code::Add_rm32_imm32, Code::Add_rm64_imm32]);
-const ADC: Alu = Alu([Code::Adc_r32_rm32, Code::Adc_r64_rm64, Code::Adc_rm32_imm32, Code::Adc_rm64_imm32]);
-const SUB: Alu = Alu([Code::Sub_r32_rm32, Code::Sub_r64_rm64, Code::Sub_rm32_imm32, Code::Sub_rm64_imm32]);
-const SBB: Alu = Alu([Code::Sbb_r32_rm32, Code::Sbb_r64_rm64, Code::Sbb_rm32_imm32, Code::Sbb_rm64_imm32]);
-const AND: Alu = Alu([Code::And_r32_rm32, Code::And_r64_rm64, Code::And_rm32_imm32, Code::And_rm64_imm32]);
-const OR: Alu = Alu([Code::Or_r32_rm32, Code::Or_r64_rm64, Code::Or_rm32_imm32, Code::Or_rm64_imm32]);
-const XOR: Alu = Alu([Code::Xor_r32_rm32, Code::Xor_r64_rm64, Code::Xor_rm32_imm32, Code::Xor_rm64_imm32]);
-const CMP: Alu = Alu([Code::Cmp_r32_rm32, Code::Cmp_r64_rm64, Code::Cmp_rm32_imm32, Code::Cmp_rm64_imm32]);
-const SHL: Alu = Alu([Code::Shl_rm32_CL, Code::Shl_rm64_CL, Code::Shl_rm32_imm8, Code::Shl_rm64_imm8]);
-const SHR: Alu = Alu([Code::Shr_rm32_CL, Code::Shr_rm64_CL, Code::Shr_rm32_imm8, Code::Shr_rm64_imm8]);
-const SAR: Alu = Alu([Code::Sar_rm32_CL, Code::Sar_rm64_CL, Code::Sar_rm32_imm8, Code::Sar_rm64_imm8]);
+const ADD: Alu =
+    Alu([Code::Add_r32_rm32, Code::Add_r64_rm64, Code::Add_rm32_imm32, Code::Add_rm64_imm32]);
+const ADC: Alu =
+    Alu([Code::Adc_r32_rm32, Code::Adc_r64_rm64, Code::Adc_rm32_imm32, Code::Adc_rm64_imm32]);
+const SUB: Alu =
+    Alu([Code::Sub_r32_rm32, Code::Sub_r64_rm64, Code::Sub_rm32_imm32, Code::Sub_rm64_imm32]);
+const SBB: Alu =
+    Alu([Code::Sbb_r32_rm32, Code::Sbb_r64_rm64, Code::Sbb_rm32_imm32, Code::Sbb_rm64_imm32]);
+const AND: Alu =
+    Alu([Code::And_r32_rm32, Code::And_r64_rm64, Code::And_rm32_imm32, Code::And_rm64_imm32]);
+const OR: Alu =
+    Alu([Code::Or_r32_rm32, Code::Or_r64_rm64, Code::Or_rm32_imm32, Code::Or_rm64_imm32]);
+const XOR: Alu =
+    Alu([Code::Xor_r32_rm32, Code::Xor_r64_rm64, Code::Xor_rm32_imm32, Code::Xor_rm64_imm32]);
+const CMP: Alu =
+    Alu([Code::Cmp_r32_rm32, Code::Cmp_r64_rm64, Code::Cmp_rm32_imm32, Code::Cmp_rm64_imm32]);
+const SHL: Alu =
+    Alu([Code::Shl_rm32_CL, Code::Shl_rm64_CL, Code::Shl_rm32_imm8, Code::Shl_rm64_imm8]);
+const SHR: Alu =
+    Alu([Code::Shr_rm32_CL, Code::Shr_rm64_CL, Code::Shr_rm32_imm8, Code::Shr_rm64_imm8]);
+const SAR: Alu =
+    Alu([Code::Sar_rm32_CL, Code::Sar_rm64_CL, Code::Sar_rm32_imm8, Code::Sar_rm64_imm8]);
 
 const ZERO: Word = Word::Constant(0);
 
@@ -91,7 +102,9 @@ impl Selector<'_, '_> {
     /// The encoding and the second operand of an operation.
     fn second_operand(&mut self, Alu(codes): Alu, width: Width, word: Word) -> (Code, Use) {
         match word {
-            Word::Constant(value) if width == Width::Dword || i32::try_from(value as i64).is_ok() => {
+            Word::Constant(value)
+                if width == Width::Dword || i32::try_from(value as i64).is_ok() =>
+            {
                 (width.pick(codes[2], codes[3]), Use::Immediate((value as i32).into()))
             }
             _ => (width.pick(codes[0], codes[1]), Use::Read(self.register(word), width)),
@@ -108,7 +121,12 @@ impl Selector<'_, '_> {
             return self.alu(op, width, a, Word::Constant(count & 63));
         }
         let (a, count) = (self.register(a), self.fixed_use(count, CX));
-        Word::Register(self.modify(width.pick(op.0[0], op.0[1]), width, a, Use::Constrained(count, Width::Byte)))
+        Word::Register(self.modify(
+            width.pick(op.0[0], op.0[1]),
+            width,
+            a,
+            Use::Constrained(count, Width::Byte),
+        ))
     }
 
     /// Shifts as if the count were below 32, then moves the words over if it is not.
@@ -123,10 +141,15 @@ impl Selector<'_, '_> {
         let in_cl = Use::Constrained(Operand::reg_fixed_use(count, CX), Width::Byte);
         self.emit(code, &[Use::Modify(funnel, into, dword), Use::Read(from, dword), in_cl]);
         let shifted = self.shift(plain, dword, Word::Register(from), Word::Register(count));
-        let fill = if op == BinaryOp::AShr { self.shift(SAR, dword, Word::Register(from), Word::Constant(31)) } else { ZERO };
+        let fill = if op == BinaryOp::AShr {
+            self.shift(SAR, dword, Word::Register(from), Word::Constant(31))
+        } else {
+            ZERO
+        };
         let (shifted, fill) = (self.register(shifted), self.register(fill));
         self.emit(Code::Test_rm32_imm32, &[Use::Read(count, dword), Use::Immediate(32)]);
-        let (into, from) = (self.move_if(Cc::ne, shifted, funnel), self.move_if(Cc::ne, fill, shifted));
+        let (into, from) =
+            (self.move_if(Cc::ne, shifted, funnel), self.move_if(Cc::ne, fill, shifted));
         if op == BinaryOp::Shl { (from, into) } else { (into, from) }
     }
 
@@ -137,21 +160,38 @@ impl Selector<'_, '_> {
         let cross = self.alu(ADD, dword, first, second);
         let (factor, input) = (self.register(b[0]), self.fixed_use(a[0], AX));
         let (low, high) = (self.fixed_def(AX), self.fixed_def(DX));
-        self.emit(Code::Mul_rm32, &[Use::Read(factor, dword), Use::Implied(input), Use::Implied(low), Use::Implied(high)]);
+        self.emit(
+            Code::Mul_rm32,
+            &[Use::Read(factor, dword), Use::Implied(input), Use::Implied(low), Use::Implied(high)],
+        );
         (Word::Register(low.vreg()), self.alu(ADD, dword, Word::Register(high.vreg()), cross))
     }
 
     fn divide(&mut self, op: BinaryOp, width: Width, a: Word, b: Word) -> Word {
         let (code, upper) = if matches!(op, BinaryOp::SDiv | BinaryOp::SRem) {
-            (width.pick(Code::Idiv_rm32, Code::Idiv_rm64), self.shift(SAR, width, a, Word::Constant(width.pick(31, 63))))
+            (
+                width.pick(Code::Idiv_rm32, Code::Idiv_rm64),
+                self.shift(SAR, width, a, Word::Constant(width.pick(31, 63))),
+            )
         } else {
             (width.pick(Code::Div_rm32, Code::Div_rm64), ZERO)
         };
         let divisor = Use::Read(self.register(b), width);
         let (low, high) = (self.fixed_use(a, AX), self.fixed_use(upper, DX));
         let (quotient, remainder) = (self.fixed_def(AX), self.fixed_def(DX));
-        self.emit(code, &[divisor, Use::Implied(low), Use::Implied(high), Use::Implied(quotient), Use::Implied(remainder)]);
-        Word::Register(if matches!(op, BinaryOp::UDiv | BinaryOp::SDiv) { quotient } else { remainder }.vreg())
+        self.emit(
+            code,
+            &[
+                divisor,
+                Use::Implied(low),
+                Use::Implied(high),
+                Use::Implied(quotient),
+                Use::Implied(remainder),
+            ],
+        );
+        Word::Register(
+            if matches!(op, BinaryOp::UDiv | BinaryOp::SDiv) { quotient } else { remainder }.vreg(),
+        )
     }
 
     /// Clears the bits above the integer's own.
@@ -165,9 +205,10 @@ impl Selector<'_, '_> {
     /// Sign-extends an integer to the whole of its registers.
     pub(super) fn sign_fill(&mut self, int: Int) -> Int {
         let filled = self.with_top_word(int, |this, width, top, bits| match top {
-            Word::Constant(value) => {
-                Word::Constant(((value as i64) << (64 - bits) >> (64 - bits)) as u64 & low_mask(width.pick(32, 64)))
-            }
+            Word::Constant(value) => Word::Constant(
+                ((value as i64) << (64 - bits) >> (64 - bits)) as u64
+                    & low_mask(width.pick(32, 64)),
+            ),
             _ => {
                 let spare = Word::Constant((width.pick(32, 64) - bits).into());
                 let raised = this.shift(SHL, width, top, spare);
@@ -178,10 +219,16 @@ impl Selector<'_, '_> {
     }
 
     /// Changes the word that is only partly used, if there is one. `change` is told its bits.
-    fn with_top_word(&mut self, int: Int, change: impl FnOnce(&mut Self, Width, Word, u32) -> Word) -> Int {
+    fn with_top_word(
+        &mut self,
+        int: Int,
+        change: impl FnOnce(&mut Self, Width, Word, u32) -> Word,
+    ) -> Int {
         match int.high {
             _ if int.bits == int.container() => int,
-            Some(high) => Int { high: Some(change(self, Width::Dword, high, int.bits - 32)), ..int },
+            Some(high) => {
+                Int { high: Some(change(self, Width::Dword, high, int.bits - 32)), ..int }
+            }
             None => Int { low: change(self, int.width(), int.low, int.bits), ..int },
         }
     }
@@ -194,7 +241,15 @@ impl Selector<'_, '_> {
             resized
         } else if bits == 32 && int.width() == Width::Qword {
             let source = Use::Read(self.register(int.low), Width::Dword);
-            Int { low: Word::Register(self.produce(Code::Mov_r32_rm32, RegClass::Int, Width::Dword, source)), ..resized }
+            Int {
+                low: Word::Register(self.produce(
+                    Code::Mov_r32_rm32,
+                    RegClass::Int,
+                    Width::Dword,
+                    source,
+                )),
+                ..resized
+            }
         } else {
             self.canonical(resized)
         }
@@ -210,12 +265,15 @@ impl Selector<'_, '_> {
             wide = match self.abi.arch {
                 Arch::X64 => {
                     let source = Use::Read(self.register(wide.low), Width::Dword);
-                    let low = self.produce(Code::Movsxd_r64_rm32, RegClass::Int, Width::Qword, source);
+                    let low =
+                        self.produce(Code::Movsxd_r64_rm32, RegClass::Int, Width::Qword, source);
                     Int { bits: 64, low: Word::Register(low), high: None }
                 }
-                Arch::X86 => {
-                    Int { bits: 64, low: wide.low, high: Some(self.shift(SAR, Width::Dword, wide.low, Word::Constant(31))) }
-                }
+                Arch::X86 => Int {
+                    bits: 64,
+                    low: wide.low,
+                    high: Some(self.shift(SAR, Width::Dword, wide.low, Word::Constant(31))),
+                },
             };
         }
         self.resize(wide, bits)
@@ -225,7 +283,8 @@ impl Selector<'_, '_> {
     pub(super) fn compare(&mut self, predicate: IntPredicate, lhs: Int, rhs: Int) -> Cc {
         use IntPredicate::*;
         let signed = matches!(predicate, Sgt | Sge | Slt | Sle);
-        let (mut a, mut b) = if signed { (self.sign_fill(lhs), self.sign_fill(rhs)) } else { (lhs, rhs) };
+        let (mut a, mut b) =
+            if signed { (self.sign_fill(lhs), self.sign_fill(rhs)) } else { (lhs, rhs) };
         let (direct, swapped) = match predicate {
             Eq => (Cc::e, None),
             Ne => (Cc::ne, None),
@@ -245,11 +304,13 @@ impl Selector<'_, '_> {
         }
         let (width, highs) = (a.width(), a.high.zip(b.high));
         if let (Some((a_high, b_high)), Eq | Ne) = (highs, predicate) {
-            let (low, high) = (self.alu(XOR, width, a.low, b.low), self.alu(XOR, width, a_high, b_high));
+            let (low, high) =
+                (self.alu(XOR, width, a.low, b.low), self.alu(XOR, width, a_high, b_high));
             self.alu(OR, width, low, high);
             return direct;
         }
-        let (first, (code, second)) = (self.register(a.low), self.second_operand(CMP, width, b.low));
+        let (first, (code, second)) =
+            (self.register(a.low), self.second_operand(CMP, width, b.low));
         self.emit(code, &[Use::Read(first, width), second]);
         if let Some((a_high, b_high)) = highs {
             self.alu(SBB, width, a_high, b_high);
@@ -266,7 +327,8 @@ impl Selector<'_, '_> {
     /// A condition of the flags as an `i1`. It leaves the flags alone.
     pub(super) fn flag(&mut self, condition: Cc) -> Int {
         let byte = self.new_register(RegClass::Int);
-        let (write, read) = (self.byte_operand(Operand::reg_def(byte)), self.byte_operand(Operand::reg_use(byte)));
+        let (write, read) =
+            (self.byte_operand(Operand::reg_def(byte)), self.byte_operand(Operand::reg_use(byte)));
         self.emit(conditional(Code::Seto_rm8, 1, condition), &[write]);
         let low = self.produce(Code::Movzx_r32_rm8, RegClass::Int, Width::Dword, read);
         Int { bits: 1, low: Word::Register(low), high: None }
@@ -274,18 +336,28 @@ impl Selector<'_, '_> {
 
     /// On x86 not every register has a low byte, and the allocator has no class for those that do.
     pub(super) fn byte_operand(&self, operand: Operand) -> Use {
-        let fixed = Operand::new(operand.vreg(), regalloc2::OperandConstraint::FixedReg(AX), operand.kind(), operand.pos());
+        let fixed = Operand::new(
+            operand.vreg(),
+            regalloc2::OperandConstraint::FixedReg(AX),
+            operand.kind(),
+            operand.pos(),
+        );
         Use::Constrained(if self.abi.arch == Arch::X86 { fixed } else { operand }, Width::Byte)
     }
 
     pub(super) fn move_if(&mut self, condition: Cc, if_true: VReg, if_false: VReg) -> Word {
         if if_true.class() == RegClass::Int {
             let width = self.abi.width;
-            let code = conditional(width.pick(Code::Cmovo_r32_rm32, Code::Cmovo_r64_rm64), 3, condition);
+            let code =
+                conditional(width.pick(Code::Cmovo_r32_rm32, Code::Cmovo_r64_rm64), 3, condition);
             return Word::Register(self.modify(code, width, if_false, Use::Read(if_true, width)));
         }
         let result = self.new_register(RegClass::Float);
-        let operands = [Operand::reg_reuse_def(result, 1), Operand::reg_use(if_false), Operand::reg_use(if_true)];
+        let operands = [
+            Operand::reg_reuse_def(result, 1),
+            Operand::reg_use(if_false),
+            Operand::reg_use(if_true),
+        ];
         self.push(Kind::MoveDoubleIf(condition), &operands);
         Word::Register(result)
     }

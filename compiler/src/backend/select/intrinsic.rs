@@ -15,7 +15,12 @@ fn stripes(run: u32) -> u64 {
 }
 
 impl Selector<'_, '_> {
-    pub(super) fn intrinsic(&mut self, builtin: Builtin, call: &Call, result: &Type) -> Result<Value> {
+    pub(super) fn intrinsic(
+        &mut self,
+        builtin: Builtin,
+        call: &Call,
+        result: &Type,
+    ) -> Result<Value> {
         use Builtin::*;
         match (builtin, &call.args[..]) {
             (LifetimeStart | LifetimeEnd | Assume | DoNothing, _) => Ok(Value::new()),
@@ -27,9 +32,11 @@ impl Selector<'_, '_> {
             (Memset, [to, byte, size, ..]) => self.memory_routine("memset", [to, byte, size]),
             (Memcpy, [to, from, size, ..]) => self.memory_routine("memcpy", [to, from, size]),
             (Memmove, [to, from, size, ..]) => self.memory_routine("memmove", [to, from, size]),
-            (StackSave | StackRestore | FrameAddress | LocalAddress | LocalEscape | LocalRecover | RecoverFp, args) => {
-                self.frame_intrinsic(builtin, args)
-            }
+            (
+                StackSave | StackRestore | FrameAddress | LocalAddress | LocalEscape | LocalRecover
+                | RecoverFp,
+                args,
+            ) => self.frame_intrinsic(builtin, args),
             (ExceptionCode, [pad]) => self.exception_code(pad),
             (TypeIdFor, [ty]) => Ok(self.constant(32, self.states.selector_of(ty) as u64).into()),
             (FAbs, [value]) => {
@@ -72,7 +79,8 @@ impl Selector<'_, '_> {
             (Ctpop, &[a]) => self.count_ones(a),
             (Ctlz, &[a, ..]) => self.leading_zeros(a),
             (Cttz, &[a, ..]) => {
-                let (below, inverse) = (self.binary_with(Sub, a, 1), self.binary_with(Xor, a, u64::MAX));
+                let (below, inverse) =
+                    (self.binary_with(Sub, a, 1), self.binary_with(Xor, a, u64::MAX));
                 let trailing = self.binary(And, below, inverse);
                 self.count_ones(trailing)
             }
@@ -113,7 +121,11 @@ impl Selector<'_, '_> {
 
     fn funnel(&mut self, left: bool, high: Int, low: Int, count: Int) -> Int {
         let bits = u64::from(high.bits);
-        let count = if bits.is_power_of_two() { self.binary_with(And, count, bits - 1) } else { self.binary_with(URem, count, bits) };
+        let count = if bits.is_power_of_two() {
+            self.binary_with(And, count, bits - 1)
+        } else {
+            self.binary_with(URem, count, bits)
+        };
         let rest = self.binary(Sub, self.constant(high.bits, bits), count);
         let (up, down, unshifted) = if left { (count, rest, high) } else { (rest, count, low) };
         let (upper, lower) = (self.binary(Shl, high, up), self.binary(LShr, low, down));
@@ -209,7 +221,8 @@ impl Selector<'_, '_> {
     fn product_exceeds(&mut self, a: Int, b: Int, limit: Int) -> Int {
         let divisor = self.extreme(Ugt, a, self.constant(a.bits, 1));
         let largest = self.binary(UDiv, limit, divisor);
-        let (too_large, nonzero) = (self.test(Ugt, b, largest), self.test(Ne, a, self.zero_like(a)));
+        let (too_large, nonzero) =
+            (self.test(Ugt, b, largest), self.test(Ne, a, self.zero_like(a)));
         self.binary(And, too_large, nonzero)
     }
 }

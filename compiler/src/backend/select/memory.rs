@@ -40,7 +40,12 @@ impl Selector<'_, '_> {
         }
     }
 
-    pub(super) fn gep(&mut self, source: &Type, base: &Operand, indices: &[Operand]) -> Result<Word> {
+    pub(super) fn gep(
+        &mut self,
+        source: &Type,
+        base: &Operand,
+        indices: &[Operand],
+    ) -> Result<Word> {
         let (offset, scaled) = gep_offset(self.abi.layout, source, indices)?;
         let small = |offset: i64| (-MAX_FOLDED..MAX_FOLDED).contains(&offset);
         let mut address = match self.word(base)? {
@@ -62,7 +67,9 @@ impl Selector<'_, '_> {
     pub(super) fn scale(&mut self, count: Int, stride: u64) -> Int {
         match stride {
             1 => count,
-            _ if stride.is_power_of_two() => self.binary_with(BinaryOp::Shl, count, stride.ilog2().into()),
+            _ if stride.is_power_of_two() => {
+                self.binary_with(BinaryOp::Shl, count, stride.ilog2().into())
+            }
             _ => self.binary_with(BinaryOp::Mul, count, stride),
         }
     }
@@ -71,7 +78,9 @@ impl Selector<'_, '_> {
         let mut words = Value::new();
         for (scalar, offset) in leaves(self.abi.layout, ty)? {
             match scalar {
-                Scalar::Int(bits) => words.extend_from_slice(&Value::from(self.load_int(from.plus(offset), bits))),
+                Scalar::Int(bits) => {
+                    words.extend_from_slice(&Value::from(self.load_int(from.plus(offset), bits)))
+                }
                 Scalar::Double => words.push(Word::Register(self.load_double(from.plus(offset)))),
             }
         }
@@ -83,7 +92,10 @@ impl Selector<'_, '_> {
             let own;
             (own, words) = words.split_at(self.word_count(scalar));
             match scalar {
-                Scalar::Int(bits) => self.store_int(to.plus(offset), Int { bits, low: own[0], high: own.get(1).copied() }),
+                Scalar::Int(bits) => self.store_int(
+                    to.plus(offset),
+                    Int { bits, low: own[0], high: own.get(1).copied() },
+                ),
                 Scalar::Double => {
                     let double = self.register(own[0]);
                     self.store_double(to.plus(offset), double);
@@ -136,14 +148,21 @@ impl Selector<'_, '_> {
                 _ => self.binary_with(BinaryOp::LShr, self.intptr(word), offset as u64 * 8).low,
             };
             let (code, source) = match (piece, width) {
-                (Word::Constant(value), Width::Byte) => (Code::Mov_rm8_imm8, Use::Immediate((value as i8).into())),
-                (Word::Constant(value), Width::Dword) => (Code::Mov_rm32_imm32, Use::Immediate((value as i32).into())),
+                (Word::Constant(value), Width::Byte) => {
+                    (Code::Mov_rm8_imm8, Use::Immediate((value as i8).into()))
+                }
+                (Word::Constant(value), Width::Dword) => {
+                    (Code::Mov_rm32_imm32, Use::Immediate((value as i32).into()))
+                }
                 (_, Width::Byte) => {
                     let source = regalloc2::Operand::reg_use(self.register(piece));
                     (Code::Mov_rm8_r8, self.byte_operand(source))
                 }
                 (_, Width::Half) => (Code::Mov_rm16_r16, Use::Read(self.register(piece), width)),
-                _ => (width.pick(Code::Mov_rm32_r32, Code::Mov_rm64_r64), Use::Read(self.register(piece), width)),
+                _ => (
+                    width.pick(Code::Mov_rm32_r32, Code::Mov_rm64_r64),
+                    Use::Read(self.register(piece), width),
+                ),
             };
             self.emit(code, &[Use::At(to.plus(offset)), source]);
         }

@@ -49,7 +49,13 @@ impl<'a> Source<'a> {
         for (to, _) in function.layout.iter().flat_map(|&block| function.out_edges(block)) {
             in_edges[to] += 1;
         }
-        Source { id, function, values: SecondaryMap::with_capacity(function.values.len()), uses, in_edges }
+        Source {
+            id,
+            function,
+            values: SecondaryMap::with_capacity(function.values.len()),
+            uses,
+            in_edges,
+        }
     }
 }
 
@@ -136,7 +142,10 @@ impl<'a> Selector<'a, '_> {
         let source = &self.family.members[&part.function].regions.list[part.source];
         let mut is_entry = cranelift_entity::EntitySet::new();
         is_entry.extend(source.entries.iter().copied());
-        source.blocks.iter().try_for_each(|&block| self.select_block(block, is_entry.contains(block)))
+        source
+            .blocks
+            .iter()
+            .try_for_each(|&block| self.select_block(block, is_entry.contains(block)))
     }
 
     fn select_block(&mut self, block: BlockId, is_entry: bool) -> Result<()> {
@@ -158,7 +167,8 @@ impl<'a> Selector<'a, '_> {
         for (position, &value) in insts.iter().enumerate() {
             let next = insts.get(position + 1).map(|&next| &function[next].op);
             if !self.is_folded_into(value, next) {
-                self.select_inst(block, value).map_err(|error| error.at_line(function[value].line))?;
+                self.select_inst(block, value)
+                    .map_err(|error| error.at_line(function[value].line))?;
             }
         }
         Ok(())
@@ -222,7 +232,11 @@ impl<'a> Selector<'a, '_> {
             Op::Select { condition, if_true, if_false } => {
                 let (if_true, if_false) = (self.registers(if_true)?, self.registers(if_false)?);
                 let holds = self.condition(condition)?;
-                if_true.into_iter().zip(if_false).map(|(yes, no)| self.move_if(holds, yes, no)).collect()
+                if_true
+                    .into_iter()
+                    .zip(if_false)
+                    .map(|(yes, no)| self.move_if(holds, yes, no))
+                    .collect()
             }
             Op::Freeze(value) => self.value(value)?,
             Op::Load { ptr, .. } => {
@@ -241,11 +255,14 @@ impl<'a> Selector<'a, '_> {
                 self.value(aggregate)?[range].iter().copied().collect()
             }
             Op::InsertValue { aggregate, value, indices } => {
-                let (range, mut words) = (self.member_words(aggregate, indices)?, self.value(aggregate)?);
+                let (range, mut words) =
+                    (self.member_words(aggregate, indices)?, self.value(aggregate)?);
                 words[range].copy_from_slice(&self.value(value)?);
                 words
             }
-            Op::Opaque(opaque) => return unsupported(format!("the instruction `{}`", opaque.opcode)),
+            Op::Opaque(opaque) => {
+                return unsupported(format!("the instruction `{}`", opaque.opcode));
+            }
             _ => return Err(ErrorKind::Internal.because("an instruction is out of place")),
         })
     }

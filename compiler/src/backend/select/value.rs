@@ -106,7 +106,11 @@ impl Selector<'_, '_> {
     pub(super) fn constant(&self, bits: u32, value: u64) -> Int {
         let value = value & low_mask(bits);
         if bits > self.abi.word_bits() {
-            Int { bits, low: Word::Constant(value & low_mask(32)), high: Some(Word::Constant(value >> 32)) }
+            Int {
+                bits,
+                low: Word::Constant(value & low_mask(32)),
+                high: Some(Word::Constant(value >> 32)),
+            }
         } else {
             Int { bits, low: Word::Constant(value), high: None }
         }
@@ -126,25 +130,32 @@ impl Selector<'_, '_> {
 
     pub(super) fn value(&mut self, operand: &Operand) -> Result<Value> {
         match operand {
-            Operand::Value(value) => (self.source.values[*value].clone())
-                .ok_or_else(|| ErrorKind::Internal.because("a value is used where it is not defined")),
+            Operand::Value(value) => (self.source.values[*value].clone()).ok_or_else(|| {
+                ErrorKind::Internal.because("a value is used where it is not defined")
+            }),
             Operand::Int { bits, value } => Ok(self.constant(*bits, *value).into()),
             Operand::Double(bits) => Ok(Word::Register(self.double_constant(*bits)).into()),
             Operand::Null => Ok(Word::Constant(0).into()),
             Operand::NoToken => Ok(Value::new()),
             Operand::Function(id) => self.symbol_value(operand, &self.module.functions[*id].symbol),
             Operand::Global(id) => match &self.module.globals[*id] {
-                global if global.kind == GlobalKind::ThreadLocal => unsupported("a thread-local variable"),
+                global if global.kind == GlobalKind::ThreadLocal => {
+                    unsupported("a thread-local variable")
+                }
                 global => self.symbol_value(operand, &global.symbol),
             },
             Operand::Undef(ty) | Operand::Poison(ty) => self.zero(ty),
             Operand::Const(constant) => match &**constant {
                 Constant::Zero(ty) => self.zero(ty),
-                Constant::Bytes(bytes) => Ok(bytes.iter().map(|&byte| Word::Constant(byte.into())).collect()),
-                Constant::Aggregate(_, members) => members.iter().try_fold(Value::new(), |mut words, member| {
-                    words.extend_from_slice(&self.value(member)?);
-                    Ok(words)
-                }),
+                Constant::Bytes(bytes) => {
+                    Ok(bytes.iter().map(|&byte| Word::Constant(byte.into())).collect())
+                }
+                Constant::Aggregate(_, members) => {
+                    members.iter().try_fold(Value::new(), |mut words, member| {
+                        words.extend_from_slice(&self.value(member)?);
+                        Ok(words)
+                    })
+                }
                 Constant::Expr(ty, op) => self.compute(op, ty),
                 Constant::Opaque(_, text) => unsupported(format!("the constant `{text}`")),
             },
@@ -153,7 +164,9 @@ impl Selector<'_, '_> {
 
     fn symbol_value(&mut self, operand: &Operand, symbol: &Symbol) -> Result<Value> {
         let address = self.symbols.address_of(operand)?;
-        let (Some(Address::Symbol(id, offset)), false) = (address, symbol.linkage == Linkage::ExternWeak) else {
+        let (Some(Address::Symbol(id, offset)), false) =
+            (address, symbol.linkage == Linkage::ExternWeak)
+        else {
             return unsupported(format!("@{}, whose address may be null", symbol.name));
         };
         if !symbol.dllimport {
@@ -225,32 +238,51 @@ impl Selector<'_, '_> {
     pub(super) fn register(&mut self, word: Word) -> VReg {
         let (code, width, source) = match word {
             Word::Register(reg) => return reg,
-            Word::Constant(value) if value >> 32 == 0 => (Code::Mov_r32_imm32, Width::Dword, Use::Immediate(value as i64)),
-            Word::Constant(value) => (Code::Mov_r64_imm64, Width::Qword, Use::Immediate(value as i64)),
+            Word::Constant(value) if value >> 32 == 0 => {
+                (Code::Mov_r32_imm32, Width::Dword, Use::Immediate(value as i64))
+            }
+            Word::Constant(value) => {
+                (Code::Mov_r64_imm64, Width::Qword, Use::Immediate(value as i64))
+            }
             Word::Address(Anchor::Symbol(symbol), offset) => {
                 let result = self.new_register(RegClass::Int);
-                self.push(Kind::SymbolAddress(symbol, offset), &[regalloc2::Operand::reg_def(result)]);
+                self.push(
+                    Kind::SymbolAddress(symbol, offset),
+                    &[regalloc2::Operand::reg_def(result)],
+                );
                 return result;
             }
             Word::Address(..) => match self.memory(word) {
                 Memory(Base::Register(reg), 0) => return reg,
-                memory => (self.abi.width.pick(Code::Lea_r32_m, Code::Lea_r64_m), self.abi.width, Use::At(memory)),
+                memory => (
+                    self.abi.width.pick(Code::Lea_r32_m, Code::Lea_r64_m),
+                    self.abi.width,
+                    Use::At(memory),
+                ),
             },
         };
         self.produce(code, RegClass::Int, width, source)
     }
 
     /// The words of `aggregate` that make up the member at `indices`.
-    pub(super) fn member_words(&self, aggregate: &Operand, indices: &[u32]) -> Result<Range<usize>> {
+    pub(super) fn member_words(
+        &self,
+        aggregate: &Operand,
+        indices: &[u32],
+    ) -> Result<Range<usize>> {
         let count = |ty: &Type| -> Result<usize> {
-            Ok(leaves(self.abi.layout, ty)?.iter().map(|&(scalar, _)| self.word_count(scalar)).sum())
+            Ok(leaves(self.abi.layout, ty)?
+                .iter()
+                .map(|&(scalar, _)| self.word_count(scalar))
+                .sum())
         };
         let whole = self.source.function.type_of(aggregate);
         count(&whole)?;
         let (mut ty, mut start) = (&whole, 0);
         for &index in indices {
             let member = |index: u32| {
-                ty.member(index.into()).ok_or_else(|| ErrorKind::Internal.because("an aggregate has no such member"))
+                ty.member(index.into())
+                    .ok_or_else(|| ErrorKind::Internal.because("an aggregate has no such member"))
             };
             for earlier in 0..index {
                 start += count(member(earlier)?)?;

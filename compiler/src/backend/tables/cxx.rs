@@ -47,7 +47,9 @@ impl Tables<'_, '_> {
             });
         }
         for block in &states.tries {
-            [block.low, block.high, block.catch_high].into_iter().for_each(|state| self.xdata.put_i32(state));
+            [block.low, block.high, block.catch_high]
+                .into_iter()
+                .for_each(|state| self.xdata.put_i32(state));
             self.array(block.catches.len(), handlers);
             handlers += block.catches.len() as u32 * handler_bytes;
         }
@@ -55,8 +57,13 @@ impl Tables<'_, '_> {
             self.xdata.put_table_pointer(self.code_at(offset));
             self.xdata.put_i32(state);
         }
-        let stacks = self.code.regions.iter().map(|region| (region.part.start, region.stack)).collect();
-        states.tries.iter().flat_map(|block| &block.catches).try_for_each(|catch| self.handler_type(catch, &stacks))
+        let stacks =
+            self.code.regions.iter().map(|region| (region.part.start, region.stack)).collect();
+        states
+            .tries
+            .iter()
+            .flat_map(|block| &block.catches)
+            .try_for_each(|catch| self.handler_type(catch, &stacks))
     }
 
     /// A count, and a pointer to that many entries.
@@ -89,10 +96,17 @@ impl Tables<'_, '_> {
 
         let root = &self.allocated.units[0];
         let origin = match root.frame.frame_pointer {
-            Some(ebp) if self.abi.arch == Arch::X86 && self.faults.has(BackendFault::CatchObjectFromRealEbp) => ebp,
+            Some(ebp)
+                if self.abi.arch == Arch::X86
+                    && self.faults.has(BackendFault::CatchObjectFromRealEbp) =>
+            {
+                ebp
+            }
             _ => root.frame.anchor.offset(),
         };
-        let object = catch.object.map(|(alloca, offset)| root.frame.slots[root.code.allocas[&alloca]].offset() + offset);
+        let object = catch
+            .object
+            .map(|(alloca, offset)| root.frame.slots[root.code.allocas[&alloca]].offset() + offset);
         self.xdata.put_i32(object.map_or(0, |offset| offset - origin));
         self.xdata.put_table_pointer(self.label(catch.handler));
 
@@ -100,7 +114,8 @@ impl Tables<'_, '_> {
             // ParentFrameOffset: from the catch's own frame to the home slot of rdx.
             let stack = stacks[&catch.handler];
             let wrong = self.faults.has(BackendFault::ParentFrameOffsetWrong);
-            let arguments = if wrong { stack.size + self.abi.word } else { stack.incoming(self.abi) };
+            let arguments =
+                if wrong { stack.size + self.abi.word } else { stack.incoming(self.abi) };
             self.xdata.put_i32(arguments + self.abi.word);
         }
         Ok(())

@@ -30,9 +30,10 @@ impl Tables<'_, '_> {
         let mut actions = Actions::default();
         let pads: Vec<(u32, usize)> = (states.list.iter())
             .map(|state| match &state.action {
-                Action::Landing { target, cleanup, clauses } => {
-                    (self.code.labels[*target] - region.start, self.chain(&mut actions, *cleanup, clauses))
-                }
+                Action::Landing { target, cleanup, clauses } => (
+                    self.code.labels[*target] - region.start,
+                    self.chain(&mut actions, *cleanup, clauses),
+                ),
                 _ => (0, 0),
             })
             .collect();
@@ -77,7 +78,11 @@ impl Tables<'_, '_> {
                 Clause::Catch(ty) => selector(ty) as i64,
                 Clause::Filter(types) => {
                     let filter = -1 - actions.specifications.len() as i64;
-                    types.iter().map(selector).chain([0]).for_each(|index| put_unsigned(&mut actions.specifications, index));
+                    types
+                        .iter()
+                        .map(selector)
+                        .chain([0])
+                        .for_each(|index| put_unsigned(&mut actions.specifications, index));
                     filter
                 }
             });

@@ -56,7 +56,11 @@ pub(super) fn write<'w>(
         return Ok(());
     }
 
-    let unwind_infos: Vec<_> = code.regions.iter().map(|region| tables.describe(region, func_info)).collect::<Result<_>>()?;
+    let unwind_infos: Vec<_> = code
+        .regions
+        .iter()
+        .map(|region| tables.describe(region, func_info))
+        .collect::<Result<_>>()?;
     let pdata = sections.get(SectionKind::Pdata, code.group);
     for (region, unwind_info) in code.regions.iter().zip(unwind_infos) {
         pdata.put_table_pointer(Address::Section(text, region.start));
@@ -71,10 +75,13 @@ impl Tables<'_, '_> {
     fn describe(&mut self, region: &EmittedRegion, func_info: Address) -> Result<Address> {
         let family = &self.allocated.family;
         // An exception passes through a cleanup or a filter as through any frame without pads.
-        let scheme = family.scheme.filter(|_| matches!(region.part.role, Role::Function | Role::Catch));
+        let scheme =
+            family.scheme.filter(|_| matches!(region.part.role, Role::Function | Role::Catch));
         let start = self.xdata.align(4);
         self.xdata.bytes.extend(unwind_info::encode(region, scheme.is_some(), self.faults));
-        if let (Some(scheme), Some(personality)) = (scheme, family.module.functions[family.root].personality) {
+        if let (Some(scheme), Some(personality)) =
+            (scheme, family.module.functions[family.root].personality)
+        {
             self.xdata.put_table_pointer(Address::Symbol(self.symbols.function(personality), 0));
             match scheme {
                 Scheme::Cxx => self.xdata.put_table_pointer(func_info),

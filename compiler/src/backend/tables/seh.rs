@@ -20,7 +20,9 @@ impl Tables<'_, '_> {
         let states = &self.allocated.states.list;
         let at = |state: i32| states.get(usize::try_from(state).ok()?);
         let depth = if self.faults.has(BackendFault::OuterScopesOmitted) { 1 } else { usize::MAX };
-        let scopes = |state| std::iter::successors(at(state), |inner: &&State| at(inner.enclosing)).take(depth);
+        let scopes = |state| {
+            std::iter::successors(at(state), |inner: &&State| at(inner.enclosing)).take(depth)
+        };
         let past_return = u32::from(!self.faults.has(BackendFault::ScopeEndsAtReturnAddress));
 
         self.xdata.put_i32(region.calls.iter().map(|call| scopes(call.state).count() as i32).sum());
@@ -29,7 +31,9 @@ impl Tables<'_, '_> {
                 self.xdata.put_table_pointer(self.code_at(call.start));
                 self.xdata.put_table_pointer(self.code_at(call.end + past_return));
                 let (handler, target) = match &scope.action {
-                    Action::Except { filter, target } => (self.filter(filter)?, Some(self.label(*target))),
+                    Action::Except { filter, target } => {
+                        (self.filter(filter)?, Some(self.label(*target)))
+                    }
                     Action::Cleanup(label) => (Some(self.label(*label)), None),
                     _ => (None, None),
                 };
@@ -46,15 +50,18 @@ impl Tables<'_, '_> {
     pub(super) fn x86_scope_table(&mut self, scheme: Scheme) -> Result<()> {
         if scheme == (Scheme::Seh { guarded: true }) {
             // For each cookie: where it is, and what it was xored with, both from the node's end.
-            [NO_GS_COOKIE, 0, node::COOKIE, 0].into_iter().for_each(|field| self.xdata.put_i32(field));
+            [NO_GS_COOKIE, 0, node::COOKIE, 0]
+                .into_iter()
+                .for_each(|field| self.xdata.put_i32(field));
         }
         for (level, scope) in (0..).zip(&self.allocated.states.list) {
             let previous = self.faults.has(BackendFault::EnclosingLevelIsPrevious);
             self.xdata.put_i32(scheme.encode(if previous { level - 1 } else { scope.enclosing }));
             let (filter, handler) = match &scope.action {
-                Action::Except { filter, target } => {
-                    (self.filter(filter)?.or(Some(self.code_at(self.code.accept_all))), Some(self.label(*target)))
-                }
+                Action::Except { filter, target } => (
+                    self.filter(filter)?.or(Some(self.code_at(self.code.accept_all))),
+                    Some(self.label(*target)),
+                ),
                 Action::Cleanup(label) => (None, Some(self.label(*label))),
                 _ => (None, None),
             };

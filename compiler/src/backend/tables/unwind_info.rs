@@ -27,16 +27,25 @@ pub(super) fn encode(region: &EmittedRegion, has_handler: bool, faults: Faults) 
     for &(end, step) in region.prolog.iter().rev() {
         let mut offset = (end - region.start) as u8;
         let step = match step {
-            PrologStep::Push(reg) if Some(&reg) == last_push && faults.has(BackendFault::SavedRegisterMissingFromUnwindInfo) => {
+            PrologStep::Push(reg)
+                if Some(&reg) == last_push
+                    && faults.has(BackendFault::SavedRegisterMissingFromUnwindInfo) =>
+            {
                 PrologStep::Allocate(8)
             }
             PrologStep::Push(reg) if faults.has(BackendFault::UnwindCodeOffsetEarly) => {
                 offset -= 1 + u8::from(reg.hw_enc() >= 8);
                 step
             }
-            PrologStep::SaveXmm(..) if faults.has(BackendFault::SavedXmmMissingFromUnwindInfo) => continue,
+            PrologStep::SaveXmm(..) if faults.has(BackendFault::SavedXmmMissingFromUnwindInfo) => {
+                continue;
+            }
             PrologStep::SetFramePointer(bias) => {
-                let bias = if faults.has(BackendFault::FrameOffsetMissingFromUnwindInfo) { 0 } else { bias };
+                let bias = if faults.has(BackendFault::FrameOffsetMissingFromUnwindInfo) {
+                    0
+                } else {
+                    bias
+                };
                 frame_register = BP.hw_enc() as u8 | ((bias / 16) as u8) << 4;
                 step
             }
@@ -46,7 +55,8 @@ pub(super) fn encode(region: &EmittedRegion, has_handler: bool, faults: Faults) 
     }
 
     let prolog_size = region.prolog.last().map_or(0, |(end, _)| end - region.start);
-    let mut bytes = vec![VERSION | flags << 3, prolog_size as u8, (codes.len() / 2) as u8, frame_register];
+    let mut bytes =
+        vec![VERSION | flags << 3, prolog_size as u8, (codes.len() / 2) as u8, frame_register];
     bytes.extend(codes);
     bytes.resize(bytes.len().next_multiple_of(4), 0);
     bytes
@@ -60,7 +70,9 @@ fn encode_step(offset: u8, step: PrologStep, codes: &mut Vec<u8>) {
     match step {
         PrologStep::Push(reg) => put(UWOP_PUSH_NONVOL, reg.hw_enc(), &[]),
         PrologStep::SetFramePointer(_) => put(UWOP_SET_FPREG, 0, &[]),
-        PrologStep::Allocate(size @ ..=LARGEST_SMALL_ALLOCATION) => put(UWOP_ALLOC_SMALL, size as usize / 8 - 1, &[]),
+        PrologStep::Allocate(size @ ..=LARGEST_SMALL_ALLOCATION) => {
+            put(UWOP_ALLOC_SMALL, size as usize / 8 - 1, &[])
+        }
         PrologStep::Allocate(size) => match u16::try_from(size / 8) {
             Ok(scaled) => put(UWOP_ALLOC_LARGE, 0, &scaled.to_le_bytes()),
             Err(_) => put(UWOP_ALLOC_LARGE, 1, &size.to_le_bytes()),

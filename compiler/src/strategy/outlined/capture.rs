@@ -1,7 +1,9 @@
 //! Decides which locals go in the capture block, and where.
 
 use cranelift_entity::SecondaryMap;
-use ehfuzz_ir::{BlockId, Cfg, DataLayout, Dominators, Function, Op, OpFlags, Operand, Type, ValueId};
+use ehfuzz_ir::{
+    BlockId, Cfg, DataLayout, Dominators, Function, Op, OpFlags, Operand, Type, ValueId,
+};
 use rustc_hash::FxHashMap;
 
 use crate::Faults;
@@ -42,19 +44,41 @@ struct Usage {
 }
 
 impl CaptureBlock {
-    pub(super) fn new(function: &Function, regions: &Regions, escaped: &[Operand], layout: DataLayout, faults: Faults) -> Result<CaptureBlock> {
+    pub(super) fn new(
+        function: &Function,
+        regions: &Regions,
+        escaped: &[Operand],
+        layout: DataLayout,
+        faults: Faults,
+    ) -> Result<CaptureBlock> {
         let mut usage = survey(function, regions);
         for local in escaped.iter().filter_map(Operand::as_value) {
             usage[local] = Usage { first: None, in_handler: true, shared: true };
         }
-        let mut block = CaptureBlock { size: 0, align: 1, locals: FxHashMap::default(), escaped: Vec::new() };
+        let mut block =
+            CaptureBlock { size: 0, align: 1, locals: FxHashMap::default(), escaped: Vec::new() };
         let entry = function.entry();
-        for &value in function[entry].insts.iter().filter(|&&value| usage[value].in_handler && is_static_alloca(function, entry, value)) {
+        for &value in function[entry]
+            .insts
+            .iter()
+            .filter(|&&value| usage[value].in_handler && is_static_alloca(function, entry, value))
+        {
             let Op::Alloca { ty, count, align } = &function[value].op else { continue };
-            let (size, align) = size_and_align(layout, ty, count.as_ref().and_then(Operand::as_int).unwrap_or(1), *align)?;
+            let (size, align) = size_and_align(
+                layout,
+                ty,
+                count.as_ref().and_then(Operand::as_int).unwrap_or(1),
+                *align,
+            )?;
             let local = match usage[value] {
-                Usage { first: Some((region, _)), shared: false, .. } if align <= layout.pointer_bytes.into() => Local::Private(region),
-                _ if faults.has(BackendFault::CaptureFieldsOverlap) => block.add(size.min(4), align.min(4))?,
+                Usage { first: Some((region, _)), shared: false, .. }
+                    if align <= layout.pointer_bytes.into() =>
+                {
+                    Local::Private(region)
+                }
+                _ if faults.has(BackendFault::CaptureFieldsOverlap) => {
+                    block.add(size.min(4), align.min(4))?
+                }
                 _ => block.add(size, align)?,
             };
             block.locals.insert(value, local);
@@ -73,7 +97,9 @@ impl CaptureBlock {
         self.size = offset.saturating_add(size.max(1));
         self.align = self.align.max(align as u32);
         if self.size > MAX_SIZE {
-            return Err(ErrorKind::Limit.because(format!("a capture block of more than {MAX_SIZE} bytes")));
+            return Err(
+                ErrorKind::Limit.because(format!("a capture block of more than {MAX_SIZE} bytes"))
+            );
         }
         Ok(Local::Captured(offset as i32))
     }
@@ -84,23 +110,37 @@ impl CaptureBlock {
 fn survey(function: &Function, regions: &Regions) -> SecondaryMap<ValueId, Usage> {
     let mut usage = SecondaryMap::<ValueId, Usage>::with_capacity(function.values.len());
     let dominators = std::cell::LazyCell::new(|| Dominators::new(function, &Cfg::new(function)));
-    for (region, block) in regions.list.iter().flat_map(|(id, region)| region.blocks.iter().map(move |&block| (id, block))) {
+    for (region, block) in regions
+        .list
+        .iter()
+        .flat_map(|(id, region)| region.blocks.iter().map(move |&block| (id, block)))
+    {
         for op in function[block].insts.iter().map(|&value| &function[value].op) {
             op.for_each_operand(|operand| {
-                let Some((local, Op::Alloca { ty, count, .. })) = operand.as_value().map(|value| (value, &function[value].op)) else {
+                let Some((local, Op::Alloca { ty, count, .. })) =
+                    operand.as_value().map(|value| (value, &function[value].op))
+                else {
                     return;
                 };
                 let (accesses, fills) = match op {
                     Op::Load { .. } => (true, false),
-                    Op::Store { value, .. } => (value != operand, count.is_none() && function.type_of(value) == *ty),
+                    Op::Store { value, .. } => {
+                        (value != operand, count.is_none() && function.type_of(value) == *ty)
+                    }
                     _ => (false, false),
                 };
                 let entry = &mut usage[local];
                 entry.in_handler |= region != RegionId::BODY;
-                entry.shared = entry.shared || !accesses || region == RegionId::BODY || match entry.first {
-                    None => !fills,
-                    Some((owner, filled)) => owner != region || filled != block && !dominators.dominates(filled, block),
-                };
+                entry.shared = entry.shared
+                    || !accesses
+                    || region == RegionId::BODY
+                    || match entry.first {
+                        None => !fills,
+                        Some((owner, filled)) => {
+                            owner != region
+                                || filled != block && !dominators.dominates(filled, block)
+                        }
+                    };
                 entry.first.get_or_insert((region, block));
             });
         }
@@ -118,5 +158,10 @@ pub(super) fn catch_object(op: &Op) -> Option<ValueId> {
 
 /// The address of the field at `offset` of a capture block.
 pub(super) fn field(block: ValueId, offset: i32) -> Op {
-    Op::Gep { source: Type::I8, flags: OpFlags::INBOUNDS, base: block.into(), indices: vec![Operand::i32(offset)] }
+    Op::Gep {
+        source: Type::I8,
+        flags: OpFlags::INBOUNDS,
+        base: block.into(),
+        indices: vec![Operand::i32(offset)],
+    }
 }

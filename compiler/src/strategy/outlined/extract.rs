@@ -38,7 +38,8 @@ impl Extraction<'_> {
             function.layout.clear();
             function.blocks.clear();
             let (blocks, values, prelude) = Default::default();
-            let mut copier = Copier { from: self, region, function, blocks, values, capture: None, prelude };
+            let mut copier =
+                Copier { from: self, region, function, blocks, values, capture: None, prelude };
             for (stub, handler) in copier.run(&children[region]) {
                 placement.handlers.insert((id, stub), handler);
             }
@@ -47,9 +48,11 @@ impl Extraction<'_> {
 
     /// Where the `catchret`s of a region lead, in the order of their indices.
     fn continuations(&self, region: RegionId) -> impl Iterator<Item = BlockId> + '_ {
-        self.regions.list[region].blocks.iter().filter_map(|&block| match *self.original.ending(block) {
-            Op::CatchRet { to, .. } => Some(to),
-            _ => None,
+        self.regions.list[region].blocks.iter().filter_map(|&block| {
+            match *self.original.ending(block) {
+                Op::CatchRet { to, .. } => Some(to),
+                _ => None,
+            }
         })
     }
 }
@@ -71,7 +74,9 @@ impl Copier<'_> {
     fn run(&mut self, children: &[RegionId]) -> Vec<(BlockId, OutlinedHandler)> {
         let (original, regions) = (self.from.original, &self.from.regions.list);
         let own = &regions[self.region];
-        for &block in own.blocks.iter().chain(children.iter().map(|&child| &regions[child].entries[0])) {
+        for &block in
+            own.blocks.iter().chain(children.iter().map(|&child| &regions[child].entries[0]))
+        {
             let copy = self.function.add_block();
             self.function[copy].name.clone_from(&original[block].name);
             self.function[copy].line = original[block].line;
@@ -102,9 +107,14 @@ impl Copier<'_> {
 
     fn make_capture_block(&mut self) {
         let block = self.from.block;
-        let alloca = Op::Alloca { ty: Type::array(block.size.max(1), Type::I8), count: None, align: block.align };
+        let alloca = Op::Alloca {
+            ty: Type::array(block.size.max(1), Type::I8),
+            count: None,
+            align: block.align,
+        };
         let capture = self.add_to_prelude(alloca, Type::Ptr, Some("capture"));
-        let mut escape = Call::new(Operand::Function(self.from.intrinsics.escape), vec![capture.into()]);
+        let mut escape =
+            Call::new(Operand::Function(self.from.intrinsics.escape), vec![capture.into()]);
         escape.fixed_args = Some(0);
         self.add_to_prelude(Op::Call(escape.into()), Type::Void, None);
         self.capture = Some(capture);
@@ -161,12 +171,20 @@ impl Copier<'_> {
                 return Op::Ret(Some(Operand::i32(if ignored { 0 } else { *exits - 1 })));
             }
             Op::CleanupRet { .. } => return Op::Ret(None),
-            Op::Call(call) if !self.is_root() && call.direct() == Some(self.from.intrinsics.address) => {
+            Op::Call(call)
+                if !self.is_root() && call.direct() == Some(self.from.intrinsics.address) =>
+            {
                 return Op::Freeze(self.function.params[0].into());
             }
-            Op::Call(call) | Op::Invoke { call, .. } => call.funclet = call.funclet.filter(|&pad| Some(pad) != own_pad),
-            Op::CatchSwitch { parent, .. } | Op::CleanupPad { parent, .. } => *parent = parent.filter(|&pad| Some(pad) != own_pad),
-            Op::Phi(incoming) => incoming.iter_mut().for_each(|(_, pred)| *pred = self.blocks[pred]),
+            Op::Call(call) | Op::Invoke { call, .. } => {
+                call.funclet = call.funclet.filter(|&pad| Some(pad) != own_pad)
+            }
+            Op::CatchSwitch { parent, .. } | Op::CleanupPad { parent, .. } => {
+                *parent = parent.filter(|&pad| Some(pad) != own_pad)
+            }
+            Op::Phi(incoming) => {
+                incoming.iter_mut().for_each(|(_, pred)| *pred = self.blocks[pred])
+            }
             _ => {}
         }
         op.for_each_operand_mut(|operand| {
@@ -179,13 +197,17 @@ impl Copier<'_> {
         }
         // No edge leads to the entry, so it can stand for a pad outside this function.
         let outside = self.function.entry();
-        op.edges_mut().into_iter().for_each(|(to, _)| *to = self.blocks.get(to).copied().unwrap_or(outside));
+        op.edges_mut()
+            .into_iter()
+            .for_each(|(to, _)| *to = self.blocks.get(to).copied().unwrap_or(outside));
         op
     }
 
     fn unwind_to_caller_where_the_pad_is_outside(&mut self) {
         for block in self.function.layout.clone() {
-            if crate::regions::unwind_target(self.function.ending(block)) == Some(self.function.entry()) {
+            if crate::regions::unwind_target(self.function.ending(block))
+                == Some(self.function.entry())
+            {
                 ehfuzz_ir::edit::unwind_to_caller(self.function, block);
             }
         }
@@ -224,28 +246,43 @@ impl Copier<'_> {
         let (stub, handler) = (self.blocks[&region.entries[0]], self.from.functions[child]);
         let pad = self.copy(self.from.original[region.entries[0]].insts[0], stub);
         copies.push(pad);
-        let in_funclet = |callee, args| Box::new(Call { funclet: Some(pad), ..Call::new(Operand::Function(callee), args) });
+        let in_funclet = |callee, args| {
+            Box::new(Call { funclet: Some(pad), ..Call::new(Operand::Function(callee), args) })
+        };
         let frame = match self.is_root() {
-            true => self.function.append(stub, Op::Call(in_funclet(self.from.intrinsics.address, vec![])), Type::Ptr),
+            true => self.function.append(
+                stub,
+                Op::Call(in_funclet(self.from.intrinsics.address, vec![])),
+                Type::Ptr,
+            ),
             false => self.function.params[0],
         };
 
         let unwind = region.unwind.and_then(|pad| self.blocks.get(&pad).copied());
-        let (call, normal) = (in_funclet(handler, vec![frame.into()]), if unwind.is_some() { self.function.add_block() } else { stub });
+        let (call, normal) = (
+            in_funclet(handler, vec![frame.into()]),
+            if unwind.is_some() { self.function.add_block() } else { stub },
+        );
         let op = match unwind {
             Some(unwind) => Op::Invoke { call, normal, unwind },
             None => Op::Call(call),
         };
-        let index = self.function.append(stub, op, if region.role == Role::Catch { Type::I32 } else { Type::Void });
+        let index = self.function.append(
+            stub,
+            op,
+            if region.role == Role::Catch { Type::I32 } else { Type::Void },
+        );
 
-        let continuations: Vec<_> = self.from.continuations(child).map(|to| self.blocks[&to]).collect();
+        let continuations: Vec<_> =
+            self.from.continuations(child).map(|to| self.blocks[&to]).collect();
         let mut cases = Vec::new();
         for (case, &to) in (0..).zip(&continuations) {
             let exit = self.function.add_block();
             self.function.append(exit, Op::CatchRet { pad, to }, Type::Void);
             cases.push((Operand::i32(case), exit));
         }
-        let ends_cleanup = |&block: &BlockId| matches!(self.from.original.ending(block), Op::CleanupRet { .. });
+        let ends_cleanup =
+            |&block: &BlockId| matches!(self.from.original.ending(block), Op::CleanupRet { .. });
         let ending = match cases.pop() {
             Some((_, default)) => Op::Switch { value: index.into(), default, cases },
             None if region.blocks.iter().any(ends_cleanup) => Op::CleanupRet { pad, unwind },

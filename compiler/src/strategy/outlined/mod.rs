@@ -9,7 +9,10 @@
 mod capture;
 mod extract;
 
-use ehfuzz_ir::{Arch, AttrFlags, Builtin, FuncId, Function, Linkage, Module, Op, Operand, Signature, Target, Type, edit};
+use ehfuzz_ir::{
+    Arch, AttrFlags, Builtin, FuncId, Function, Linkage, Module, Op, Operand, Signature, Target,
+    Type, edit,
+};
 use rustc_hash::FxHashMap;
 
 use self::capture::CaptureBlock;
@@ -25,16 +28,26 @@ use crate::regions::{Regions, Role, pads};
 /// The largest alignment of a local that the capture block of `function` can hold. On x86-64 a table
 /// gives a catch object's offset from the frame, so a block that holds one cannot be realigned.
 pub(crate) fn largest_direct_align(function: &Function, target: Target) -> u32 {
-    let is_pinned = target.arch() == Arch::X64 && pads(function).any(|(_, pad)| capture::catch_object(&function[pad].op).is_some());
+    let is_pinned = target.arch() == Arch::X64
+        && pads(function).any(|(_, pad)| capture::catch_object(&function[pad].op).is_some());
     if is_pinned { stack_alignment(target) } else { u32::MAX }
 }
 
 /// Outlines the handlers of `parents`, which are prepared, and says whether that changed anything.
-pub(crate) fn outline(module: &mut Module, parents: &[FuncId], target: Target, faults: Faults, placement: &mut Placement) -> Result<bool> {
+pub(crate) fn outline(
+    module: &mut Module,
+    parents: &[FuncId],
+    target: Target,
+    faults: Faults,
+    placement: &mut Placement,
+) -> Result<bool> {
     let mut plans = Vec::new();
     for &id in parents {
         let function = &module.functions[id];
-        let (regions, escaped) = (Regions::new(function, module.personality_of(function)), escaped_locals(module, function));
+        let (regions, escaped) = (
+            Regions::new(function, module.personality_of(function)),
+            escaped_locals(module, function),
+        );
         if regions.handlers().next().is_some() || !escaped.is_empty() {
             let block = CaptureBlock::new(function, &regions, escaped, target.layout(), faults);
             plans.push((id, regions, block.map_err(|error| error.inside(&function.symbol))?));
@@ -43,8 +56,9 @@ pub(crate) fn outline(module: &mut Module, parents: &[FuncId], target: Target, f
     if plans.is_empty() {
         return Ok(false);
     }
-    let [escape, recover, address] = [Builtin::LocalEscape, Builtin::LocalRecover, Builtin::LocalAddress]
-        .map(|builtin| edit::declare_builtin(module, builtin, &Type::Ptr));
+    let [escape, recover, address] =
+        [Builtin::LocalEscape, Builtin::LocalRecover, Builtin::LocalAddress]
+            .map(|builtin| edit::declare_builtin(module, builtin, &Type::Ptr));
     let intrinsics = FrameIntrinsics { escape, recover, address };
 
     let escaped = plans.iter().map(|(id, _, block)| (*id, &block.escaped[..])).collect();
@@ -53,11 +67,19 @@ pub(crate) fn outline(module: &mut Module, parents: &[FuncId], target: Target, f
         let mut functions = cranelift_entity::PrimaryMap::new();
         functions.push(*root);
         for (_, region) in regions.handlers() {
-            let handler = handler_declaration(&module.functions[*root], region.role, functions.len());
+            let handler =
+                handler_declaration(&module.functions[*root], region.role, functions.len());
             functions.push(module.functions.push(handler));
         }
         let original = module.functions[*root].clone();
-        let extraction = Extraction { original: &original, regions, block, functions: &functions, intrinsics, faults };
+        let extraction = Extraction {
+            original: &original,
+            regions,
+            block,
+            functions: &functions,
+            intrinsics,
+            faults,
+        };
         extraction.run(module, placement);
         module.functions[*root].attrs.flags |= AttrFlags::NOINLINE;
         module.functions[*root].attrs.other.retain(|attr| &**attr != "alwaysinline");
@@ -70,7 +92,10 @@ pub(crate) fn outline(module: &mut Module, parents: &[FuncId], target: Target, f
 /// A handler takes the frame. A catch returns the index of its continuation.
 fn handler_declaration(parent: &Function, role: Role, index: usize) -> Function {
     let result = if role == Role::Catch { Type::I32 } else { Type::Void };
-    let mut handler = Function::new(format!("{}${role}${index}", parent.name()), Signature::new(result, vec![Type::Ptr]));
+    let mut handler = Function::new(
+        format!("{}${role}${index}", parent.name()),
+        Signature::new(result, vec![Type::Ptr]),
+    );
     handler.symbol.linkage = Linkage::Internal;
     handler.symbol.comdat.clone_from(&parent.symbol.comdat);
     handler.attrs.flags = AttrFlags::NOINLINE | AttrFlags::UWTABLE;
@@ -89,16 +114,26 @@ fn redirect_recovers(module: &mut Module, escaped: &FxHashMap<FuncId, &[i32]>, f
         for value in recovers {
             let Op::Call(mut call) = function[value].op.clone() else { continue };
             let [Operand::Function(owner), _, index] = &mut call.args[..] else { continue };
-            let Some(&offset) = escaped.get(owner).zip(index.as_int()).and_then(|(all, index)| all.get(index as usize)) else {
+            let Some(&offset) = escaped
+                .get(owner)
+                .zip(index.as_int())
+                .and_then(|(all, index)| all.get(index as usize))
+            else {
                 continue;
             };
             *index = Operand::i32(0);
             let block = function.create(Op::Call(call), Type::Ptr);
-            function[value].op = capture::field(block, if faults.has(BackendFault::EscapedOffsetDropped) { 0 } else { offset });
+            function[value].op = capture::field(
+                block,
+                if faults.has(BackendFault::EscapedOffsetDropped) { 0 } else { offset },
+            );
             before.insert(value, block);
         }
         for block in function.layout.clone().into_iter().filter(|_| !before.is_empty()) {
-            let insts = function[block].insts.iter().flat_map(|value| before.get(value).into_iter().chain([value]));
+            let insts = function[block]
+                .insts
+                .iter()
+                .flat_map(|value| before.get(value).into_iter().chain([value]));
             function[block].insts = insts.copied().collect();
         }
     }
