@@ -163,10 +163,11 @@ impl Layout<'_> {
                 })?;
                 spills = Place::Own(self.spills(&mut cursor)?);
             }
-            // The x86 runtime saves what a handler may overwrite.
-            let saved = match self.abi.arch {
-                Arch::X64 => used[region] | self.pointers.reserved(self.abi),
-                Arch::X86 => set_of(&[BP]),
+            // The x86 runtime saves its own registers around a catch or a cleanup. Wine's does not
+            // around a filter.
+            let saved = match (self.abi.arch, part.role) {
+                (Arch::X86, Role::Catch | Role::Cleanup) => set_of(&[BP]),
+                _ => used[region] | self.pointers.reserved(self.abi),
             };
             frame.stacks.push(self.stack(region, cursor, saved, spills)?);
         }

@@ -259,7 +259,11 @@ impl Numbering<'_> {
             let object = match object {
                 Operand::Value(address) => match self.catch_object(pad.function, *address) {
                     None => {
-                        return refuse(function, *address, "a catch object must be a static alloca");
+                        return refuse(
+                            function,
+                            *address,
+                            "a catch object must be a static alloca",
+                        );
                     }
                     found => found,
                 },

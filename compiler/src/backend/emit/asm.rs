@@ -197,9 +197,7 @@ impl<'a> Assembler<'a> {
     fn encode(&mut self, code: Code, instruction: std::result::Result<Instruction, IcedError>) {
         match instruction.and_then(|instruction| self.encoder.encode(&instruction, ENCODING_IP)) {
             Ok(length) => self.offset += length as u32,
-            Err(error) => {
-                drop(self.error.get_or_insert(format!("cannot encode {code:?}: {error}")))
-            }
+            Err(error) => _ = self.error.get_or_insert(format!("cannot encode {code:?}: {error}")),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Writes the finished sections and symbols as COFF.
 
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
-use ehfuzz_ir::Arch;
+use ehfuzz_ir::{Arch, Target};
 use object::write::{self, Comdat, Mangling, Object, SymbolSection};
 use object::{
     Architecture, BinaryFormat, ComdatKind, Endianness, RelocationFlags, SymbolFlags, SymbolKind,
@@ -23,6 +23,11 @@ impl Sections {
         let mut written = Written::new();
         for section in self.list.values_mut() {
             let (name, kind) = name_and_kind(section.kind);
+            // GNU ld tells comdats apart by their sections' names.
+            let name = match section.group.filter(|_| symbols.target == Target::X64Gnu) {
+                Some(key) => format!("{name}${}", symbols.entries[key].name),
+                None => name.to_owned(),
+            };
             let id = file.add_section(Vec::new(), name.into(), kind);
             file.set_section_data(id, std::mem::take(&mut section.bytes), section.alignment.into());
             file.section_symbol(id);

@@ -28,7 +28,7 @@ pub(super) struct Entry {
 
 pub(in crate::backend) struct Symbols<'a> {
     module: &'a Module,
-    target: Target,
+    pub(super) target: Target,
     pub(super) entries: PrimaryMap<SymbolId, Entry>,
     by_name: FxHashMap<String, SymbolId>,
     functions: SecondaryMap<FuncId, Option<SymbolId>>,
