@@ -64,8 +64,7 @@ pub(super) enum Kind {
     Recover(FuncId, u32),
     /// Copies the third operand, a double, over the first if the condition holds.
     MoveDoubleIf(ConditionCode),
-    /// Replaces the x87 stack's two values with their remainder.
-    Remainder,
+
     /// Lowers the stack by the accumulator, and defines it as the new memory's address.
     GrowStack,
     /// Records the stack pointer for the runtime, after it moved.

@@ -159,7 +159,7 @@ impl<'a> Assembler<'a> {
         self.transfer(self.conditional_jump(condition), Reference::Label(to));
     }
 
-    /// A conditional jump to a point near this one, counted from the jump's end.
+    /// Skips the next `distance` bytes if the condition holds.
     pub(super) fn hop_if(&mut self, condition: ConditionCode, distance: i32) {
         const SHORT_JUMP_BYTES: i32 = 2;
         let code = self.conditional_jump(condition).as_short_branch();

@@ -1,7 +1,7 @@
 //! Encodes one allocated instruction, or one of the allocator's moves.
 
 use ehfuzz_ir::Arch;
-use iced_x86::{Code, ConditionCode, Register};
+use iced_x86::{Code, ConditionCode};
 use regalloc2::{Allocation, PReg, RegClass};
 use smallvec::SmallVec;
 
@@ -37,7 +37,7 @@ impl Emitter<'_, '_, '_> {
             Kind::MoveDoubleIf(condition) => {
                 self.move_double_if(condition, registers[0], registers[2])
             }
-            Kind::Remainder => self.remainder(),
+
             Kind::GrowStack => {
                 self.convention.grow_stack(self);
                 let overlaps = self.faults.has(BackendFault::AllocaOverlapsArguments);
@@ -143,17 +143,6 @@ impl Emitter<'_, '_, '_> {
         self.asm.hop_if(negation(condition), 3 + i32::from(needs_prefix));
         let operands = [to, from].map(|reg| Operand::Reg(register(reg, Width::Qword)));
         self.asm.op(Code::Movaps_xmm_xmmm128, &operands);
-    }
-
-    /// `fprem` reduces step by step, and says in its status whether it is done.
-    fn remainder(&mut self) {
-        const INCOMPLETE: i64 = 1 << 10;
-        let start = self.asm.offset();
-        self.asm.op(Code::Fprem, &[]);
-        self.asm.op(Code::Fnstsw_AX, &[Operand::Reg(Register::AX)]);
-        self.asm.op(Code::Test_EAX_imm32, &[Operand::Reg(Register::EAX), Operand::Imm(INCOMPLETE)]);
-        self.asm.hop_if(ConditionCode::ne, start as i32 - self.asm.offset() as i32 - 2);
-        self.asm.op(Code::Fstp_sti, &[Operand::Reg(Register::ST1)]);
     }
 }
 

@@ -144,15 +144,20 @@ impl Selector<'_, '_> {
         Ok(self.sign_fill(int).into())
     }
 
-    /// Calls a cdecl routine of the runtime that returns nothing.
-    pub(super) fn call_runtime(&mut self, name: &str, args: &[Word]) -> Result<Value> {
+    /// Calls a cdecl routine of the runtime.
+    pub(super) fn call_runtime(
+        &mut self,
+        name: &str,
+        args: &[Word],
+        result: &Type,
+    ) -> Result<Value> {
         let callee = Word::Address(Anchor::Symbol(self.symbols.runtime(name)), 0);
         self.call_words(&Request {
             callee,
             args,
             conv: &CallConv::C,
             variadic: false,
-            result: &Type::Void,
+            result,
             unwind: None,
         })
     }

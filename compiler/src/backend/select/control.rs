@@ -113,7 +113,7 @@ impl Selector<'_, '_> {
                         ErrorKind::Refused.because("a token landingpad has no exception to resume")
                     );
                 };
-                self.call_runtime("_Unwind_Resume", &[pointer])?;
+                self.call_runtime("_Unwind_Resume", &[pointer], &Type::Void)?;
                 self.push(Kind::Trap, &[]);
             }
             Op::Unreachable => self.push(Kind::Trap, &[]),

@@ -7,8 +7,7 @@ use regalloc2::{RegClass, VReg};
 use super::Selector;
 use super::builder::Use;
 use super::value::{Int, Value, Word};
-use crate::backend::abi::{AX, Width, set_of};
-use crate::backend::mir::Kind;
+use crate::backend::abi::Width;
 use crate::error::Result;
 
 const SIGN_BIT: u64 = 1 << 63;
@@ -26,18 +25,13 @@ impl Selector<'_, '_> {
         self.double_constant(((1u64 << exponent) as f64).to_bits())
     }
 
+    /// Any operation but the remainder, which is a call.
     pub(super) fn float_binary(&mut self, op: BinaryOp, lhs: VReg, rhs: VReg) -> VReg {
         let code = match op {
             BinaryOp::FAdd => Code::Addsd_xmm_xmmm64,
             BinaryOp::FSub => Code::Subsd_xmm_xmmm64,
             BinaryOp::FMul => Code::Mulsd_xmm_xmmm64,
-            BinaryOp::FDiv => Code::Divsd_xmm_xmmm64,
-            _ => {
-                self.push_x87(rhs);
-                self.push_x87(lhs);
-                self.push_clobbering(Kind::Remainder, &[], set_of(&[AX]));
-                return self.pop_x87();
-            }
+            _ => Code::Divsd_xmm_xmmm64,
         };
         self.modify(code, Width::Qword, lhs, read(rhs))
     }

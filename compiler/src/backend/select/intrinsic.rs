@@ -62,7 +62,7 @@ impl Selector<'_, '_> {
         for (arg, operand) in args.iter_mut().zip(operands) {
             *arg = self.value(operand)?.first().copied().unwrap_or(*arg);
         }
-        self.call_runtime(name, &args)
+        self.call_runtime(name, &args, &Type::Void)
     }
 
     fn arithmetic(&mut self, builtin: Builtin, args: &[Int], result: &Type) -> Option<Value> {

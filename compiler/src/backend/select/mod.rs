@@ -15,7 +15,7 @@ mod memory;
 mod value;
 
 use cranelift_entity::SecondaryMap;
-use ehfuzz_ir::{BlockId, FuncId, Function, Module, Op, Type, ValueId};
+use ehfuzz_ir::{BinaryOp, BlockId, FuncId, Function, Module, Op, Type, ValueId};
 use regalloc2::VReg;
 use smallvec::SmallVec;
 
@@ -208,6 +208,10 @@ impl<'a> Selector<'a, '_> {
     /// Selects an instruction or a constant expression that does not change the flow of control.
     fn compute(&mut self, op: &Op, ty: &Type) -> Result<Value> {
         Ok(match op {
+            Op::Binary { op: BinaryOp::FRem, lhs, rhs, .. } => {
+                let args = [self.double(lhs)?, self.double(rhs)?].map(Word::Register);
+                self.call_runtime("fmod", &args, ty)?
+            }
             Op::Binary { op, lhs, rhs, .. } if *ty == Type::Double => {
                 let (lhs, rhs) = (self.double(lhs)?, self.double(rhs)?);
                 Word::Register(self.float_binary(*op, lhs, rhs)).into()
