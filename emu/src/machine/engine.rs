@@ -7,6 +7,7 @@ use iced_x86::{Instruction, InstructionInfoFactory, Mnemonic, Register};
 use unicorn_engine::{Context, MemType, Mode, RegisterX86, TlbEntry, TlbType, Unicorn, uc_error};
 
 use super::ffi::Arena;
+use super::hazards::hazards;
 use super::monitor::Interruption;
 use super::{Gpr, Monitor, RegisterSet, Registers, decode, disassemble};
 use crate::layout::{self, PAGE};
@@ -132,6 +133,14 @@ impl Engine {
             self.unicorn.ctl_remove_cache(old.start, old.end)?;
         }
         self.loads += 1;
+        // Unicorn stops at an exit without translating what is there.
+        match &hazards(image)[..] {
+            [] => self.unicorn.ctl_exits_disable()?,
+            exits => {
+                self.unicorn.ctl_exits_enable()?;
+                self.unicorn.ctl_set_exits(exits)?;
+            }
+        }
         let monitor = self.monitor_mut();
         monitor.load(image);
         monitor.memory.reset(image);
@@ -153,7 +162,9 @@ impl Engine {
         let result = self.unicorn.emu_start(pc, 0, 0, 0);
         let pc = self.unicorn.pc_read().unwrap_or_default();
         match self.monitor_mut().interruption.take() {
-            None if result.is_ok() => Stop::Stub(pc.wrapping_sub(1)),
+            None if result.is_ok() && pc < self.monitor().memory.code().start => {
+                Stop::Stub(pc.wrapping_sub(1))
+            }
             None => self.bad_instruction(pc),
             Some(Interruption::Forbidden(address)) => self.bad_instruction(address),
             Some(Interruption::Vector(DIVIDE_ERROR)) => Stop::DivisionFault(self.recover(pc)),

@@ -4,6 +4,7 @@ mod audit;
 mod blocks;
 mod engine;
 mod ffi;
+mod hazards;
 mod memory;
 mod monitor;
 mod registers;

@@ -20,6 +20,9 @@ pub(crate) const END_OF_CHAIN: u64 = 0xffff_ffff;
 /// Later violations are mostly echoes of the first.
 const MAX_VIOLATIONS: usize = 32;
 
+/// More than the stack has room for, unless calls are made and never returned from.
+const MAX_FRAMES: usize = 1 << 17;
+
 /// What a callee owes its caller.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Callee {
@@ -124,6 +127,9 @@ impl Monitor {
 
     pub(super) fn enter_block(&mut self, address: u64, size: u32) -> Result<(), Interruption> {
         self.arrive(address);
+        if self.frames.len() > MAX_FRAMES {
+            return Err(Interruption::Failed(Cause::StackOverflow));
+        }
         let Some(id) = self.blocks.find(self.memory.view(), address, size) else { return Ok(()) };
         let block = *self.blocks.get(id);
         self.last_site = block.last;

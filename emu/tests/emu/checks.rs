@@ -160,6 +160,14 @@ fn a_continuation_gets_junk_in_volatile_registers_and_dead_stack() {
 }
 
 #[test]
+fn a_handler_gets_none_of_its_parents_registers() {
+    let good = CATCH_X64.replace("lea rbp, [rdx + 48]", "mov eax, 7; mov [rdx + 40], eax");
+    let good = good.replace("mov eax, ebx", "mov eax, [rsp + 40]");
+    let run = plant(X64, &good, ("mov eax, 7", "mov eax, ebx"), &Options::default());
+    assert!(matches!(run.outcome, Outcome::Returned(junk) if junk != 7));
+}
+
+#[test]
 fn the_audit_sees_unwind_info_that_no_exception_uses() {
     let good = ".globl main
         .seh_proc main

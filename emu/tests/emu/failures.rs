@@ -1,6 +1,6 @@
 //! Whatever guest code does, the run ends with a named result and its place.
 
-use ehfuzz_emu::{Access, Cause, Options};
+use ehfuzz_emu::{Access, Cause, Emulator, Options, Outcome};
 
 use crate::support::*;
 
@@ -16,8 +16,11 @@ fn bad_instructions_and_accesses_are_named() {
         ("in eax, dx", "invalid-instruction"),
         ("mov fs, ax", "invalid-instruction"),
         ("vpaddd ymm0, ymm1, ymm2", "invalid-instruction"),
+        // `lock btr cx, sp`, which aborts unicorn if it is translated.
+        (".byte 0x66, 0xf0, 0x0f, 0xb3, 0xe1", "invalid-instruction"),
         ("1: jmp 1b", "instruction-limit"),
         ("1: call 1b", "stack-overflow"),
+        ("1: call 2f; 2: .byte 0x58; jmp 1b", "stack-overflow"),
         ("call absent", "missing-import"),
         ("mov eax, 0x700000; mov [eax], eax", "wild-access"),
     ];
@@ -106,4 +109,19 @@ fn a_double_free_is_refused() {
     let (_, run) =
         exec(&[&program(X64, "c++", &[], "int main() { int *p = new int; delete p; delete p; }")]);
     assert_eq!(failure(&run).0.kind(), "bad-runtime-call");
+}
+
+#[test]
+fn an_emulator_is_sound_after_a_failure() {
+    let mut emulator = Emulator::new();
+    let mut outcome = |code: &str| {
+        let image = link(&[&assemble(X64, &format!(".globl main\nmain: {code}; ret"))]);
+        emulator.exec(&image, &Options::default(), &mut std::io::sink()).unwrap().outcome
+    };
+    for bad in
+        [".byte 0xf0, 0x0f, 0xb3, 0xe1", "std; xor ecx, ecx; div ecx", "mov esp, 1; ret", "int3"]
+    {
+        assert!(matches!(outcome(bad), Outcome::Failed(_) | Outcome::Escaped(_)), "{bad}");
+        assert_eq!(outcome("mov eax, 7"), Outcome::Returned(7), "{bad}");
+    }
 }
