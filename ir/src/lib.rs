@@ -8,6 +8,7 @@ mod parse;
 mod personality;
 mod print;
 mod target;
+mod verify;
 
 pub use builtin::Builtin;
 pub use edit::Builder;
@@ -17,3 +18,4 @@ pub use parse::*;
 pub use personality::{Personality, PersonalityTraits};
 pub use print::{Dialect, Names, print, print_inst};
 pub use target::{Arch, DataLayout, Target};
+pub use verify::*;
