@@ -13,7 +13,7 @@ catalogue! {
         DemotionStopsAtCatchswitch: Pass, ANY, "demotion stores nothing for a phi's edge that comes from a catchswitch";
         InlinedCaptureBlock: Pass, ANY, "a function is inlined though its handlers reach into its frame";
         InlinedWithoutBundle: Pass, ANY, "calls inlined into a funclet get no funclet bundle";
-        HoistedDynamicAlloca: Pass, ANY, "inlining hoists a dynamic alloca to the entry block";
+        InlinedAllocaHoisted: Pass, ANY, "inlining hoists a dynamic alloca to the entry block";
         InlinedPadUnwindsToCaller: Pass, ANY, "a pad inlined through an invoke still unwinds to the caller";
         InlinedNounwindUnderSeh: Pass, ANY, "a nounwind call inlined through an invoke stays a call though the personality catches faults";
         InlinedPadLacksClauses: Pass, ANY, "a landingpad inlined through an invoke does not get the outer pad's clauses";

@@ -103,7 +103,7 @@ impl Body {
 
     /// Moves the callee's frame into the caller's. A dynamic alloca stays where it runs.
     fn hoist_allocas(&self, caller: &mut Function, context: &Context) {
-        let is_careless = context.has(PassFault::HoistedDynamicAlloca);
+        let is_careless = context.has(PassFault::InlinedAllocaHoisted);
         let mut allocas = Vec::new();
         for &block in &self.blocks[..if is_careless { self.blocks.len() } else { 1 }] {
             let Function { blocks, values, .. } = caller;
