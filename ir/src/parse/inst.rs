@@ -60,17 +60,16 @@ impl Parser<'_> {
         let opcode = self.advance().text;
         let flags = self.op_flags();
         Ok(Some(match opcode {
-            "load" | "store" if self.at("atomic") => return Ok(None),
             "alloca" => return self.alloca(),
             "load" => {
-                let (volatile, ty) = (self.eat("volatile"), self.ty()?);
+                let (volatile, ty) = (self.volatility(), self.ty()?);
                 self.refuse_function_pointer()?;
-                (Op::Load { ptr: self.next_operand()?, volatile, align: self.align()? }, ty)
+                (Op::Load { ptr: self.next_operand()?, volatile, align: self.access_align()? }, ty)
             }
             "store" => {
-                let (volatile, value) = (self.eat("volatile"), self.typed_operand()?);
+                let (volatile, value) = (self.volatility(), self.typed_operand()?);
                 let ptr = self.next_operand()?;
-                (Op::Store { value, ptr, volatile, align: self.align()? }, Type::Void)
+                (Op::Store { value, ptr, volatile, align: self.access_align()? }, Type::Void)
             }
             "getelementptr" => self.gep(flags)?,
             "icmp" => {
@@ -169,6 +168,21 @@ impl Parser<'_> {
         self.expect(",")?;
         let rhs = self.operand(&ty)?;
         Ok((ty, lhs, rhs))
+    }
+
+    /// Programs have one thread, so an atomic access is read as a volatile one. clang makes every
+    /// volatile access atomic for the MSVC targets.
+    fn volatility(&mut self) -> bool {
+        self.eat("atomic") | self.eat("volatile")
+    }
+
+    /// The alignment of a load or a store, after any atomic ordering.
+    fn access_align(&mut self) -> Result<u32> {
+        if self.at("syncscope") {
+            self.skip_word()?;
+        }
+        ["unordered", "monotonic", "acquire", "release", "seq_cst"].iter().any(|it| self.eat(it));
+        self.align()
     }
 
     fn align(&mut self) -> Result<u32> {
