@@ -14,8 +14,14 @@ mod dice;
 mod feature;
 mod grow;
 mod lower;
+mod mutate;
 mod program;
+mod source;
 
 pub use config::{Config, Form, Kind};
 pub use feature::{Feature, FeatureSite, Features};
+pub use mutate::{Mutant, mutate, perturb};
 pub use program::{Program, from_seed, generate, seed_bytes};
+pub use source::{
+    ExpectedCall, ExpectedOutcome, ExpectedRun, Inexpressible, Language, Reaction, Source,
+};

@@ -8,7 +8,7 @@ mod walk;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use ehfuzz_ir::{BinaryOp, CallConv, IntPredicate, Personality, Target, Type};
 
-pub(crate) use walk::{Access, any_stmt};
+pub(crate) use walk::{Access, accesses, any_stmt};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct VarId(u32);

@@ -19,12 +19,21 @@ const PUBLIC_BASE: u64 = 2;
 const OFFSET_SHIFT: u32 = 8;
 
 impl Thrown {
+    /// The symbol that a handler names.
+    pub(crate) fn symbol(self, gnu: bool) -> String {
+        if gnu {
+            format!("_ZTI{}", self.gnu_name())
+        } else {
+            format!("??_R0{}@8", self.msvc_name())
+        }
+    }
+
     /// The name in a type descriptor, without its leading dot.
-    pub(crate) fn msvc_name(self) -> &'static str {
+    fn msvc_name(self) -> &'static str {
         ["?AUTracked@@", "?AUDerived@@", "?AUBase@@", "H", "_J"][self as usize]
     }
 
-    pub(crate) fn gnu_name(self) -> &'static str {
+    fn gnu_name(self) -> &'static str {
         ["7Tracked", "7Derived", "4Base", "i", "x"][self as usize]
     }
 }
@@ -67,7 +76,7 @@ impl Unit<'_> {
         if self.plan.target == Target::X64Gnu {
             return self.gnu_type_info(ty);
         }
-        self.internal(&format!("??_R0{}@8", ty.msvc_name()), GlobalKind::Variable, |unit| {
+        self.internal(&ty.symbol(false), GlobalKind::Variable, |unit| {
             let vtable = unit.external("??_7type_info@@6B@", Type::Ptr);
             record(vec![vtable, Operand::Null, c_string(&format!(".{}", ty.msvc_name()))])
         })
@@ -139,7 +148,7 @@ impl Unit<'_> {
     fn gnu_type_info(&mut self, ty: Thrown) -> Operand {
         let name = ty.gnu_name();
         match ty {
-            Thrown::Int | Thrown::Wide => self.external(&format!("_ZTI{name}"), Type::Ptr),
+            Thrown::Int | Thrown::Wide => self.external(&ty.symbol(true), Type::Ptr),
             Thrown::Base => self.gnu_class(name, "17__class", |_| Vec::new()),
             Thrown::Tracked => self
                 .gnu_class(name, "20__si_class", |unit| vec![unit.gnu_type_info(Thrown::Derived)]),

@@ -1,0 +1,110 @@
+//! Structured programs as C++ or as C with SEH, so that front ends are tested too.
+
+mod harness;
+mod print;
+mod shrink;
+
+use ehfuzz_ir::Target;
+use strum::{Display, EnumString, VariantArray};
+
+use crate::ast::{Plan, Stmt, any_stmt};
+use crate::program::{plan, seed_bytes};
+use crate::{Config, Feature, Form, Kind, Program};
+pub use harness::{ExpectedCall, ExpectedOutcome, ExpectedRun, Inexpressible, Reaction};
+
+/// A source language.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub enum Language {
+    /// C++17, for clang, g++ and MSVC.
+    Cpp,
+    /// C with `__try`, for clang and MSVC.
+    C,
+}
+
+/// A structured program that can be printed as source, and whose IR behaves the same.
+#[derive(Clone, Debug)]
+pub struct Source {
+    plan: Plan,
+    language: Language,
+}
+
+impl Source {
+    /// The program of a seed, for one of the config's targets and with its features. The forms and
+    /// kinds do not apply. None if no target has the language: GNU has no `__try`.
+    pub fn from_seed(seed: u64, language: Language, config: &Config) -> Option<Source> {
+        use Feature::*;
+        let (forms, absent) = match language {
+            Language::Cpp => (vec![Form::Funclet, Form::Landingpad], [Seh, FilterClause]),
+            Language::C => (vec![Form::Funclet], [CxxFunclet, ExceptHandler4]),
+        };
+        let config = Config {
+            forms,
+            kinds: vec![Kind::Structured],
+            features: config
+                .features
+                .without(&absent)
+                .without(&[TokenLandingpad, MixedPersonalities]),
+            for_llvm: true,
+            ..config.clone()
+        };
+        let plan = config.is_satisfiable().then(|| plan(&seed_bytes(seed), &config).0)?;
+        (plan.seh_only == (language == Language::C)).then_some(Source { plan, language })
+    }
+
+    /// Its language.
+    pub fn language(&self) -> Language {
+        self.language
+    }
+
+    /// The target whose runtime [`Source::program`] follows. MSVC's and GNU's differ in when they
+    /// copy a catch parameter.
+    pub fn target(&self) -> Target {
+        self.plan.target
+    }
+
+    /// The same program as IR.
+    pub fn program(&self) -> Program {
+        let form = if self.target() == Target::X64Gnu { Form::Landingpad } else { Form::Funclet };
+        Program::new(&self.plan, form, Kind::Structured)
+    }
+
+    /// A file that defines the program's functions, and only declares its events.
+    pub fn functions(&self) -> String {
+        print::print(self, false).text
+    }
+
+    /// A whole file, whose `main` makes each run and compares. It prints `ok` and returns 0, or
+    /// prints the first difference and exits with 1.
+    pub fn file(&self, runs: &[ExpectedRun]) -> Result<String, Inexpressible> {
+        harness::file(self, runs)
+    }
+
+    /// Whether [`Source::file`] takes this run.
+    pub fn accepts(&self, run: &ExpectedRun) -> bool {
+        self.file(std::slice::from_ref(run)).is_ok()
+    }
+
+    /// Programs that are one step smaller and still defined, the boldest steps first. Taking one
+    /// again and again comes to an end. Their runs differ from this program's.
+    pub fn shrink(&self) -> impl Iterator<Item = Source> + '_ {
+        shrink::candidates(&self.plan).map(|plan| Source { plan, language: self.language })
+    }
+}
+
+/// The indices of the functions that the entry can reach, callees first.
+fn reachable(plan: &Plan) -> Vec<usize> {
+    let mut reached = vec![false; plan.functions.len()];
+    for (index, func) in plan.functions.iter().enumerate().rev() {
+        reached[index] |= index + 1 == plan.functions.len();
+        if reached[index] {
+            any_stmt(&func.body, &mut |stmt| {
+                if let Stmt::Call { callee, .. } = stmt {
+                    reached[*callee] = true;
+                }
+                false
+            });
+        }
+    }
+    (0..reached.len()).filter(|&index| reached[index]).collect()
+}

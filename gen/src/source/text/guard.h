@@ -1,0 +1,4 @@
+template <class Code> struct Guard {
+  Code &code;
+  ~Guard() noexcept(false) { code(); }
+};
