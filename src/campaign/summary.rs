@@ -1,0 +1,207 @@
+//! A campaign's results, as JSON for scripts and as text for people.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::Path;
+
+use ehfuzz_gen::Feature;
+use ehfuzz_oracle::Behaviour;
+use serde::Serialize;
+use strum::VariantArray;
+
+use super::folder::Folder;
+use super::state::State;
+use crate::failure::Kind;
+use crate::finding::Instructions;
+use crate::tally::{Counts, Tally};
+
+/// The `version` of every JSON summary.
+pub(crate) const SUMMARY_VERSION: u32 = 1;
+const TABLE_COLUMNS: usize = 3;
+
+/// The object that `--json` prints. Fields may be added, and never removed or renamed.
+#[derive(Serialize)]
+pub(crate) struct Summary<'a> {
+    version: u32,
+    pub seed: u64,
+    pub programs: u64,
+    pub executions: u64,
+    pub inconclusive: u64,
+    pub seconds: f64,
+    pub findings: Vec<Row>,
+    /// The campaign's folder.
+    pub path: String,
+    inconclusive_reasons: &'a Counts,
+    dropped_runs: &'a Counts,
+    audited_executions: u64,
+    pub pads: Coverage,
+    pub features: BTreeMap<&'static str, Coverage>,
+    pub behaviours: BTreeMap<&'static str, u64>,
+    equivalence: &'a Counts,
+    pub step_seconds: BTreeMap<&'a str, f64>,
+    #[serde(skip)]
+    pub tally: &'a Tally,
+}
+
+/// One finding.
+#[derive(Serialize)]
+pub(crate) struct Row {
+    pub id: String,
+    pub kind: Kind,
+    pub signature: String,
+    pub known: bool,
+    /// The entry of the known list that it matches.
+    pub known_as: Option<String>,
+    pub count: u64,
+    /// The index of the first program that showed it.
+    pub program: u64,
+    pub path: String,
+    pub instructions: Instructions,
+}
+
+/// How often something was there, and how often it ran.
+#[derive(Clone, Copy, Serialize)]
+pub(crate) struct Coverage {
+    pub generated: u64,
+    pub executed: u64,
+}
+
+impl<'a> Summary<'a> {
+    /// The summary of the campaign in `folder`.
+    pub(crate) fn new(state: &'a State, folder: &Path) -> Summary<'a> {
+        let tally = &state.tally;
+        let rows = state.findings.iter().map(|(id, entry)| Row {
+            id: id.clone(),
+            kind: entry.signature.kind,
+            signature: entry.signature.to_string(),
+            known: entry.known.is_some(),
+            known_as: entry.known.clone(),
+            count: entry.count,
+            program: entry.first.index,
+            path: Folder::finding_in(folder, id).display().to_string(),
+            instructions: entry.instructions,
+        });
+        let mut findings: Vec<Row> = rows.collect();
+        findings.sort_by_key(|row| (row.known, row.program));
+        let features = Feature::ALL.iter().map(|feature| {
+            let generated = tally.features_generated.get(feature.name());
+            let executed = tally.features_executed.get(feature.name());
+            (feature.name(), Coverage { generated, executed })
+        });
+        let behaviours = Behaviour::VARIANTS.iter().map(|&behaviour| behaviour.into());
+        Summary {
+            version: SUMMARY_VERSION,
+            seed: state.parts[0].seed,
+            programs: tally.programs,
+            executions: tally.executions,
+            inconclusive: tally.inconclusive.total(),
+            seconds: (state.seconds * 1e3).round() / 1e3,
+            findings,
+            path: folder.display().to_string(),
+            inconclusive_reasons: &tally.inconclusive,
+            dropped_runs: &tally.dropped_runs,
+            audited_executions: tally.audited,
+            pads: Coverage { generated: tally.reachable_pads, executed: tally.executed_pads },
+            features: features.collect(),
+            behaviours: behaviours.map(|name| (name, tally.behaviours.get(name))).collect(),
+            equivalence: &tally.equivalence,
+            step_seconds: tally.microseconds.iter().map(|(n, us)| (n, us as f64 / 1e6)).collect(),
+            tally,
+        }
+    }
+
+    /// The features and behaviours that no program executed.
+    pub(crate) fn gaps(&self) -> Vec<&'static str> {
+        let features = self.features.iter().map(|(name, coverage)| (name, &coverage.executed));
+        let all = features.chain(&self.behaviours);
+        all.filter(|(_, executed)| **executed == 0).map(|(name, _)| *name).collect()
+    }
+
+    fn write_coverage(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "Programs that had a feature / that executed it:")?;
+        let features = self.features.iter();
+        write_table(
+            f,
+            features.map(|(name, it)| (*name, format!("{}/{}", it.generated, it.executed))),
+        )?;
+        writeln!(f, "Programs in which it happened:")?;
+        write_table(f, self.behaviours.iter().map(|(name, count)| (*name, count.to_string())))?;
+        match &self.gaps()[..] {
+            [] => writeln!(f, "Gaps: none."),
+            gaps => writeln!(f, "Gaps, never executed: {}.", gaps.join(", ")),
+        }
+    }
+
+    fn write_counts(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Summary { seed, programs, executions, seconds, audited_executions, .. } = self;
+        writeln!(
+            f,
+            "Seed {seed}: {programs} programs and {executions} executions \
+             ({audited_executions} audited) in {seconds:.1} s."
+        )?;
+        let in_handler = self.tally.behaviours.get(Behaviour::ThrowInHandler.into());
+        writeln!(
+            f,
+            "{:.1}% of reachable pads ran; {:.1}% of programs threw inside a handler.",
+            percent(self.pads.executed, self.pads.generated),
+            percent(in_handler, self.tally.generated)
+        )?;
+        writeln!(f, "Inconclusive programs: {}.", self.inconclusive)?;
+        for (reason, count) in self.inconclusive_reasons.iter() {
+            let example = self.tally.examples.get(reason).map_or("", String::as_str);
+            writeln!(f, "  {count} {reason}; the first: {example}")?;
+        }
+        for (title, counts) in [
+            ("Schedules dropped", self.dropped_runs),
+            ("Functions that z3 compared across a pass", self.equivalence),
+        ] {
+            if counts.total() > 0 {
+                writeln!(f, "{title}: {}.", counts.total())?;
+                counts.iter().try_for_each(|(name, count)| writeln!(f, "  {count} {name}"))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn percent(part: u64, whole: u64) -> f64 {
+    100.0 * part as f64 / whole.max(1) as f64
+}
+
+fn write_table<'a>(
+    f: &mut fmt::Formatter<'_>,
+    cells: impl Iterator<Item = (&'a str, String)>,
+) -> fmt::Result {
+    let cells: Vec<_> = cells.collect();
+    let width = cells.iter().map(|(name, value)| name.len() + 1 + value.len()).max().unwrap_or(0);
+    let rows = cells.len().div_ceil(TABLE_COLUMNS);
+    for row in 0..rows {
+        for (name, value) in cells.iter().skip(row).step_by(rows) {
+            write!(f, "  {name}{value:>0$}", width - name.len())?;
+        }
+        writeln!(f)?;
+    }
+    writeln!(f)
+}
+
+impl fmt::Display for Summary<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write_coverage(f)?;
+        writeln!(f)?;
+        self.write_counts(f)?;
+        let known = self.findings.iter().filter(|row| row.known).count();
+        match self.findings.len() {
+            0 => writeln!(f, "No finding.")?,
+            all => writeln!(f, "Findings: {} new, {known} known.", all - known)?,
+        }
+        for row in &self.findings {
+            let status =
+                row.known_as.as_ref().map_or("new".into(), |name| format!("known, {name}"));
+            let Instructions { original, reduced } = row.instructions;
+            writeln!(f, "\n  {} ({status})  {}", row.id, row.signature)?;
+            writeln!(f, "    programs: {}; instructions: {reduced}, from {original}", row.count)?;
+            writeln!(f, "    {}", row.path)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,91 @@
+//! `ehfuzz equiv`.
+
+use std::path::PathBuf;
+
+use ehfuzz_oracle::smt::{EquivOptions, FunctionVerdict, Solver, Verdict};
+use serde_json::json;
+
+use super::{Status, check, output};
+use crate::campaign::SUMMARY_VERSION;
+use crate::error::Error;
+use crate::input::Source;
+use crate::judge::answer_name;
+use crate::target::TargetName;
+
+/// Ask z3 whether AFTER refines BEFORE, for all arguments and all throw schedules
+#[derive(clap::Args)]
+#[command(after_help = "\
+Each function gets one of: proved, proved up to N iterations, refuted, unknown.
+
+Example:
+  opt -S -passes=simplifycfg before.ll | ehfuzz equiv before.ll -")]
+pub(super) struct Args {
+    /// The original program, or - for standard input
+    before: PathBuf,
+    /// The transformed program, or - for standard input
+    after: PathBuf,
+    /// Compare only this function [default: each that other modules can call]
+    #[arg(long, visible_alias = "entry", value_name = "NAME")]
+    function: Option<String>,
+    /// How often a loop may repeat, and a function call itself
+    #[arg(long, value_name = "N", default_value_t = EquivOptions::default().bound)]
+    bound: u32,
+    /// The work allowed for one function, in z3's units
+    #[arg(long, value_name = "N", default_value_t = EquivOptions::default().rlimit)]
+    rlimit: u32,
+    /// The target whose layout and runtime apply [default: the files' triple]
+    #[arg(long)]
+    target: Option<TargetName>,
+    /// Print the answers as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Args {
+    pub(super) fn run(self) -> Result<Status, Error> {
+        let (before, after) = (Source::read(&self.before)?, Source::read(&self.after)?);
+        if let Some(status) = check::refuse_invalid(&before).max(check::refuse_invalid(&after)) {
+            return Ok(status);
+        }
+        let mut options = EquivOptions::default();
+        options.bound = self.bound;
+        options.rlimit = self.rlimit;
+        options.function = self.function.as_deref().map(|name| name.trim_start_matches('@').into());
+        options.target = self.target.map(|name| before.target(Some(name))).transpose()?;
+        let verdicts = Solver::new().equiv(&before.module, &after.module, &options);
+        if verdicts.is_empty() {
+            return Err(match options.function {
+                Some(name) => Error::BadInput {
+                    place: before.name,
+                    cause: format!("defines no function @{name}"),
+                },
+                None => Error::NoVerdict(format!(
+                    "{} defines no external function; name another with --function",
+                    before.name
+                )),
+            });
+        }
+        self.print(&verdicts)?;
+        let statuses = verdicts.iter().map(|function| match function.verdict {
+            Verdict::Proved | Verdict::ProvedUpTo(_) => Status::Clean,
+            Verdict::Refuted(_) => Status::Found,
+            Verdict::Unknown(_) => Status::NoVerdict,
+        });
+        Ok(statuses.fold(Status::Clean, Status::max))
+    }
+
+    fn print(&self, verdicts: &[FunctionVerdict]) -> Result<(), Error> {
+        if !self.json {
+            return verdicts
+                .iter()
+                .try_for_each(|it| output::line(format!("@{}: {}", it.name, it.verdict)));
+        }
+        let functions = verdicts.iter().map(|FunctionVerdict { name, verdict, .. }| {
+            json!({ "name": name, "answer": answer_name(verdict), "detail": verdict.to_string() })
+        });
+        let functions: Vec<_> = functions.collect();
+        output::json(
+            &json!({ "version": SUMMARY_VERSION, "bound": self.bound, "functions": functions }),
+        )
+    }
+}

@@ -1,0 +1,89 @@
+//! `ehfuzz exec`.
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use ehfuzz_emu::{Emulator, Externals, Image, Object, Options, Outcome};
+
+use super::{Status, output};
+use crate::error::Error;
+use crate::target::TargetName;
+use crate::wine::Wine;
+use crate::{console, input};
+
+/// Link COFF objects in memory and run their `main` in the emulator
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ehfuzz exec case.obj driver.obj")]
+pub(super) struct Args {
+    /// The objects, all for x86-64 or all for x86
+    #[arg(required = true, value_name = "OBJECT")]
+    objects: Vec<PathBuf>,
+    /// Check the unwind tables from every executed instruction
+    #[arg(long)]
+    audit: bool,
+    /// Print the unwinder's steps on standard error
+    #[arg(long)]
+    steps: bool,
+    /// Give up after this many instructions
+    #[arg(long, value_name = "N", default_value_t = Options::for_exec().instruction_limit)]
+    limit: u64,
+    /// Link with lld-link or MinGW and run under real Wine, not in the emulator
+    #[arg(long, value_name = "TARGET", conflicts_with_all = ["audit", "steps", "limit"])]
+    wine: Option<TargetName>,
+}
+
+impl Args {
+    pub(super) fn run(self) -> Result<Status, Error> {
+        let files = self.objects.iter().map(|path| Ok((input::name(path), input::read(path)?)));
+        let files = files.collect::<Result<Vec<_>, Error>>()?;
+        if let Some(target) = self.wine {
+            return under_wine(
+                target,
+                &files.iter().map(|(_, bytes)| &bytes[..]).collect::<Vec<_>>(),
+            );
+        }
+        let objects: Vec<_> = files.iter().map(|(name, bytes)| Object { name, bytes }).collect();
+        let image = Image::link(&objects, &Externals::default())
+            .map_err(|error| Error::Usage(error.to_string()))?;
+
+        let mut options = Options::for_exec();
+        options.audit = self.audit;
+        options.record_steps = self.steps;
+        options.instruction_limit = self.limit;
+        let mut out = BufWriter::new(io::stdout().lock());
+        let run = Emulator::new().exec(&image, &options, &mut out);
+        // The program has ended, and a reader that has gone changes nothing.
+        let _ = out.flush();
+        let run = run.map_err(|error| Error::Usage(error.to_string()))?;
+
+        run.steps.iter().for_each(|step| console::note(&step.to_string()));
+        for violation in &run.violations {
+            console::note(&format!("ehfuzz: warning: machine check: {violation}"));
+        }
+        match run.outcome {
+            Outcome::Returned(0) | Outcome::Exited(0) | Outcome::HostEnded => Ok(Status::Clean),
+            Outcome::Failed(failure) if failure.cause.is_inconclusive() => {
+                Err(Error::NoVerdict(failure.to_string()))
+            }
+            outcome => {
+                console::note(&format!("ehfuzz: the program failed: {outcome}"));
+                Ok(Status::Found)
+            }
+        }
+    }
+}
+
+fn under_wine(target: TargetName, objects: &[&[u8]]) -> Result<Status, Error> {
+    let wine = Wine::new()?;
+    wine.link(TargetName::expand(&[target])[0], objects)?;
+    let finished = wine.run(&[])?;
+    output::print(String::from_utf8_lossy(&finished.stdout))?;
+    if finished.succeeded() {
+        return Ok(Status::Clean);
+    }
+    console::note(&format!(
+        "{}ehfuzz: the program ended with {}",
+        finished.stderr, finished.ending
+    ));
+    Ok(Status::Found)
+}

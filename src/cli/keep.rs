@@ -1,0 +1,82 @@
+//! `ehfuzz keep`.
+
+use std::path::PathBuf;
+
+use super::{Status, output};
+use crate::bench::Bench;
+use crate::diff::{diff, recipe};
+use crate::error::Error;
+use crate::finding::{Finding, shell_line};
+use crate::store::{create_folder, write_atomically};
+use crate::subject::{self, BUILTIN, SubjectOptions};
+
+/// Make a finding a regression test
+#[derive(clap::Args)]
+#[command(after_help = "\
+The test is the reduced program, with comments that give the options of `ehfuzz diff` and what it must
+say. A planted fault or a fault of another compiler must go on being found. A real fault of the built-in
+compiler must be gone, so that test fails until it is fixed.
+
+Example:
+  ehfuzz keep night/findings/3fa9c1e0 --name stale-phi")]
+pub(super) struct Args {
+    /// A finding's folder
+    finding: PathBuf,
+    /// The test's name [default: the finding's id]
+    #[arg(long)]
+    name: Option<String>,
+    /// The folder of the tests
+    #[arg(long, value_name = "DIR", default_value = "corpus/regressions")]
+    corpus: PathBuf,
+}
+
+impl Args {
+    pub(super) fn run(self) -> Result<Status, Error> {
+        let finding = Finding::load(&self.finding)?;
+        let Some(subject) = &finding.record.subject else {
+            return Err(Error::bad_file(
+                &self.finding,
+                "its program is invalid, so no lane can test it",
+            ));
+        };
+        let specimen = finding.smallest();
+        let (pipeline, builtin) = (&specimen.failure.pipeline, subject.spec == BUILTIN);
+        let options = SubjectOptions {
+            passes: Some(pipeline.passes.join(",")),
+            llc_flags: (!builtin).then(|| pipeline.flags.join(" ")),
+            inject: subject.options.inject.iter().filter(|_| builtin).cloned().collect(),
+        };
+
+        let (module, stored) = finding.open(specimen)?;
+        let mut recipe = recipe(&module, stored.target, stored.entries, stored.seed);
+        recipe.checks.equiv = stored.checks.equiv;
+        let mut words =
+            vec![format!("--subject={}", subject.spec), format!("--seed={}", recipe.seed)];
+        words.extend(recipe.entries.iter().map(|entry| format!("--entry={entry}")));
+        words.extend(recipe.checks.equiv.then(|| "--equiv".to_owned()));
+        words.extend(options.words());
+
+        let subjects = [subject::open(&subject.spec, &options)?];
+        let found = diff(&mut Bench::new(), &module, recipe, &subjects).findings;
+        let expectation = match found.first() {
+            _ if builtin && options.inject.is_empty() => "every lane agrees".to_owned(),
+            Some(found) => found.signature().to_string(),
+            None => {
+                return Err(Error::bad_file(&self.finding, "`ehfuzz diff` does not see it fail"));
+            }
+        };
+
+        let name = self.name.unwrap_or_else(|| finding.signature().id());
+        let path = self.corpus.join(format!("{name}.ll"));
+        if path.exists() {
+            return Err(Error::bad_file(&path, "exists already; choose another --name"));
+        }
+        let header =
+            [format!("; diff: {}", shell_line(&words)), format!("; expect: {expectation}")];
+        let header = header.map(|line| line.replace(['\n', '\r'], " ")).join("\n");
+        create_folder(&self.corpus)?;
+        write_atomically(&path, format!("{header}\n{}", finding.text(specimen)).as_bytes())?;
+        output::line(path.display())?;
+        Ok(Status::Clean)
+    }
+}

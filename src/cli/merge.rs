@@ -1,0 +1,39 @@
+//! `ehfuzz merge`.
+
+use std::path::PathBuf;
+
+use super::options::Known;
+use super::{Status, output};
+use crate::campaign::{self, Folder};
+use crate::error::Error;
+
+/// Join the campaigns of several machines
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ehfuzz merge shard-1 shard-2 shard-3 --out night")]
+pub(super) struct Args {
+    /// The campaigns' folders
+    #[arg(required = true, value_name = "DIR")]
+    campaigns: Vec<PathBuf>,
+    /// The folder for the joined campaign
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    #[command(flatten)]
+    known: Known,
+    /// Print the summary as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Args {
+    pub(super) fn run(self) -> Result<Status, Error> {
+        let known = self.known.or_shipped()?;
+        let out = Folder::lock(&self.out)?;
+        if out.has_campaign() {
+            return Err(Error::bad_file(
+                &self.out,
+                "holds a campaign already; name another folder",
+            ));
+        }
+        output::summary(&campaign::merge(&self.campaigns, &out, &known)?, &self.out, self.json)
+    }
+}

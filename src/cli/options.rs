@@ -1,0 +1,114 @@
+//! Options that several commands take.
+
+use std::path::PathBuf;
+
+use crate::case::{Checks, Recipe};
+use crate::error::Error;
+use crate::finding::KnownList;
+use crate::input::Source;
+use crate::subject::{self, BUILTIN, Subject, SubjectOptions};
+use crate::target::TargetName;
+
+/// The compilers to test, and how hard.
+#[derive(Clone, clap::Args)]
+pub(super) struct Subjects {
+    /// The compiler to test: builtin, llvm (the newest installed), llvm-N or llvm:BIN_DIR.
+    /// May be repeated [default: builtin]
+    #[arg(long = "subject", value_name = "SUBJECT")]
+    pub specs: Vec<String>,
+    #[command(flatten)]
+    pub options: SubjectOptions,
+    /// Check the unwind tables from every executed instruction of every program
+    #[arg(long)]
+    audit: bool,
+    /// Have z3 compare every function across every pass
+    #[arg(long)]
+    equiv: bool,
+}
+
+impl Subjects {
+    pub(super) fn open(&self) -> Result<Vec<Box<dyn Subject>>, Error> {
+        let default = [BUILTIN.to_owned()];
+        let specs = if self.specs.is_empty() { &default } else { &self.specs[..] };
+        let mut subjects = subject::open_all(specs, &self.options)?;
+        // Two names of one compiler would count each finding twice.
+        let mut seen = std::collections::BTreeSet::new();
+        subjects.retain(|subject| seen.insert(subject.describe().spec));
+        if !self.options.inject.is_empty() && !seen.contains(BUILTIN) {
+            return Err(Error::Usage("--inject needs the subject `builtin`".to_owned()));
+        }
+        if self.options.llc_flags.is_some() && seen.iter().all(|spec| spec == BUILTIN) {
+            return Err(Error::Usage("--llc-flags needs an LLVM subject".to_owned()));
+        }
+        Ok(subjects)
+    }
+
+    /// The checks that were asked for.
+    pub(super) fn checks(&self) -> Checks {
+        Checks { audit: self.audit, equiv: self.equiv }
+    }
+}
+
+/// Which findings do not count as new.
+#[derive(clap::Args)]
+pub(super) struct Known {
+    /// Take the known findings from this list
+    #[arg(long, value_name = "FILE")]
+    known: Option<PathBuf>,
+    /// Treat every finding as new
+    #[arg(long, conflicts_with = "known")]
+    no_known: bool,
+}
+
+impl Known {
+    /// The list, which is the shipped one unless the user says otherwise.
+    pub(super) fn or_shipped(&self) -> Result<KnownList, Error> {
+        if self.known.is_none() && !self.no_known {
+            Ok(KnownList::shipped())
+        } else {
+            self.or_none()
+        }
+    }
+
+    /// The list, which is empty unless the user gives one.
+    pub(super) fn or_none(&self) -> Result<KnownList, Error> {
+        self.known.as_deref().map_or(Ok(KnownList::default()), KnownList::read)
+    }
+}
+
+/// How to run a user's program.
+#[derive(clap::Args)]
+pub(super) struct Program {
+    /// A function to call. May be repeated [default: each external one that the file defines]
+    #[arg(long = "entry", value_name = "NAME")]
+    entries: Vec<String>,
+    /// Run for this target [default: the file's triple]
+    #[arg(long)]
+    pub target: Option<TargetName>,
+    /// Decides the schedules
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+}
+
+impl Program {
+    pub(super) fn recipe(&self, source: &Source, subjects: &Subjects) -> Result<Recipe, Error> {
+        let module = &source.module;
+        let entries: Vec<String> =
+            self.entries.iter().map(|name| name.trim_start_matches('@').to_owned()).collect();
+        for name in &entries {
+            let defined = module.definitions().find(|(_, function)| function.name() == name);
+            let cause = match defined {
+                None => format!("defines no function @{name}"),
+                Some((_, function)) if function.symbol.linkage.is_local() => {
+                    format!("@{name} is not external, so a compiler may change or drop it")
+                }
+                Some(_) => continue,
+            };
+            return Err(Error::BadInput { place: source.name.clone(), cause });
+        }
+        let mut recipe =
+            crate::diff::recipe(module, source.target(self.target)?, entries, self.seed);
+        recipe.checks.equiv = subjects.equiv;
+        Ok(recipe)
+    }
+}

@@ -1,0 +1,43 @@
+//! Standard output.
+
+use std::fmt::Display;
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::Status;
+use crate::campaign::{State, Summary};
+use crate::error::{Error, IoContext};
+
+/// Prints `text`. A reader that has gone is no error: the command still ends with its own status.
+pub(super) fn print(text: impl Display) -> Result<(), Error> {
+    let mut out = anstream::stdout().lock();
+    match out.write_all(text.to_string().as_bytes()).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.doing("write", Path::new("standard output")),
+    }
+}
+
+/// Prints `text` and a line break.
+pub(super) fn line(text: impl Display) -> Result<(), Error> {
+    print(format_args!("{text}\n"))
+}
+
+/// Prints one JSON object.
+pub(super) fn json(value: &impl Serialize) -> Result<(), Error> {
+    line(serde_json::to_string(value).expect("summaries have only string keys"))
+}
+
+/// Prints a campaign's summary, and gives its status.
+pub(super) fn summary(state: &State, folder: &Path, as_json: bool) -> Result<Status, Error> {
+    let summary = Summary::new(state, folder);
+    if as_json { json(&summary) } else { print(&summary) }?;
+    Ok(if state.has_new_finding() {
+        Status::Found
+    } else if state.tally.crashes() > 0 || summary.programs == 0 && summary.inconclusive > 0 {
+        Status::NoVerdict
+    } else {
+        Status::Clean
+    })
+}

@@ -1,0 +1,116 @@
+//! `ehfuzz reduce`.
+
+use std::path::PathBuf;
+
+use indicatif::ProgressBar;
+
+use super::options::{Program, Subjects};
+use super::saved::Saved;
+use super::{Status, output};
+use crate::bench::Bench;
+use crate::campaign::Folder;
+use crate::error::Error;
+use crate::finding::{Finding, Instructions, Patience};
+use crate::store::write_atomically;
+use crate::{console, input};
+
+/// Shrink a failing program, keeping the same fault
+#[derive(clap::Args)]
+#[command(after_help = "\
+The reduced program goes to standard output, or to -o. A finding's folder is updated too.
+Ctrl-C ends the search and keeps the best program so far.
+
+Examples:
+  ehfuzz reduce night/findings/3fa9c1e0
+  ehfuzz reduce case.ll --subject llvm -o small.ll")]
+pub(super) struct Args {
+    /// A finding's folder, a .ll file or a libFuzzer artifact
+    #[arg(value_name = "FINDING_OR_FILE")]
+    path: PathBuf,
+    #[command(flatten)]
+    program: Program,
+    #[command(flatten)]
+    subjects: Subjects,
+    /// Write the reduced program here
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Write the finding's folder, with its report, under DIR/findings
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+impl Args {
+    pub(super) fn run(self) -> Result<Status, Error> {
+        let saved = Saved::at(&self.path)
+            .ok_or_else(|| Error::bad_file(&self.path, "a folder, but not that of one finding"))?;
+        let mut bench = Bench::new();
+        let (mut finding, own_folder) = self.failing(&mut bench, &saved)?;
+        console::note(&format!("reducing {}", finding.signature()));
+        console::catch_interrupts();
+        finding.finish(&mut bench, Some(&mut Patience::endless(progress())))?;
+
+        let in_out =
+            self.out.as_ref().map(|out| Folder::finding_in(out, &finding.signature().id()));
+        for folder in own_folder.iter().chain(&in_out) {
+            finding.save(folder)?;
+        }
+        let smallest = finding.smallest();
+        let Instructions { original, reduced } = finding.instructions();
+        console::note(&format!("{reduced} instructions, from {original}: {}", smallest.failure));
+        match &self.output {
+            Some(path) => write_atomically(path, finding.text(smallest).as_bytes())?,
+            None => output::print(finding.text(smallest))?,
+        }
+        Ok(Status::Clean)
+    }
+
+    /// The finding to reduce, and its folder if it is the stored one.
+    fn failing(
+        &self,
+        bench: &mut Bench,
+        saved: &Saved,
+    ) -> Result<(Finding, Option<PathBuf>), Error> {
+        let name = input::name(&self.path);
+        let outcome = saved.test(bench, &self.program, &self.subjects)?;
+        let Some(found) = outcome.findings.into_iter().next() else {
+            return Err(match outcome.inconclusive.first() {
+                Some((_, why)) => Error::NoVerdict(format!("{name}: {why}")),
+                None => {
+                    let cause = "every lane agrees, so there is nothing to reduce; \
+                                 does it need --subject or --inject?";
+                    Error::BadInput { place: name, cause: cause.to_owned() }
+                }
+            });
+        };
+        if found.record.subject.is_none() {
+            let cause = format!("not a valid program: {}", found.record.original.failure.message);
+            return Err(Error::BadInput { place: name, cause });
+        }
+        if let Saved::Finding(folder) = saved {
+            let stored = Finding::load(folder)?;
+            let spec =
+                |it: &Finding| it.record.subject.as_ref().map(|subject| subject.spec.clone());
+            if stored.signature() == found.signature() && spec(&stored) == spec(&found) {
+                return Ok((stored, Some(folder.clone())));
+            }
+        }
+        Ok((found, None))
+    }
+}
+
+/// A live line on a terminal; in a log, a line whenever the program has lost a fifth.
+fn progress() -> impl FnMut(usize) {
+    let line = ProgressBar::new_spinner().with_finish(indicatif::ProgressFinish::AndClear);
+    let (mut tests, mut logged) = (0, usize::MAX);
+    move |instructions| {
+        tests += 1;
+        let text = format!("{instructions} instructions after {tests} tests");
+        if !line.is_hidden() {
+            line.set_message(text);
+            line.tick();
+        } else if instructions < logged - logged / 5 {
+            logged = instructions;
+            console::note(&text);
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! `ehfuzz replay`.
+
+use std::path::PathBuf;
+
+use super::options::{Known, Program, Subjects};
+use super::saved::Saved;
+use super::verdicts::Verdicts;
+use super::{Status, complain};
+use crate::bench::Bench;
+use crate::error::Error;
+use crate::{console, input};
+
+/// Test findings, programs or libFuzzer artifacts again
+#[derive(clap::Args)]
+#[command(after_help = "\
+A finding is replayed with its own subject, planted faults and pipeline, unless others are given.
+
+Examples:
+  ehfuzz replay night
+  ehfuzz replay night/findings/3fa9c1e0 --subject llvm:$HOME/llvm/build/bin
+  ehfuzz replay fuzz/artifacts/differential --inject rbp-not-reset")]
+pub(super) struct Args {
+    /// Findings, .ll files, artifacts, or folders of them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    program: Program,
+    #[command(flatten)]
+    subjects: Subjects,
+    #[command(flatten)]
+    known: Known,
+    /// Write each finding's folder under DIR/findings
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Print the summary as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Args {
+    pub(super) fn run(self) -> Result<Status, Error> {
+        let mut verdicts = Verdicts::new(self.known.or_shipped()?, self.out, self.json);
+        let mut bench = Bench::new();
+        for path in &self.paths {
+            let all = Saved::under(path)?;
+            if all.is_empty() {
+                console::note(&format!("{}: nothing to replay", path.display()));
+            }
+            for saved in all {
+                match saved.test(&mut bench, &self.program, &self.subjects) {
+                    Ok(outcome) => verdicts.add(&mut bench, &input::name(saved.path()), outcome)?,
+                    Err(error) => verdicts.worsen(complain(error)),
+                }
+            }
+        }
+        verdicts.finish(&bench, self.program.seed)
+    }
+}

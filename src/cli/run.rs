@@ -1,0 +1,164 @@
+//! `ehfuzz run`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::options::{Known, Subjects};
+use super::{Status, output};
+use crate::campaign::{self, DEFAULT_ROOT, Folder, Part, RunOptions, Settings, Shard, State, Stop};
+use crate::console;
+use crate::error::Error;
+use crate::subject::SubjectOptions;
+use crate::target::TargetName;
+
+/// The length of a run that is given no limit.
+const SHORT_RUN: u64 = 1000;
+
+/// Run a campaign: generate, check, compile, execute, compare, reduce, report
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  ehfuzz run --seed 7 --programs 50000 --target x64
+  ehfuzz run --subject llvm:$HOME/llvm/build/bin --time 8h --out night
+  ehfuzz run --out night --resume")]
+pub(super) struct Args {
+    /// Decides every program [default: random, and printed]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Stop after this many programs, in all shards together [default: 1000, without --time]
+    #[arg(long, value_name = "N")]
+    programs: Option<u64>,
+    /// Stop after this long, such as 90s, 10m or 8h
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    time: Option<Duration>,
+    /// How many worker processes to run [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Generate only for these targets [default: all]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    target: Vec<TargetName>,
+    #[command(flatten)]
+    subjects: Subjects,
+    /// Stop after the first new finding
+    #[arg(long)]
+    fail_fast: bool,
+    /// Keep findings as they were generated
+    #[arg(long)]
+    no_reduce: bool,
+    #[command(flatten)]
+    known: Known,
+    /// The campaign's folder [default: ehfuzz-out/SEED]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Carry on the campaign in --out, or the latest in ehfuzz-out
+    #[arg(long)]
+    resume: bool,
+    /// Take the K-th of N parts of the programs, from 1
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+    /// Print the summary as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+/// A bare number is in seconds.
+fn parse_time(text: &str) -> Result<Duration, humantime::DurationError> {
+    text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))
+}
+
+impl Args {
+    pub(super) fn run(self) -> Result<Status, Error> {
+        let options = RunOptions {
+            jobs: self.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from),
+            fail_fast: self.fail_fast,
+            reduce: !self.no_reduce,
+            known: self.known.or_shipped()?,
+        };
+        let asked = self.part()?;
+        let folder = self.folder(asked.seed)?;
+        let mut state = match (folder.has_campaign(), self.resume) {
+            (false, _) => State { parts: vec![asked], ..State::default() },
+            (true, true) => self.resumed(&folder, &asked)?,
+            (true, false) => {
+                let cause = "holds a campaign already; add --resume, or name another folder";
+                return Err(Error::bad_file(folder.path(), cause));
+            }
+        };
+        let Part { seed, settings, .. } = &state.parts[0];
+        console::note(&format!(
+            "seed {seed}; testing {} with {} jobs; results in {}",
+            settings.subjects.join(" and "),
+            options.jobs,
+            folder.path().display()
+        ));
+        console::catch_interrupts();
+        campaign::run(&folder, &mut state, &options)?;
+        if console::interrupted() {
+            console::note("interrupted; --resume carries the campaign on");
+        }
+        output::summary(&state, folder.path(), self.json)
+    }
+
+    /// The campaign that the options describe.
+    fn part(&self) -> Result<Part, Error> {
+        let mut targets = self.target.clone();
+        targets.sort_unstable();
+        targets.dedup();
+        let settings = Settings {
+            targets,
+            subjects: self.subjects.open()?.iter().map(|it| it.describe().spec).collect(),
+            options: self.subjects.options.clone(),
+            always: self.subjects.checks(),
+        };
+        let stop = Stop {
+            programs: self.programs.or(self.time.is_none().then_some(SHORT_RUN)),
+            seconds: self.time.map(|time| time.as_secs_f64()),
+        };
+        let seed = self.seed.unwrap_or_else(|| crate::seed::random());
+        Ok(Part { seed, shard: self.shard.unwrap_or(Shard::WHOLE), settings, stop, next: 0 })
+    }
+
+    fn folder(&self, seed: u64) -> Result<Folder, Error> {
+        match &self.out {
+            Some(path) => Folder::lock(path),
+            None if self.resume => Folder::lock(&Folder::latest().ok_or_else(|| {
+                Error::Usage(format!(
+                    "{DEFAULT_ROOT} has no campaign to resume; name one with --out"
+                ))
+            })?),
+            None => Folder::fresh(seed),
+        }
+    }
+
+    /// The saved campaign, with new limits if any are given. Other options must not contradict it.
+    fn resumed(&self, folder: &Folder, asked: &Part) -> Result<State, Error> {
+        let mut state = Folder::read(folder.path())?;
+        let [saved] = &mut state.parts[..] else {
+            return Err(Error::bad_file(folder.path(), "is a merged campaign; resume its parts"));
+        };
+        let (new, old) = (&asked.settings, &saved.settings);
+        let contradictions = [
+            ("--seed", self.seed.is_some() && asked.seed != saved.seed),
+            ("--shard", self.shard.is_some() && asked.shard != saved.shard),
+            ("--target", !self.target.is_empty() && new.targets != old.targets),
+            ("--subject", !self.subjects.specs.is_empty() && new.subjects != old.subjects),
+            (
+                "--passes, --llc-flags or --inject",
+                new.options != SubjectOptions::default() && new.options != old.options,
+            ),
+            ("--audit", new.always.audit && !old.always.audit),
+            ("--equiv", new.always.equiv && !old.always.equiv),
+        ];
+        if let Some((option, _)) = contradictions.iter().find(|(_, differs)| *differs) {
+            let cause = format!("was started with another {option}; leave it out to resume");
+            return Err(Error::bad_file(folder.path(), cause));
+        }
+        crate::subject::open_all(&old.subjects, &old.options)?;
+        if self.programs.is_some() || self.time.is_some() {
+            let seconds = asked.stop.seconds.map(|more| state.seconds + more);
+            saved.stop = Stop { seconds, ..asked.stop };
+        }
+        Ok(state)
+    }
+}

@@ -1,0 +1,135 @@
+//! What `diff` and `replay` print: a verdict for each program, or one summary for all.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use serde_json::json;
+
+use super::{Status, output};
+use crate::bench::Bench;
+use crate::campaign::{Folder, Row, SUMMARY_VERSION};
+use crate::console;
+use crate::diff::Outcome;
+use crate::error::Error;
+use crate::finding::{Finding, KnownList};
+
+pub(super) struct Verdicts {
+    known: KnownList,
+    out: Option<PathBuf>,
+    json: bool,
+    started: Instant,
+    status: Status,
+    programs: u64,
+    inconclusive: u64,
+    rows: Vec<Row>,
+}
+
+impl Verdicts {
+    /// With `out`, each finding gets a folder there.
+    pub(super) fn new(known: KnownList, out: Option<PathBuf>, json: bool) -> Verdicts {
+        let (started, status) = (Instant::now(), Status::Clean);
+        Verdicts {
+            known,
+            out,
+            json,
+            started,
+            status,
+            programs: 0,
+            inconclusive: 0,
+            rows: Vec::new(),
+        }
+    }
+
+    /// Reports what came of the program called `name`.
+    pub(super) fn add(
+        &mut self,
+        bench: &mut Bench,
+        name: &str,
+        outcome: Outcome,
+    ) -> Result<(), Error> {
+        for (entry, why) in &outcome.skipped {
+            console::note(&format!("{name}: @{entry} was not tested: {why}"));
+        }
+        for (reason, why) in &outcome.inconclusive {
+            self.say(format!("{name}: no verdict, {reason}: {why}"))?;
+        }
+        if !outcome.inconclusive.is_empty() {
+            self.inconclusive += 1;
+            self.worsen(Status::NoVerdict);
+        } else {
+            self.programs += 1;
+            if outcome.findings.is_empty() {
+                self.say(format!(
+                    "{name}: every lane agrees, under {} schedules",
+                    outcome.schedules
+                ))?;
+            }
+        }
+        outcome.findings.into_iter().try_for_each(|finding| self.add_finding(bench, name, finding))
+    }
+
+    fn add_finding(
+        &mut self,
+        bench: &mut Bench,
+        name: &str,
+        mut finding: Finding,
+    ) -> Result<(), Error> {
+        let id = finding.signature().id();
+        let known_as = self.known.name_for(finding.signature());
+        let status = known_as.as_ref().map_or(String::new(), |entry| format!("known as {entry}: "));
+        self.say(format!("{name}: {status}{}", finding.record.original.failure))?;
+        if known_as.is_none() {
+            self.worsen(Status::Found);
+        }
+        if let Some(row) = self.rows.iter_mut().find(|row| row.id == id) {
+            row.count += 1;
+            return Ok(());
+        }
+        let mut path = name.to_owned();
+        if let Some(out) = &self.out {
+            let folder = Folder::finding_in(out, &id);
+            finding.finish(bench, None)?;
+            finding.save(&folder)?;
+            path = folder.display().to_string();
+        }
+        self.rows.push(Row {
+            id,
+            kind: finding.signature().kind,
+            signature: finding.signature().to_string(),
+            known: known_as.is_some(),
+            known_as,
+            count: 1,
+            program: self.programs + self.inconclusive - 1,
+            path,
+            instructions: finding.instructions(),
+        });
+        Ok(())
+    }
+
+    pub(super) fn worsen(&mut self, status: Status) {
+        self.status = self.status.max(status);
+    }
+
+    fn say(&self, text: String) -> Result<(), Error> {
+        if self.json {
+            console::note(&text);
+            return Ok(());
+        }
+        output::line(text)
+    }
+
+    pub(super) fn finish(self, bench: &Bench, seed: u64) -> Result<Status, Error> {
+        if self.json {
+            output::json(&json!({
+                "version": SUMMARY_VERSION,
+                "seed": seed,
+                "programs": self.programs,
+                "executions": bench.tally.executions,
+                "inconclusive": self.inconclusive,
+                "seconds": self.started.elapsed().as_secs_f64(),
+                "findings": self.rows,
+            }))?;
+        }
+        Ok(self.status)
+    }
+}

@@ -1,0 +1,137 @@
+//! `ehfuzz wine`.
+
+use std::collections::BTreeSet;
+
+use ehfuzz_compiler::Strategy;
+use serde::Serialize;
+
+use super::{Status, output};
+use crate::bench::Bench;
+use crate::campaign::SUMMARY_VERSION;
+use crate::case::{Case, Checks};
+use crate::console;
+use crate::error::Error;
+use crate::finding::Origin;
+use crate::seed::{self, program_seed};
+use crate::tally::Counts;
+use crate::target::TargetName;
+use crate::wine::{Agreement, Wine, replay};
+
+/// Replay generated programs under real Wine, and compare their traces with the emulator's
+#[derive(clap::Args)]
+#[command(after_help = "\
+The programs are those of the campaign with the same --seed and --target. They take the outlined,
+in-frame and mixed strategies in turn. x86 needs 32-bit Wine.
+
+Example:
+  ehfuzz wine --target x64 --programs 500")]
+pub(super) struct Args {
+    /// Decides every program [default: random, and printed]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// How many programs to replay
+    #[arg(long, value_name = "N", default_value_t = 50)]
+    programs: u64,
+    /// The index of the first
+    #[arg(long, value_name = "I", default_value_t = 0)]
+    from: u64,
+    /// Generate only for these targets
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "x64")]
+    target: Vec<TargetName>,
+    /// Print the summary as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Default, Serialize)]
+struct Summary {
+    version: u32,
+    seed: u64,
+    programs: u64,
+    inconclusive: u64,
+    /// How many programs used each personality.
+    personalities: Counts,
+    /// The runs, by how they compare.
+    same: u64,
+    wine_faults: Counts,
+    different: u64,
+}
+
+impl Args {
+    pub(super) fn run(self) -> Result<Status, Error> {
+        let seed = self.seed.unwrap_or_else(seed::random);
+        console::note(&format!("seed {seed}; replaying {} programs under Wine", self.programs));
+        console::catch_interrupts();
+        let (wine, mut bench) = (Wine::new()?, Bench::new());
+        let mut summary = Summary { version: SUMMARY_VERSION, seed, ..Summary::default() };
+        for index in (self.from..=u64::MAX).take(self.programs as usize) {
+            match self.replay(&wine, &mut bench, Origin { index, seed }, &mut summary) {
+                Err(Error::NoVerdict(why)) => {
+                    console::note(&format!("program {index}: no verdict: {why}"));
+                    summary.inconclusive += 1;
+                }
+                other => other?,
+            }
+            if console::interrupted() {
+                break;
+            }
+        }
+        if self.json { output::json(&summary) } else { output::print(summary.text()) }?;
+        Ok(match summary {
+            Summary { different: 1.., .. } => Status::Found,
+            Summary { inconclusive: 1.., .. } => Status::NoVerdict,
+            _ => Status::Clean,
+        })
+    }
+
+    fn replay(
+        &self,
+        wine: &Wine,
+        bench: &mut Bench,
+        origin: Origin,
+        summary: &mut Summary,
+    ) -> Result<(), Error> {
+        let seed = program_seed(origin.seed, origin.index);
+        let case = Case::generated(bench, &origin.generate(&self.target), seed, Checks::default())
+            .map_err(|_| Error::NoVerdict("it has no defined run".to_owned()))?;
+        let strategies = [Strategy::Outlined, Strategy::InFrame, Strategy::Mixed(seed)];
+        let strategy = strategies[origin.index as usize % strategies.len()];
+        for agreement in replay(wine, bench, &case, strategy)? {
+            match agreement {
+                Agreement::Same => summary.same += 1,
+                Agreement::WineFault(name) => summary.wine_faults.count(name, 1),
+                Agreement::Differs(how) => {
+                    console::note(&format!("program {}, {strategy:?}: {how}", origin.index));
+                    summary.different += 1;
+                }
+            }
+        }
+        let functions = &case.module.functions;
+        let used = functions.values().filter_map(|it| Some(functions[it.personality?].name()));
+        used.collect::<BTreeSet<_>>().iter().for_each(|name| summary.personalities.count(name, 1));
+        summary.programs += 1;
+        Ok(())
+    }
+}
+
+impl Summary {
+    fn text(&self) -> String {
+        let list = |counts: &Counts| -> String {
+            counts.iter().map(|(name, count)| format!("  {count} {name}\n")).collect()
+        };
+        format!(
+            "Seed {}: {} programs under Wine, and {} inconclusive. Programs with each personality:\n{}\
+             Runs that agree with the emulator: {}.\n\
+             Runs that differ and meet a known fault of Wine's: {}.\n{}\
+             Runs that differ for no known reason: {}.\n",
+            self.seed,
+            self.programs,
+            self.inconclusive,
+            list(&self.personalities),
+            self.same,
+            self.wine_faults.total(),
+            list(&self.wine_faults),
+            self.different,
+        )
+    }
+}

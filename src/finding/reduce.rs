@@ -1,0 +1,182 @@
+//! Shrinks a finding: its pipeline, its program and its schedule, while it keeps its signature.
+
+use ehfuzz_compiler::{Faults, Pass};
+use ehfuzz_ir::Module;
+use ehfuzz_oracle::Interpreter;
+use ehfuzz_reduce::{Entered, Judge, Rewrite, Verdict};
+
+use super::Finding;
+use crate::bench::Bench;
+use crate::case::{Case, Recipe};
+use crate::console::interrupted;
+use crate::error::Error;
+use crate::failure::{Failure, Witness};
+use crate::input;
+use crate::subject::{Pipeline, Subject};
+
+/// A candidate is tried with this many of the failing run's calls taken as gone, one at a time.
+const SHIFTED_CALLS: u32 = 8;
+
+/// How long to go on. It counts tests and not time, so that a reduction always gives one result.
+pub(crate) struct Patience<'a> {
+    tests: usize,
+    /// Hears the size of the best program so far, after each test.
+    progress: Box<dyn FnMut(usize) + 'a>,
+}
+
+impl<'a> Patience<'a> {
+    /// For a campaign, which has other work to do.
+    pub(crate) fn campaign() -> Self {
+        Patience { tests: 3_000, progress: Box::new(|_| {}) }
+    }
+
+    /// For a user who waits, and may press Ctrl-C.
+    pub(crate) fn endless(progress: impl FnMut(usize) + 'a) -> Self {
+        Patience { tests: usize::MAX, progress: Box::new(progress) }
+    }
+}
+
+/// The smallest program found, with its failure; none if the finding no longer fails so.
+pub(super) fn reduce(
+    finding: &Finding,
+    bench: &mut Bench,
+    subject: &dyn Subject,
+    patience: &mut Patience<'_>,
+) -> Result<Option<(Module, Failure)>, Error> {
+    let start = finding.smallest();
+    let (module, recipe) = finding.open(start)?;
+    let failure = start.failure.clone();
+    let mut search = Search { bench, subject, patience, recipe, module, failure };
+    if !search.try_module(&search.module.clone()) {
+        return Ok(None);
+    }
+    search.shrink_pipeline();
+    search.shrink_module();
+    search.shrink_pipeline();
+    search.shrink_schedule();
+    // The message must name the lines and values of the text that the user reads.
+    search.try_module(&input::parse(&start.file, &search.module.to_string())?);
+    Ok(Some((search.module, search.failure)))
+}
+
+struct Search<'a, 'p> {
+    bench: &'a mut Bench,
+    subject: &'a dyn Subject,
+    patience: &'a mut Patience<'p>,
+    recipe: Recipe,
+    /// The best so far, and how it fails.
+    module: Module,
+    failure: Failure,
+}
+
+impl Search<'_, '_> {
+    fn is_over(&self) -> bool {
+        self.patience.tests == 0 || interrupted()
+    }
+
+    /// Takes the candidate as the best if it is valid, defined, and fails with the same signature.
+    fn attempt(&mut self, module: &Module, recipe: Recipe, pipeline: Pipeline) -> bool {
+        self.patience.tests = self.patience.tests.saturating_sub(1);
+        let wanted = Failure { pipeline, ..self.failure.clone() };
+        let found = Case::new(self.bench, module.clone(), recipe).ok().and_then(|case| {
+            let failure = self.subject.retest(self.bench, &case, &wanted)?;
+            Some((case.module, failure))
+        });
+        let accepted = found.is_some();
+        if let Some(best) = found {
+            (self.module, self.failure) = best;
+        }
+        (self.patience.progress)(self.module.instruction_count());
+        accepted
+    }
+
+    /// A schedule counts calls, so it is also tried as it would be with a call removed.
+    fn try_module(&mut self, module: &Module) -> bool {
+        let mut recipe = self.recipe.clone();
+        recipe.witnesses.clear();
+        if let Some(witness) = &self.failure.witness {
+            recipe.entries = vec![witness.entry.clone()];
+            recipe.witnesses.push(witness.clone());
+            let mut schedule = Some(witness.schedule.clone());
+            for _ in 0..SHIFTED_CALLS {
+                schedule = schedule.and_then(|it| {
+                    let last = *it.throws.keys().next_back()?;
+                    (0..last).find_map(|call| it.without_call(call))
+                });
+                let shifted =
+                    schedule.clone().map(|schedule| Witness { schedule, ..witness.clone() });
+                recipe.witnesses.extend(shifted);
+            }
+        }
+        self.attempt(module, recipe, self.failure.pipeline.clone())
+    }
+
+    /// The recipe for one run alone, or for all if the failure needs none.
+    fn only(&self, witness: Option<Witness>) -> Recipe {
+        match witness {
+            Some(witness) => {
+                Recipe { schedules: 0, witnesses: vec![witness], ..self.recipe.clone() }
+            }
+            None => self.recipe.clone(),
+        }
+    }
+
+    fn shrink_module(&mut self) {
+        let witness = self.failure.witness.as_ref().map(|witness| &witness.entry);
+        let entry = witness.or(self.recipe.entries.first()).cloned().unwrap_or_default();
+        ehfuzz_reduce::reduce(self.module.clone(), &entry, self);
+    }
+
+    /// The blocks that the failing run enters.
+    fn entered(&self) -> Entered {
+        let Some(Witness { entry, schedule }) = &self.failure.witness else {
+            return Entered::new();
+        };
+        Interpreter::new(&self.module, self.recipe.target).run(entry, schedule).blocks
+    }
+
+    fn shrink_pipeline(&mut self) {
+        type List = fn(&mut Pipeline) -> &mut Vec<String>;
+        let lists: [List; 2] = [|it| &mut it.passes, |it| &mut it.flags];
+        for list in lists {
+            for index in (0..list(&mut self.failure.pipeline).len()).rev() {
+                let mut pipeline = self.failure.pipeline.clone();
+                if index < list(&mut pipeline).len() && !self.is_over() {
+                    list(&mut pipeline).remove(index);
+                    let recipe = self.only(self.failure.witness.clone());
+                    self.attempt(&self.module.clone(), recipe, pipeline);
+                }
+            }
+        }
+    }
+
+    fn shrink_schedule(&mut self) {
+        let Some(Witness { entry, schedule }) = self.failure.witness.clone() else { return };
+        schedule.shrink(|schedule| {
+            let recipe =
+                self.only(Some(Witness { entry: entry.clone(), schedule: schedule.clone() }));
+            !self.is_over()
+                && self.attempt(&self.module.clone(), recipe, self.failure.pipeline.clone())
+        });
+    }
+}
+
+impl Judge for Search<'_, '_> {
+    fn judge(&mut self, candidate: &Module) -> Verdict {
+        if self.is_over() {
+            Verdict::Stop
+        } else if self.try_module(candidate) {
+            Verdict::Fails(self.entered())
+        } else {
+            Verdict::Passes
+        }
+    }
+
+    fn rewrites(&self) -> &'static [Rewrite] {
+        &[
+            |module| Pass::Inline.run(module, Faults::NONE),
+            |module| Pass::Promote.run(module, Faults::NONE),
+            |module| Pass::SimplifyCfg.run(module, Faults::NONE),
+        ]
+    }
+}

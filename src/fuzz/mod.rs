@@ -1,0 +1,23 @@
+//! The bodies of the cargo-fuzz targets. Each panics, with the readable program, when its check fails.
+//!
+//! | variable | effect on [`differential`] and [`equivalence`] |
+//! |---|---|
+//! | `EHFUZZ_SUBJECT` | The compiler to test, as for `--subject`. |
+//! | `EHFUZZ_INJECT` | Faults to plant, with commas between. |
+//! | `EHFUZZ_OUT` | Where findings go; `ehfuzz-out/fuzz` by default. |
+
+mod compilers;
+mod input;
+mod readers;
+
+use std::cell::RefCell;
+
+pub use compilers::{differential, equivalence};
+pub use input::Input;
+pub use readers::{objects, parser, roundtrip};
+
+use crate::bench::Bench;
+
+thread_local! {
+    static BENCH: RefCell<Bench> = RefCell::new(Bench::new());
+}

@@ -1,0 +1,99 @@
+//! The one place that reads the user's files.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use ehfuzz_ir::{DecodeError, MAX_FILE_BYTES, Module, Target, decode};
+
+use crate::error::{Error, IoContext};
+use crate::target::TargetName;
+
+/// Whether `path` stands for standard input.
+pub(crate) fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// What messages call the file.
+pub(crate) fn name(path: &Path) -> String {
+    if is_stdin(path) { "standard input".to_owned() } else { path.display().to_string() }
+}
+
+/// The bytes of a file, or of standard input.
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    let too_large = || Error::NoVerdict(format!("{}: {}", name(path), DecodeError::TooLarge));
+    let limit = MAX_FILE_BYTES as u64;
+    let reader: Box<dyn Read> = if is_stdin(path) {
+        Box::new(io::stdin())
+    } else {
+        let file = File::open(path).doing("read", path)?;
+        if file.metadata().is_ok_and(|it| it.len() > limit) {
+            return Err(too_large());
+        }
+        Box::new(file)
+    };
+    let mut bytes = Vec::new();
+    reader.take(limit + 1).read_to_end(&mut bytes).doing("read", path)?;
+    if bytes.len() > MAX_FILE_BYTES { Err(too_large()) } else { Ok(bytes) }
+}
+
+/// The text of a file that is not IR.
+pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
+    match decode(&read(path)?) {
+        Ok(text) => Ok(text.into_owned()),
+        Err(DecodeError::Empty) => Err(Error::bad_file(path, "the file is empty")),
+        Err(_) => Err(Error::bad_file(path, "not a text file")),
+    }
+}
+
+/// Parses the text of the file called `name`.
+pub(crate) fn parse(name: &str, text: &str) -> Result<Module, Error> {
+    ehfuzz_ir::parse(text).map_err(|error| {
+        let place = format!("{name}:{}:{}", error.line, error.column);
+        if error.cause.is_limit() {
+            Error::NoVerdict(format!("{place}: {}", error.cause))
+        } else {
+            Error::BadInput { place, cause: error.cause.to_string() }
+        }
+    })
+}
+
+/// A user's IR file.
+pub(crate) struct Source {
+    pub name: String,
+    pub text: String,
+    pub module: Module,
+}
+
+impl Source {
+    pub(crate) fn read(path: &Path) -> Result<Source, Error> {
+        let (name, bytes) = (name(path), read(path)?);
+        match decode(&bytes) {
+            Ok(text) => Source::parse(&name, text.into_owned()),
+            Err(error) => Err(Error::BadInput { place: name, cause: error.to_string() }),
+        }
+    }
+
+    pub(crate) fn parse(name: &str, text: String) -> Result<Source, Error> {
+        Ok(Source { name: name.to_owned(), module: parse(name, &text)?, text })
+    }
+
+    /// The file, with the line if it is known.
+    pub(crate) fn place(&self, line: u32) -> String {
+        if line == 0 { self.name.clone() } else { format!("{}:{line}", self.name) }
+    }
+
+    /// The target of its triple, unless the user wants another. Without either, it is x64 with MSVC.
+    pub(crate) fn target(&self, wanted: Option<TargetName>) -> Result<Target, Error> {
+        match (self.module.target(), wanted, &self.module.triple) {
+            (Some(own), _, _) if wanted.is_none_or(|name| name.covers(own)) => Ok(own),
+            (_, Some(name), _) => Ok(TargetName::expand(&[name])[0]),
+            (_, None, None) => Ok(Target::X64Msvc),
+            (_, None, Some(triple)) => Err(Error::NoVerdict(format!(
+                "{}: programs for {triple} can be checked but not run; the targets are {}",
+                self.name,
+                Target::ALL.map(Target::triple).join(", ")
+            ))),
+        }
+    }
+}

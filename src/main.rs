@@ -1,0 +1,5 @@
+//! The `ehfuzz` command.
+
+fn main() -> std::process::ExitCode {
+    ehfuzz::main()
+}

@@ -1,0 +1,242 @@
+//! The built-in compiler: its passes in a random order, then both strategies.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use ehfuzz_compiler::{
+    ErrorKind, Fault, Faults, Options, Pass, Strategy, compile, compile_observed,
+    lower_landingpads, lower_unwinds_to,
+};
+use ehfuzz_ir::{Module, Target};
+use rand::Rng;
+use rand::seq::IndexedRandom;
+
+use super::{BUILTIN, Description, Pipeline, Subject, SubjectOptions};
+use crate::bench::Bench;
+use crate::case::Case;
+use crate::error::Error;
+use crate::failure::{BACK_END, Blame, Checked, Failure, Kind, Reason, Symptom, Trouble, Verdict};
+use crate::tally::Step;
+use crate::target::lane_name;
+use crate::{judge, seed};
+
+/// The lowerings run last, unless the pipeline has them earlier.
+const LOWERINGS: [&str; 2] = ["lower-unwinds-to", "lower-landingpads"];
+const OUTLINED: &str = "outlined";
+const IN_FRAME: &str = "in-frame";
+/// A third lane, in which each function takes one of the two strategies.
+const MIXED: &str = "mixed";
+/// One program in this many gets the mixed lane.
+const MIXED_SAMPLE: u32 = 4;
+/// One program in this many reaches the back end as it was generated.
+const UNTOUCHED_SAMPLE: u32 = 4;
+const MAX_PASSES: usize = 5;
+
+pub(super) struct Builtin {
+    options: SubjectOptions,
+    faults: Faults,
+    pinned: Option<Vec<String>>,
+}
+
+/// The faults that `--inject` names.
+pub(crate) fn parse_faults(names: &[String]) -> Result<Faults, Error> {
+    let faults = names.iter().map(|name| name.parse::<Fault>());
+    faults
+        .collect::<Result<_, _>>()
+        .map_err(|error| Error::Usage(format!("{error}; `ehfuzz faults` lists them")))
+}
+
+fn pass_names() -> Vec<&'static str> {
+    Pass::ALL.iter().map(|pass| pass.name()).chain(LOWERINGS).collect()
+}
+
+fn parse_passes(list: &str) -> Result<Vec<String>, Error> {
+    let known = pass_names();
+    let names = list.split(',').map(str::trim).filter(|name| !name.is_empty());
+    names
+        .map(|name| {
+            known.contains(&name).then(|| name.to_owned()).ok_or_else(|| {
+                let known = known.join(", ");
+                Error::Usage(format!("the built-in compiler has no pass `{name}`, only {known}"))
+            })
+        })
+        .collect()
+}
+
+impl Builtin {
+    pub(super) fn new(options: &SubjectOptions) -> Result<Builtin, Error> {
+        Ok(Builtin {
+            faults: parse_faults(&options.inject)?,
+            pinned: options.passes.as_deref().map(parse_passes).transpose()?,
+            options: options.clone(),
+        })
+    }
+
+    /// Runs one pass or lowering, and says whether it changed anything.
+    fn apply(&self, name: &str, module: &mut Module, target: Target) -> Checked<bool> {
+        let outcome = guarded(|| match name.parse::<Pass>() {
+            Ok(pass) => Ok(pass.run(module, self.faults)),
+            Err(_) if name == LOWERINGS[0] => lower_unwinds_to(module, target, self.faults),
+            Err(_) => lower_landingpads(module, self.faults),
+        })?;
+        outcome.map_err(|error| Trouble::Inconclusive(Reason::Unsupported, error.to_string()))
+    }
+
+    /// Runs the passes, with `check` on what each made of the module if it changed it.
+    fn transform(
+        &self,
+        bench: &mut Bench,
+        case: &Case,
+        pipeline: &Pipeline,
+        mut check: impl FnMut(&mut Bench, &Module) -> Checked,
+    ) -> Result<Module, Trouble> {
+        let mut module = case.module.clone();
+        for stage in pipeline.passes.iter().map(String::as_str).chain(LOWERINGS) {
+            bench
+                .timed(Step::Passes, |_| self.apply(stage, &mut module, case.recipe.target))
+                .and_then(|changed| if changed { check(bench, &module) } else { Ok(()) })
+                .map_err(|it| it.blame(Blame { subject: BUILTIN, stage, lane: "", pipeline }))?;
+        }
+        Ok(module)
+    }
+
+    fn options(&self, case: &Case, lane: &str) -> Options {
+        let strategy = match lane {
+            OUTLINED => Strategy::Outlined,
+            IN_FRAME => Strategy::InFrame,
+            _ => Strategy::Mixed(case.recipe.seed),
+        };
+        Options::new(case.recipe.target, strategy).with_faults(self.faults)
+    }
+
+    /// Compiles by one strategy, and checks the IR after each of its stages.
+    fn compile(
+        &self,
+        bench: &mut Bench,
+        case: &Case,
+        module: &Module,
+        lane: &str,
+    ) -> Checked<Vec<u8>> {
+        let mut validity = Ok(());
+        let object = bench.timed(Step::Compile, |bench| {
+            guarded(|| {
+                compile_observed(module, &self.options(case, lane), &mut |_, staged| {
+                    if validity.is_ok() {
+                        validity = judge::validity(bench, staged);
+                    }
+                })
+            })
+        });
+        validity?;
+        object?.map_err(|error| match error.kind {
+            ErrorKind::Internal => {
+                Symptom::new(Kind::CompilerCrash, "internal error", error.to_string()).into()
+            }
+            ErrorKind::Limit => Trouble::Inconclusive(Reason::Limit, error.to_string()),
+            _ => Trouble::Inconclusive(Reason::Unsupported, error.to_string()),
+        })
+    }
+
+    /// The first pass after which the interpreter sees a wrong run, if there is one.
+    fn blame_pass(&self, bench: &mut Bench, case: &Case, pipeline: &Pipeline) -> Verdict {
+        let check = |bench: &mut Bench, module: &Module| {
+            judge::behaviour(bench, case, module, &case.expectations)
+        };
+        self.transform(bench, case, pipeline, check).map(drop)
+    }
+
+    /// Has z3 compare the module across each pass.
+    fn prove_passes(&self, bench: &mut Bench, case: &Case, pipeline: &Pipeline) -> Verdict {
+        let mut before = case.module.clone();
+        let check = |bench: &mut Bench, after: &Module| {
+            judge::equivalence(bench, &std::mem::replace(&mut before, after.clone()), after)
+        };
+        self.transform(bench, case, pipeline, check).map(drop)
+    }
+}
+
+/// The lanes of a pipeline: both strategies unless it names some.
+fn lanes(pipeline: &Pipeline) -> Vec<&str> {
+    match &pipeline.flags[..] {
+        [] => vec![OUTLINED, IN_FRAME],
+        named => named.iter().map(String::as_str).collect(),
+    }
+}
+
+/// Turns a panic of the compiler into a finding.
+fn guarded<T>(work: impl FnOnce() -> T) -> Checked<T> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+        Symptom::new(Kind::CompilerCrash, "panic", format!("the compiler panicked: {text}")).into()
+    })
+}
+
+impl Subject for Builtin {
+    fn describe(&self) -> Description {
+        let version = concat!("ehfuzz ", env!("CARGO_PKG_VERSION")).to_owned();
+        Description { spec: BUILTIN.to_owned(), options: self.options.clone(), version }
+    }
+
+    fn random_pipeline(&self, seed: u64) -> Pipeline {
+        let mut rng = seed::rng(seed, "built-in pipeline");
+        let lanes = if rng.random_ratio(1, MIXED_SAMPLE) { 3 } else { 2 };
+        let untouched = rng.random_ratio(1, UNTOUCHED_SAMPLE);
+        let count = if untouched { 0 } else { rng.random_range(1..=MAX_PASSES) };
+        let names = pass_names();
+        let random = (0..count).filter_map(|_| names.choose(&mut rng)).map(|&name| name.to_owned());
+        Pipeline {
+            passes: self.pinned.clone().unwrap_or_else(|| random.collect()),
+            flags: [OUTLINED, IN_FRAME, MIXED][..lanes].iter().map(|&lane| lane.into()).collect(),
+        }
+    }
+
+    fn usual_pipelines(&self) -> Vec<Pipeline> {
+        let flags: Vec<String> = [OUTLINED, IN_FRAME, MIXED].map(String::from).into();
+        let all: Vec<String> = Pass::ALL.iter().map(|pass| pass.name().to_owned()).collect();
+        let lists = match &self.pinned {
+            Some(pinned) => vec![pinned.clone()],
+            None => {
+                let singles = all.iter().map(|pass| vec![pass.clone()]);
+                [Vec::new()].into_iter().chain(singles).chain([all.clone()]).collect()
+            }
+        };
+        lists.into_iter().map(|passes| Pipeline { passes, flags: flags.clone() }).collect()
+    }
+
+    fn test(&self, bench: &mut Bench, case: &Case, pipeline: &Pipeline) -> Verdict {
+        let module = self.transform(bench, case, pipeline, judge::validity)?;
+        let target = case.recipe.target;
+        // GNU landingpads are plain blocks, so the strategies give one and the same object.
+        let lane_count = if target == Target::X64Gnu { 1 } else { usize::MAX };
+        for lane in lanes(pipeline).into_iter().take(lane_count) {
+            let object = self.compile(bench, case, &module, lane);
+            let Err(trouble) = object.and_then(|object| judge::machine(bench, case, &[&object]))
+            else {
+                continue;
+            };
+            self.blame_pass(bench, case, pipeline)?;
+            let pipeline = &Pipeline { passes: pipeline.passes.clone(), flags: vec![lane.into()] };
+            let lane = &match target {
+                Target::X64Gnu => lane_name(target).to_owned(),
+                _ => format!("{} {lane}", lane_name(target)),
+            };
+            return Err(trouble.blame(Blame { subject: BUILTIN, stage: BACK_END, lane, pipeline }));
+        }
+        if case.recipe.checks.equiv { self.prove_passes(bench, case, pipeline) } else { Ok(()) }
+    }
+
+    fn objects(&self, case: &Case, failure: &Failure) -> Option<Vec<Vec<u8>>> {
+        let pipeline = &failure.pipeline;
+        let module = self.transform(&mut Bench::new(), case, pipeline, judge::validity).ok()?;
+        let options = self.options(case, lanes(pipeline)[0]);
+        Some(vec![guarded(|| compile(&module, &options)).ok()?.ok()?])
+    }
+
+    fn commands(&self, failure: &Failure, file: &str) -> Vec<Vec<String>> {
+        let mut words = vec!["ehfuzz".to_owned(), "diff".to_owned(), file.to_owned()];
+        let passes = Some(failure.pipeline.passes.join(","));
+        words.extend(SubjectOptions { passes, llc_flags: None, ..self.options.clone() }.words());
+        words.extend(failure.witness.iter().map(|witness| format!("--entry={}", witness.entry)));
+        vec![words]
+    }
+}

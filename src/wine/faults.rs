@@ -1,0 +1,55 @@
+//! Where Wine is no witness: the runs on which it is known to break the language's rules.
+
+use ehfuzz_emu::Action;
+use ehfuzz_ir::{Arch, Builtin, Target};
+use ehfuzz_oracle::{Behaviour, Behaviours, Interpreter};
+
+use crate::case::{Case, Expectation};
+use crate::judge::MachineRun;
+
+/// What is known of a run from the interpreter and the emulator, which agree on it.
+struct Facts<'a> {
+    target: Target,
+    behaviours: Behaviours,
+    steps: Vec<&'a Action>,
+    reads_exception_code: bool,
+}
+
+/// Each fault, with what a run must do to meet it. `docs/wine.md` describes them.
+#[expect(clippy::type_complexity, reason = "the type says all that a name would")]
+const FAULTS: [(&str, fn(&Facts<'_>) -> bool); 6] = [
+    ("finally-runs-twice", |run| run.steps.iter().any(|it| matches!(it, Action::KeepScope { .. }))),
+    ("exception-code-is-zero", |run| run.reads_exception_code),
+    ("x86-catch-left-by-exception", |run| run.on_x86(Behaviour::UnwindFromCatch)),
+    ("no-terminate", |run| {
+        run.target != Target::X64Gnu
+            && run.steps.iter().any(|it| matches!(it, Action::Terminate(_)))
+    }),
+    ("x86-raise-in-finally", |run| run.on_x86(Behaviour::RaiseInFinally)),
+    ("x86-except-skips-destructors", |run| run.on_x86(Behaviour::CxxSwallowedByExcept)),
+];
+
+impl Facts<'_> {
+    fn on_x86(&self, behaviour: Behaviour) -> bool {
+        self.target.arch() == Arch::X86 && self.behaviours.contains(behaviour)
+    }
+}
+
+/// The first of Wine's faults that this run meets.
+pub(super) fn explain(
+    case: &Case,
+    expected: &Expectation,
+    emulated: &MachineRun,
+) -> Option<&'static str> {
+    let (module, target) = (&case.module, case.recipe.target);
+    let entry = module.functions[expected.entry].name();
+    let run = Interpreter::new(module, target).run(entry, &expected.schedule);
+    let reads_exception_code = run.blocks.iter().any(|&(function, block)| {
+        let function = &module.functions[function];
+        let mut calls = function[block].insts.iter().filter_map(|&inst| function[inst].op.call());
+        calls.any(|call| module.builtin_of(call) == Some(Builtin::ExceptionCode))
+    });
+    let steps = emulated.run.steps.iter().map(|step| &step.action).collect();
+    let facts = Facts { target, behaviours: run.behaviours, steps, reads_exception_code };
+    FAULTS.iter().find(|(_, meets)| meets(&facts)).map(|(name, _)| *name)
+}

@@ -1,0 +1,120 @@
+//! Real Wine as a witness. It shares nothing with the emulator, so the two agreeing keeps the
+//! compiler and the simulated unwinder from being wrong in the same way.
+
+mod faults;
+mod glue;
+mod link;
+mod replay;
+mod transcript;
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use ehfuzz_ir::Target;
+use tempfile::TempDir;
+
+pub(crate) use replay::{Agreement, replay};
+
+use crate::error::{Error, IoContext};
+use crate::store::create_folder;
+use crate::tools::{self, Finished, Limits};
+
+/// Wine reserves gigabytes that it never uses, and its first start takes many seconds.
+const LIMITS: Limits = Limits { seconds: 30, memory: None };
+/// How long Wine's server stays after the last program. Starting it costs ten runs.
+const SERVER_LINGER: &str = "-p20";
+
+/// Wine, with a prefix of its own and a linker for it.
+pub(crate) struct Wine {
+    program: PathBuf,
+    prefix: PathBuf,
+    scratch: TempDir,
+    linker: link::Linker,
+}
+
+impl Wine {
+    /// Finds the tools, and makes the prefix if this is its first use.
+    pub(crate) fn new() -> Result<Wine, Error> {
+        let cache = cache_folder().join("ehfuzz");
+        let scratch = tempfile::tempdir().doing("create", &std::env::temp_dir())?;
+        let wine = Wine {
+            program: require("wine")?,
+            prefix: cache.join("wine"),
+            linker: link::Linker::new(cache.join(concat!("link-", env!("CARGO_PKG_VERSION"))))?,
+            scratch,
+        };
+        create_folder(&wine.prefix)?;
+        let _only_one_starts_it = lock(&cache.join("wine.lock"))?;
+        // It fails if the server runs already, and without it programs only start more slowly.
+        let _ = wine.command(&require("wineserver")?).arg(SERVER_LINGER).status();
+        let ready = wine.prefix.join("ready");
+        if !ready.exists() {
+            succeed(wine.command(&wine.program).args(["wineboot", "--init"]), b"")?;
+            File::create(&ready).doing("create", &ready)?;
+        }
+        Ok(wine)
+    }
+
+    /// Links `objects`, one of which defines `main`, in place of the last program.
+    pub(crate) fn link(&self, target: Target, objects: &[&[u8]]) -> Result<(), Error> {
+        self.linker.link(target, objects, self.scratch.path(), &self.executable())
+    }
+
+    /// Runs the linked program with these environment variables.
+    pub(crate) fn run(&self, variables: &[(&str, String)]) -> Result<Finished, Error> {
+        let mut command = self.command(&self.program);
+        command.arg(self.executable()).envs(variables.iter().cloned());
+        let mut finished = tools::run(&mut command, b"", LIMITS)?;
+        finished.stdout.retain(|&byte| byte != b'\r');
+        Ok(finished)
+    }
+
+    fn executable(&self) -> PathBuf {
+        self.scratch.path().join("program.exe")
+    }
+
+    fn command(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        command.env("WINEPREFIX", &self.prefix).env("WINEDEBUG", "-all");
+        // No offer to download Mono or Gecko, and no debugger after a crash.
+        command.env("WINEDLLOVERRIDES", "mscoree,mshtml=;winedbg.exe=d");
+        command
+    }
+}
+
+fn cache_folder() -> PathBuf {
+    let home = || Some(std::env::home_dir()?.join(".cache"));
+    std::env::var_os("XDG_CACHE_HOME")
+        .map(PathBuf::from)
+        .or_else(home)
+        .unwrap_or_else(std::env::temp_dir)
+}
+
+/// Waits for the lock on `path`, which lasts as long as the result.
+fn lock(path: &Path) -> Result<File, Error> {
+    File::create(path).and_then(|file| file.lock().map(|()| file)).doing("lock", path)
+}
+
+fn require(name: &str) -> Result<PathBuf, Error> {
+    tools::find_newest(name).ok_or_else(|| {
+        Error::Tool(format!(
+            "running under Wine needs `{name}`; `ehfuzz doctor` says how to get it"
+        ))
+    })
+}
+
+/// Runs a tool that must succeed, and gives its output.
+fn succeed(command: &mut Command, input: &[u8]) -> Result<Vec<u8>, Error> {
+    let finished = tools::run(command, input, LIMITS)?;
+    if finished.succeeded() {
+        return Ok(finished.stdout);
+    }
+    let program = command.get_program().display();
+    Err(Error::Tool(format!(
+        "{program} ended with {}: {}",
+        finished.ending,
+        finished.stderr.trim()
+    )))
+}

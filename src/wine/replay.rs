@@ -1,0 +1,96 @@
+//! Runs a generated program under Wine, and compares each run with the emulator's.
+
+use ehfuzz_compiler::{Options, Strategy, compile};
+use ehfuzz_oracle::compare;
+
+use super::transcript::Transcript;
+use super::{Wine, faults, glue};
+use crate::bench::Bench;
+use crate::case::{Case, Expectation};
+use crate::error::{Error, IoContext};
+use crate::failure::Trouble;
+use crate::judge;
+
+const DRIVER: &str = include_str!("driver.cpp");
+
+/// How Wine's run of one schedule compares with the emulator's.
+pub(crate) enum Agreement {
+    Same,
+    /// They differ, and the run meets this known fault of Wine's.
+    WineFault(&'static str),
+    /// They differ, in these words.
+    Differs(String),
+}
+
+/// One answer for each of the case's schedules.
+pub(crate) fn replay(
+    wine: &Wine,
+    bench: &mut Bench,
+    case: &Case,
+    strategy: Strategy,
+) -> Result<Vec<Agreement>, Error> {
+    let target = case.recipe.target;
+    let mut module = case.module.clone();
+    glue::expose(&mut module);
+    let object = compile(&module, &Options::new(target, strategy))
+        .map_err(|error| Error::NoVerdict(error.to_string()))?;
+    // From here on the reference's traces are the emulator's too.
+    judge::machine(bench, case, &[&object]).map_err(not_in_the_emulator)?;
+
+    let symbols = glue::symbols(case);
+    let glue = glue::glue(case, &symbols)
+        .ok_or_else(|| Error::NoVerdict("the driver cannot pass buffers".to_owned()))?;
+    let driver = wine.linker.compile_once(target, "c++", DRIVER)?;
+    let driver = std::fs::read(&driver).doing("read", &driver)?;
+    wine.link(target, &[&object, &wine.linker.compile(target, "ir", &glue)?, &driver])?;
+
+    // A run may end the process, or leave the runtime broken: the next then gets a new one.
+    let mut agreements = Vec::new();
+    while agreements.len() < case.expectations.len() {
+        let first = agreements.len();
+        let finished = wine.run(&[("EHFUZZ_FIRST_RUN", first.to_string())])?;
+        let output = String::from_utf8_lossy(&finished.stdout);
+        let mut transcript = Transcript::new(&output, &symbols).ok_or_else(|| {
+            let (triple, said) = (target.triple(), finished.stderr.trim());
+            Error::Tool(format!("Wine cannot start a program for {triple}: {said}"))
+        })?;
+        for (index, expected) in case.expectations.iter().enumerate().skip(first) {
+            if index > first && transcript.is_over() {
+                break;
+            }
+            let Some(difference) = compare(&expected.trace, &transcript.next_run(case, expected))
+            else {
+                agreements.push(Agreement::Same);
+                continue;
+            };
+            // Only a run that had its process to itself is held against anyone.
+            if index == first {
+                let words = format!("{}\n{difference}", expected.schedule);
+                let fault = known_fault(bench, case, &object, expected)?;
+                agreements.push(fault.map_or(Agreement::Differs(words), Agreement::WineFault));
+            }
+            break;
+        }
+    }
+    Ok(agreements)
+}
+
+fn known_fault(
+    bench: &mut Bench,
+    case: &Case,
+    object: &[u8],
+    expected: &Expectation,
+) -> Result<Option<&'static str>, Error> {
+    let emulated = judge::link(case, &[object])
+        .and_then(|image| judge::run_once(bench, case, &image, expected))
+        .map_err(not_in_the_emulator)?;
+    Ok(faults::explain(case, expected, &emulated))
+}
+
+fn not_in_the_emulator(trouble: Trouble<crate::failure::Symptom>) -> Error {
+    let why = match trouble {
+        Trouble::Failed(symptom) => symptom.message,
+        Trouble::Inconclusive(_, why) => why,
+    };
+    Error::NoVerdict(format!("the emulator and the interpreter do not agree on it: {why}"))
+}
