@@ -1,0 +1,85 @@
+//! A finding's life: found, reduced, read, replayed, and kept as a test.
+
+use crate::common::{Sandbox, corpus};
+
+/// The folder of the first finding of a planted fault.
+fn find(sandbox: &Sandbox, options: &str) -> (String, serde_json::Value) {
+    let run = format!("run --seed 3 --inject rbp-not-reset --fail-fast --json {options}");
+    let finding = sandbox.ehfuzz(&run).exits(1).json()["findings"][0].take();
+    (finding["path"].as_str().unwrap().to_owned(), finding)
+}
+
+#[test]
+fn a_finding_is_reduced_and_reported() {
+    let sandbox = Sandbox::new();
+    let (folder, finding) = find(&sandbox, "");
+    assert_eq!((&finding["kind"], &finding["known"]), (&"mismatch".into(), &false.into()));
+    assert!(finding["instructions"]["reduced"].as_u64().unwrap() <= 25, "{finding}");
+    let report = sandbox.read(format!("{folder}/report.md"));
+    for part in
+        ["expected", "## Program", "## What the unwinder did", "## Code and tables", "seed 3"]
+    {
+        assert!(report.contains(part), "no `{part}` in {report}");
+    }
+    sandbox.ehfuzz(&format!("check {folder}/reduced.ll")).exits(0);
+    sandbox.ehfuzz(&format!("diff {folder}/reduced.ll")).exits(0);
+    let command = report.lines().find_map(|line| line.strip_prefix("ehfuzz ")).unwrap();
+    crate::common::run(sandbox.command(command).current_dir(sandbox.path(&folder))).exits(1);
+}
+
+#[test]
+fn a_finding_stands_alone() {
+    let sandbox = Sandbox::new();
+    let (folder, finding) = find(&sandbox, "--no-reduce");
+    std::fs::rename(sandbox.path(folder), sandbox.path("moved")).unwrap();
+    let replayed = sandbox.ehfuzz("replay moved --json").exits(1).json();
+    assert_eq!(replayed["findings"][0]["signature"], finding["signature"]);
+    sandbox.ehfuzz("replay moved --subject builtin").exits(0).says("every lane agrees");
+
+    let first = sandbox.ehfuzz("reduce moved/original.ll --inject rbp-not-reset").exits(0);
+    let second = sandbox.ehfuzz("reduce moved/original.ll --inject rbp-not-reset").exits(0);
+    assert_eq!(first.stdout, second.stdout);
+    sandbox.ehfuzz("reduce moved -o small.ll").exits(0);
+    assert_eq!(sandbox.read("small.ll"), sandbox.read("moved/reduced.ll"));
+
+    sandbox.ehfuzz("keep moved --name kept").exits(0);
+    let kept = sandbox.read("corpus/regressions/kept.ll");
+    let options = kept.lines().next().unwrap().strip_prefix("; diff: ").unwrap();
+    let expected = kept.lines().nth(1).unwrap().strip_prefix("; expect: ").unwrap();
+    sandbox.ehfuzz(&format!("diff corpus/regressions/kept.ll {options}")).exits(1).says(expected);
+}
+
+#[test]
+fn a_program_that_does_not_fail_is_not_reduced() {
+    let file = corpus("ir/valid-invoke-result.ll");
+    crate::common::run(Sandbox::new().command("reduce").arg(file))
+        .exits(2)
+        .says("nothing to reduce");
+}
+
+#[test]
+fn two_faults_are_two_findings() {
+    let signatures = |faults: &str| {
+        let run = format!("run --seed 1 --programs 400 --no-reduce --json --inject {faults}");
+        let summary = Sandbox::new().ehfuzz(&run).exits(1).json();
+        let findings = summary["findings"].as_array().unwrap().iter();
+        findings.map(|it| it["signature"].as_str().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    let (one, other) = (signatures("rbp-not-reset"), signatures("stale-captured-value"));
+    let both = signatures("rbp-not-reset,stale-captured-value");
+    assert!(both.iter().any(|it| one.contains(it) && !other.contains(it)), "{both:?}");
+    assert!(both.iter().any(|it| other.contains(it) && !one.contains(it)), "{both:?}");
+}
+
+#[test]
+fn an_artifact_replays_and_reduces() {
+    let sandbox = Sandbox::new();
+    std::fs::create_dir(sandbox.path("artifacts")).unwrap();
+    for seed in corpus("seeds/generator").read_dir().unwrap().flatten() {
+        std::fs::copy(seed.path(), sandbox.path("artifacts").join(seed.file_name())).unwrap();
+    }
+    sandbox.ehfuzz("replay artifacts").exits(0);
+    let found = sandbox.ehfuzz("replay artifacts --inject rbp-not-reset --json").exits(1).json();
+    let artifact = found["findings"][0]["path"].as_str().unwrap();
+    sandbox.ehfuzz(&format!("reduce {artifact} --inject rbp-not-reset")).exits(0).says("invoke");
+}

@@ -1,0 +1,146 @@
+//! One test for each file of `corpus/`, and for each way to build and run it.
+//!
+//! `EHFUZZ_BLESS=1 cargo test --test corpus regressions` rewrites the expectations of the regressions.
+
+mod common;
+
+use common::{Sandbox, corpus, corpus_files, run};
+use libtest_mimic::{Arguments, Trial};
+
+/// The name for `--wine`, and the triple.
+const TARGETS: [(&str, &str); 3] = [
+    ("x64-msvc", "x86_64-pc-windows-msvc"),
+    ("x86", "i686-pc-windows-msvc"),
+    ("x64-gnu", "x86_64-w64-windows-gnu"),
+];
+
+/// The cases that Wine gets wrong whoever compiles them; see `docs/wine.md`.
+const WRONG_UNDER_WINE: [(&str, &str); 3] =
+    [("seh/raise_in_except", "x64-msvc"), ("cxx/rethrow", "x86"), ("cxx/throw_object", "x86")];
+/// The case that clang 22 gets wrong; see `docs/llvm-faults.md`.
+const WRONG_FROM_CLANG: (&str, &str) = ("seh/overaligned", "x64-msvc");
+
+fn main() -> std::process::ExitCode {
+    let mut trials = Vec::new();
+    for (folder, extension) in [("cxx", "cpp"), ("seh", "c")] {
+        for name in corpus_files(folder, "expected") {
+            trials.extend(program_trials(folder, extension, &name));
+        }
+    }
+    for name in corpus_files("ir", "ll") {
+        trials.push(trial(format!("ir/{name}"), move || verdict(&name)));
+    }
+    for name in corpus_files("regressions", "ll") {
+        trials.push(trial(format!("regressions/{name}"), move || regression(&name)));
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn trial(name: String, test: impl FnOnce() + Send + 'static) -> Trial {
+    Trial::test(name, move || {
+        test();
+        Ok(())
+    })
+}
+
+/// One way to build and run a case.
+#[derive(Clone)]
+struct Build {
+    case: String,
+    driver: String,
+    extension: &'static str,
+    target: (&'static str, &'static str),
+    level: &'static str,
+    /// A strategy, or `clang`.
+    compiler: &'static str,
+    wine: bool,
+}
+
+fn program_trials(folder: &str, extension: &'static str, name: &str) -> Vec<Trial> {
+    let mut trials = Vec::new();
+    for target in TARGETS.into_iter().filter(|(name, _)| folder == "cxx" || *name != "x64-gnu") {
+        for level in ["-O0", "-O2"] {
+            for compiler in ["outlined", "in-frame", "clang"] {
+                for wine in [false, true] {
+                    let (case, driver) = (format!("{folder}/{name}"), format!("{folder}/driver"));
+                    // The one shows nothing about ehfuzz, and the other has no right answer to check.
+                    if wine
+                        && (compiler == "clang" || WRONG_UNDER_WINE.contains(&(&case, target.0)))
+                    {
+                        continue;
+                    }
+                    let wine32 = wine && target.0 == "x86";
+                    let runner =
+                        if wine32 { "wine32" } else { ["exec", "wine"][usize::from(wine)] };
+                    let name = format!("{case}/{}/{level}/{compiler}/{runner}", target.0);
+                    let build = Build { case, driver, extension, target, level, compiler, wine };
+                    trials.push(trial(name, move || build.test()).with_ignored_flag(wine32));
+                }
+            }
+        }
+    }
+    trials
+}
+
+impl Build {
+    fn test(&self) {
+        let Build { case, driver, extension, target: (target, triple), level, compiler, wine } =
+            self;
+        let sandbox = Sandbox::new();
+        let source = format!("{case}.{extension}");
+        let flags = format!("--target={triple} {level}");
+        sandbox.clang(&format!("{driver}.{extension}"), &format!("{flags} -c -o driver.obj"));
+        if *compiler == "clang" {
+            sandbox.clang(&source, &format!("{flags} -c -o case.obj"));
+        } else {
+            sandbox.clang(&source, &format!("{flags} -S -emit-llvm -o case.ll"));
+            sandbox.ehfuzz("check case.ll").exits(0);
+            sandbox.ehfuzz(&format!("compile case.ll --strategy {compiler} -o case.obj")).exits(0);
+        }
+        let runner = if *wine { format!("--wine {target}") } else { "--audit".to_owned() };
+        let ran = sandbox.ehfuzz(&format!("exec {runner} case.obj driver.obj"));
+        let expected = std::fs::read_to_string(corpus(&format!("{case}.expected"))).unwrap();
+        if *compiler == "clang" && (case.as_str(), *target) == WRONG_FROM_CLANG {
+            assert_ne!(ran.stdout, expected, "clang's fault is gone, or the emulator hides it");
+            return;
+        }
+        let ran = ran.exits(0);
+        assert_eq!(ran.stdout, expected);
+        if *compiler != "clang" {
+            assert_eq!(ran.stderr, "", "a machine check failed");
+        }
+    }
+}
+
+fn verdict(name: &str) {
+    let ran = run(Sandbox::new().command("check").arg(corpus(&format!("ir/{name}.ll"))));
+    if name.starts_with("invalid-") {
+        ran.exits(1).says(&format!("{name}.ll:"));
+    } else {
+        ran.exits(0);
+    }
+}
+
+/// A program without the two comments must pass a plain `diff`.
+fn regression(name: &str) {
+    const AGREES: &str = "every lane agrees";
+    let path = corpus(&format!("regressions/{name}.ll"));
+    let text = std::fs::read_to_string(&path).unwrap();
+    let comment = |key: &str| text.lines().find_map(|line| line.strip_prefix(key));
+    let options = comment("; diff: ").unwrap_or("");
+    let expected = comment("; expect: ").unwrap_or(AGREES);
+
+    let ran = run(Sandbox::new().command(&format!("diff --json {options}")).arg(&path));
+    let actual = match ran.code {
+        Some(0) => AGREES.to_owned(),
+        Some(1) => ran.json()["findings"][0]["signature"].as_str().unwrap().to_owned(),
+        _ => panic!("{}", ran.stderr),
+    };
+    if std::env::var_os("EHFUZZ_BLESS").is_some() && comment("; expect: ").is_some() {
+        let blessed =
+            text.replacen(&format!("; expect: {expected}"), &format!("; expect: {actual}"), 1);
+        std::fs::write(&path, blessed).unwrap();
+    } else {
+        assert_eq!(actual, expected, "{}", ran.stderr);
+    }
+}
