@@ -1,6 +1,6 @@
 # Each target first installs the system packages that it needs.
 
-.PHONY: run build setup lint test test-wine32
+.PHONY: run build setup lint test test-wine32 fuzz nightly
 
 run: build
 	target/release/ehfuzz run
@@ -16,7 +16,7 @@ lint: setup
 	cargo fmt --all --check
 	cargo check --workspace --all-targets --locked
 	cargo clippy --workspace --all-targets --locked -- -D warnings
-	shellcheck .ci/run scripts/*.sh
+	shellcheck .ci/run scripts/*.sh .clusterfuzzlite/build.sh
 
 test: lint
 	cargo test --workspace --locked
@@ -25,3 +25,20 @@ test: lint
 test-wine32:
 	@scripts/setup.sh wine32
 	cargo test --locked --test corpus --test cli -- --ignored wine32
+
+TARGET ?= differential
+SECONDS_TO_FUZZ ?= 120
+
+fuzz:
+	@scripts/setup.sh build
+	cargo fuzz --version || cargo install cargo-fuzz --locked
+	mkdir -p fuzz/corpus/$(TARGET)
+	cargo fuzz run -s none $(TARGET) fuzz/corpus/$(TARGET) $$(scripts/seeds.sh $(TARGET)) \
+		-- -max_total_time=$(SECONDS_TO_FUZZ)
+
+OUT ?= ehfuzz-out/nightly-$(shell date +%F)
+TIME ?= 30m
+WINE_PROGRAMS ?= 500
+
+nightly: build test-wine32
+	scripts/nightly.sh $(OUT) $(TIME) $(WINE_PROGRAMS)

@@ -1,0 +1,65 @@
+name: nightly
+
+on:
+  schedule:
+    - cron: "17 1 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  shard:
+    runs-on: ubuntu-latest
+    container: rust:1-bookworm
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3, 4]
+    steps:
+      - uses: actions/checkout@v4
+      - run: make setup build
+      - name: Run this shard
+        # Exit code 1 is a finding, which the merge reports.
+        run: >-
+          target/release/ehfuzz run --seed "$GITHUB_RUN_NUMBER" --time 1h
+          --subject builtin --subject llvm
+          --shard ${{ matrix.shard }}/${{ strategy.job-total }} --out shard || [ $? = 1 ]
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: shard-${{ matrix.shard }}
+          path: shard
+
+  merge:
+    needs: shard
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    container: rust:1-bookworm
+    steps:
+      - uses: actions/checkout@v4
+      - run: make build
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: shard-*
+          path: shards
+      - run: target/release/ehfuzz merge shards/* --out night
+      - run: target/release/ehfuzz report night
+        if: ${{ !cancelled() }}
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: night
+          path: night
+
+  checks:
+    runs-on: ubuntu-latest
+    container: rust:1-bookworm
+    steps:
+      - uses: actions/checkout@v4
+      - run: make nightly OUT=checks TIME=10m
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: checks
+          path: checks

@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# The nightly check. It runs every step even if one fails, and fails only on something new.
+#   nightly.sh OUT_DIR TIME_PER_CAMPAIGN WINE_PROGRAMS
+set -uo pipefail
+
+out=${1:?usage: nightly.sh OUT_DIR TIME_PER_CAMPAIGN WINE_PROGRAMS}
+time=${2:?}
+wine_programs=${3:?}
+ehfuzz=${EHFUZZ:-target/release/ehfuzz}
+read -ra subjects <<<"${SUBJECTS:-builtin llvm}"
+seed=${SEED:-$(date +%Y%m%d)}
+failed=()
+
+if [ -e "$out" ]; then
+  echo "$out exists already; name another folder" >&2
+  exit 2
+fi
+mkdir -p "$out/campaigns"
+
+# Runs a step with its JSON going to a file.
+step() {
+  local name=$1
+  shift
+  echo "== $name" >&2
+  "$@" >"$out/$name.json" || failed+=("$name")
+}
+
+campaign() {
+  local name=$1
+  shift
+  step "campaigns/$name" "$ehfuzz" run --seed "$seed" --time "$time" --json \
+    --out "$out/campaigns/$name" "$@"
+}
+
+step corpus "$ehfuzz" replay --json corpus/regressions corpus/seeds/generator
+campaign equiv --equiv
+for subject in "${subjects[@]}"; do
+  campaign "${subject//[^a-zA-Z0-9-]/_}" --subject "$subject"
+done
+for target in x64 x86; do
+  step "wine-$target" "$ehfuzz" wine --seed "$seed" --target $target --programs "$wine_programs" --json
+done
+step summary "$ehfuzz" merge "$out"/campaigns/*/ --out "$out/all" --json
+"$ehfuzz" report "$out/all" || failed+=(report)
+
+if [ ${#failed[@]} -gt 0 ]; then
+  echo "Something new, or no verdict, in: ${failed[*]}" >&2
+  exit 1
+fi
