@@ -49,9 +49,11 @@ pub(crate) enum Ending {
 
 impl Ending {
     fn of(status: ExitStatus) -> Ending {
-        let Some(number) = status.signal() else {
-            return Ending::Exited(status.code().unwrap_or(-1));
-        };
+        status.signal().map_or(Ending::Exited(status.code().unwrap_or(-1)), Ending::by_signal)
+    }
+
+    /// The ending by the signal of this number.
+    pub(crate) fn by_signal(number: i32) -> Ending {
         match Signal::from_named_raw(number) {
             Some(Signal::XCPU | Signal::XFSZ) => Ending::TimedOut,
             Some(Signal::KILL | Signal::TERM | Signal::INT | Signal::HUP) => Ending::Killed(number),

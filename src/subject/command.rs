@@ -1,0 +1,126 @@
+//! Any compiler that a shell command can run: it gets a `.ll` file and must write a COFF object.
+
+use std::path::Path;
+use std::process::Command;
+
+use ehfuzz_ir::{Dialect, print};
+
+use super::{Description, Pipeline, Reproduction, Subject, SubjectOptions, crash, llvm};
+use crate::bench::Bench;
+use crate::case::Case;
+use crate::error::{Error, IoContext};
+use crate::failure::{BACK_END, Blame, Checked, Failure, Kind, Reason, Symptom, Trouble, Verdict};
+use crate::judge;
+use crate::tally::Step;
+use crate::target::lane_name;
+use crate::tools::{self, Ending};
+
+/// The subject's name, and the start of its value of `--subject`.
+pub(super) const COMMAND: &str = "command";
+const INPUT: &str = "{input}";
+const OUTPUT: &str = "{output}";
+const INPUT_FILE: &str = "input.ll";
+const OUTPUT_FILE: &str = "output.obj";
+/// The exit code by which a command declines a program. It is ehfuzz's own for "no verdict".
+const DECLINED: i32 = 3;
+/// A shell exits with this plus the number of the signal that ended its command.
+const SIGNAL_BASE: i32 = 128;
+/// A shell's exit codes for a program that it cannot run, and for one that it cannot find.
+const NOT_RUN: [i32; 2] = [126, 127];
+
+pub(super) struct Template {
+    template: String,
+    options: SubjectOptions,
+}
+
+impl Template {
+    pub(super) fn open(spec: &str, options: &SubjectOptions) -> Result<Template, Error> {
+        let template = spec.split_once(':').map_or("", |(_, template)| template);
+        if !template.contains(INPUT) || !template.contains(OUTPUT) {
+            return Err(Error::Usage(format!(
+                "a command needs {INPUT} and {OUTPUT}, as in \
+                 --subject '{COMMAND}:llc -filetype=obj {INPUT} -o {OUTPUT}'"
+            )));
+        }
+        let subject = Template { template: template.to_owned(), options: options.clone() };
+        let empty = ehfuzz_ir::Module::new(ehfuzz_ir::Target::X64Msvc).to_string();
+        match subject.start(&empty)?.0 {
+            done if NOT_RUN.map(Ending::Exited).contains(&done.ending) => {
+                Err(Error::Tool(format!("cannot run `{template}`: {}", done.stderr.trim())))
+            }
+            _ => Ok(subject),
+        }
+    }
+
+    /// Runs the command on `text`, and reads what it wrote.
+    fn start(&self, text: &str) -> Result<(tools::Finished, Option<Vec<u8>>), Error> {
+        let folder = tempfile::tempdir().doing("create", Path::new("a temporary folder"))?;
+        let (input, output) = (folder.path().join(INPUT_FILE), folder.path().join(OUTPUT_FILE));
+        std::fs::write(&input, text).doing("write", &input)?;
+        // The paths go in as arguments, so that no character of theirs means anything to the shell.
+        let script = self.script("\"$1\"", "\"$2\"");
+        let mut command = Command::new("sh");
+        command.args(["-c", &script, "sh"]).args([&input, &output]);
+        let mut done = tools::run(&mut command, b"", self.options.limits())?;
+        if let Ending::Exited(code @ SIGNAL_BASE..) = done.ending {
+            done.ending = Ending::by_signal(code - SIGNAL_BASE);
+        }
+        done.stderr = done.stderr.replace(&format!("{}/", folder.path().display()), "");
+        Ok((done, std::fs::read(&output).ok()))
+    }
+
+    fn script(&self, input: &str, output: &str) -> String {
+        self.template.replace(INPUT, input).replace(OUTPUT, output)
+    }
+
+    fn compile(&self, bench: &mut Bench, case: &Case) -> Checked<Vec<u8>> {
+        let text = input(case)?;
+        let started = bench.timed(Step::Compile, |_| self.start(&text));
+        let (done, object) = started.map_err(|it| Trouble::Inconclusive(Reason::Limit, it.to_string()))?;
+        if done.ending == Ending::Exited(DECLINED) {
+            let why = format!("the command declined: {}", done.stderr.trim());
+            return Err(Trouble::Inconclusive(Reason::Unsupported, why));
+        }
+        crash::outcome("the command", done)?;
+        let none = "the command succeeded, but wrote no object";
+        object.ok_or_else(|| Symptom::new(Kind::CompilerCrash, "no output", none).into())
+    }
+}
+
+fn input(case: &Case) -> Checked<String> {
+    Ok(print(&llvm::prepare(case, Dialect::LATEST.major())?, Dialect::LATEST))
+}
+
+impl Subject for Template {
+    fn describe(&self) -> Description {
+        let spec = format!("{COMMAND}:{}", self.template);
+        Description { spec, options: self.options.clone(), version: self.template.clone() }
+    }
+
+    fn random_pipeline(&self, _seed: u64) -> Pipeline {
+        Pipeline::default()
+    }
+
+    fn usual_pipelines(&self) -> Vec<Pipeline> {
+        vec![Pipeline::default()]
+    }
+
+    fn test(&self, bench: &mut Bench, case: &Case, pipeline: &Pipeline) -> Verdict {
+        // Two commands in one campaign must not share their findings.
+        let subject = &format!("{COMMAND}-{:04x}", crate::seed::stable_hash(self.template.as_bytes()) as u16);
+        let blame = Blame { subject, stage: BACK_END, lane: lane_name(case.recipe.target), pipeline };
+        let object = self.compile(bench, case);
+        object.and_then(|it| judge::machine(bench, case, &[&it])).map_err(|it| it.blame(blame))
+    }
+
+    fn objects(&self, case: &Case, _failure: &Failure) -> Option<Vec<Vec<u8>>> {
+        Some(vec![self.compile(&mut Bench::new(), case).ok()?])
+    }
+
+    fn reproduce(&self, case: &Case, _failure: &Failure, _file: &str) -> Reproduction {
+        Reproduction {
+            files: input(case).into_iter().map(|text| (INPUT_FILE.to_owned(), text)).collect(),
+            commands: vec![vec!["sh".into(), "-c".into(), self.script(INPUT_FILE, OUTPUT_FILE)]],
+        }
+    }
+}

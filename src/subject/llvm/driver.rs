@@ -1,0 +1,104 @@
+//! The command lines of `opt` and `llc`.
+
+use std::path::Path;
+use std::process::Command;
+
+use ehfuzz_ir::{Arch, Dialect, Module, Target, parse, print};
+
+use super::Llvm;
+use super::mixed::MIXED;
+use crate::bench::Bench;
+use crate::failure::{Checked, Reason, Trouble};
+use crate::subject::crash;
+use crate::tally::Step;
+use crate::tools::{self, Finished};
+
+/// A rewritten library call would change the trace, and the interpreter runs no vectors.
+const OPT_FLAGS: [&str; 3] =
+    ["-disable-simplify-libcalls", "-vectorize-loops=false", "-vectorize-slp=false"];
+/// clang's default for x86. An older processor computes doubles with more precision than they have.
+const X86_PROCESSOR: &str = "-mcpu=pentium4";
+
+/// A module, with the text that LLVM wrote or will read.
+#[derive(Clone)]
+pub(super) struct Text {
+    pub module: Module,
+    pub text: String,
+}
+
+impl Text {
+    /// Reads what `opt` wrote.
+    pub(super) fn read(bench: &mut Bench, text: String) -> Checked<Text> {
+        let module = bench.timed(Step::Text, |_| parse(&text)).map_err(|error| {
+            Trouble::Inconclusive(Reason::Unsupported, format!("cannot read opt's output: {error}"))
+        })?;
+        Ok(Text { module, text })
+    }
+}
+
+pub(super) fn opt_args(passes: &[String]) -> Vec<String> {
+    let fixed = OPT_FLAGS.into_iter().chain(["-S"]).map(String::from);
+    [format!("-passes={}", passes.join(","))].into_iter().chain(fixed).collect()
+}
+
+pub(super) fn llc_args(flags: &[String], target: Target) -> Vec<String> {
+    let mut words: Vec<_> = flags.iter().flat_map(|flag| flag.split_whitespace()).collect();
+    words.retain(|&word| word != MIXED);
+    if target.arch() == Arch::X86 && !words.iter().any(|word| word.contains("-mcpu")) {
+        words.push(X86_PROCESSOR);
+    }
+    words.into_iter().chain(["-filetype=obj"]).map(String::from).collect()
+}
+
+impl Llvm {
+    pub(super) fn print(&self, bench: &mut Bench, module: Module) -> Text {
+        let text = bench.timed(Step::Text, |_| print(&module, Dialect::llvm(self.tools.major)));
+        Text { module, text }
+    }
+
+    /// Runs `passes`; with `limit`, only that many of the steps that they consist of.
+    pub(super) fn opt(
+        &self,
+        bench: &mut Bench,
+        input: &str,
+        passes: &[String],
+        limit: Option<usize>,
+    ) -> Checked<String> {
+        let mut args = opt_args(passes);
+        args.extend(limit.map(|limit| format!("-opt-bisect-limit={limit}")));
+        let done = bench.timed(Step::Opt, |_| self.start(&self.tools.opt, &args, input))?;
+        Ok(String::from_utf8_lossy(&crash::outcome("opt", done)?.stdout).into_owned())
+    }
+
+    /// The names of the steps that `passes` take on `input`, up to a crash if there is one.
+    pub(super) fn steps(&self, bench: &mut Bench, input: &str, passes: &[String]) -> Checked<Vec<String>> {
+        let mut args = opt_args(passes);
+        args.push(format!("-opt-bisect-limit={}", i32::MAX - 1));
+        let done = bench.timed(Step::Opt, |_| self.start(&self.tools.opt, &args, input))?;
+        let name = |line: &str| {
+            let (_, rest) = line.strip_prefix("BISECT: running pass (")?.split_once(") ")?;
+            Some(super::pipelines::pass_name(rest.split(" on ").next()?).to_owned())
+        };
+        Ok(done.stderr.lines().filter_map(name).collect())
+    }
+
+    pub(super) fn llc(
+        &self,
+        bench: &mut Bench,
+        input: &str,
+        flags: &[String],
+        target: Target,
+    ) -> Checked<Vec<u8>> {
+        let args = llc_args(flags, target);
+        let done = bench.timed(Step::Llc, |_| self.start(&self.tools.llc, &args, input))?;
+        Ok(crash::outcome("llc", done)?.stdout)
+    }
+
+    pub(super) fn start(&self, program: &Path, args: &[String], input: &str) -> Checked<Finished> {
+        let mut command = Command::new(program);
+        // A symbolised backtrace takes seconds.
+        command.args(args).args(["-o", "-"]).env("LLVM_DISABLE_SYMBOLIZATION", "1");
+        tools::run(&mut command, input.as_bytes(), self.options.limits())
+            .map_err(|error| Trouble::Inconclusive(Reason::Limit, error.to_string()))
+    }
+}

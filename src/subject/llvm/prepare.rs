@@ -1,0 +1,64 @@
+//! Makes a program fit for LLVM.
+
+use ehfuzz_compiler::{Faults, lower};
+use ehfuzz_ir::edit::remove_insts;
+use ehfuzz_ir::{AttrFlags, FuncId, Linkage, Module, Op, Operand, Symbol, Target};
+
+use crate::case::Case;
+use crate::failure::{Checked, Reason, Trouble};
+
+/// From this release on, a lifetime marker must name an alloca.
+const STRICT_LIFETIMES_SINCE: u32 = 22;
+
+/// The case's module in plain IR for LLVM `major`, with what a front end would add.
+pub(crate) fn prepare(case: &Case, major: u32) -> Checked<Module> {
+    let (mut module, target) = (case.module.clone(), case.recipe.target);
+    lower(&mut module, target, Faults::default())
+        .map_err(|error| Trouble::Inconclusive(Reason::Unsupported, error.to_string()))?;
+    if module.target() != Some(target) {
+        (module.triple, module.datalayout) = (Some(target.triple().to_owned()), None);
+    }
+    // An older `opt` does not work the layout out from the triple.
+    module.datalayout.get_or_insert_with(|| data_layout(target).to_owned());
+    module.globals.values_mut().for_each(|global| give_name(&mut global.symbol));
+    for function in module.functions.values_mut().filter(|it| !it.is_declaration()) {
+        give_name(&mut function.symbol);
+        // Without this, a function that `opt` finds to be `nounwind` gets no unwind info.
+        function.attrs.flags |= AttrFlags::UWTABLE;
+    }
+    if major >= STRICT_LIFETIMES_SINCE {
+        drop_loose_lifetimes(&mut module);
+    }
+    Ok(module)
+}
+
+fn data_layout(target: Target) -> &'static str {
+    match target {
+        Target::X64Msvc | Target::X64Gnu => "e-m:w-i64:64-f80:128-n8:16:32:64-S128",
+        Target::X86Msvc => "e-m:x-p:32:32-i64:64-f80:128-n8:16:32-a:0:32-S32",
+    }
+}
+
+/// A private symbol has no name in the object, and the emulator tells types by name.
+fn give_name(symbol: &mut Symbol) {
+    if symbol.linkage == Linkage::Private {
+        symbol.linkage = Linkage::Internal;
+    }
+}
+
+/// LLVM drops these itself when it reads the old form, but a batch must have one form throughout.
+fn drop_loose_lifetimes(module: &mut Module) {
+    let markers = module.functions.iter().filter(|(_, function)| function.is_lifetime_marker());
+    let markers: Vec<FuncId> = markers.map(|(id, _)| id).collect();
+    for function in module.functions.values_mut() {
+        let is_alloca = |value| matches!(function[value].op, Op::Alloca { .. });
+        let is_loose = |&value: &ehfuzz_ir::ValueId| {
+            function[value].op.call().is_some_and(|call| {
+                call.direct().is_some_and(|callee| markers.contains(&callee))
+                    && !call.args.last().and_then(Operand::as_value).is_some_and(is_alloca)
+            })
+        };
+        let loose: Vec<_> = function.insts().map(|(_, value)| value).filter(is_loose).collect();
+        remove_insts(function, |value, op| !op.is_terminator() && loose.contains(&value));
+    }
+}
