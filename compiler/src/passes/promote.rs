@@ -99,15 +99,6 @@ fn split_unwinding_blocks(function: &mut Function, slots: &Slots, context: &Cont
         return;
     }
     surgery::settle_entry(function);
-    let cfg = Cfg::new(function);
-    for &block in cfg.reverse_postorder() {
-        // A phi is a value of its block, so it has to stand in a block before.
-        if let Some(to) = function[block].unwinds_to.filter(|_| cfg.preds(block).len() > 1) {
-            edit::split_block(function, block, function.phis(block).len());
-            function[block].unwinds_to = None;
-            edit::remove_phi_entries(function, to, block);
-        }
-    }
     surgery::for_each_block(function, |function, block| {
         if function[block].unwinds_to.is_none() || context.has(PassFault::PromotedAcrossUnwindsTo) {
             return;
@@ -132,6 +123,15 @@ fn split_unwinding_blocks(function: &mut Function, slots: &Slots, context: &Cont
             }
         }
     });
+    let cfg = Cfg::new(function);
+    for &block in cfg.reverse_postorder() {
+        // A phi is a value of its block, so it has to stand in a block before.
+        if let Some(to) = function[block].unwinds_to.filter(|_| cfg.preds(block).len() > 1) {
+            edit::split_block(function, block, function.phis(block).len());
+            function[block].unwinds_to = None;
+            edit::remove_phi_entries(function, to, block);
+        }
+    }
 }
 
 fn may_throw(op: &Op, slots: &Slots) -> bool {
