@@ -78,6 +78,10 @@ impl<'s> Parser<'s> {
                 *text += &ty.to_string();
                 self.mentioned.insert(token.name().into_owned(), ty);
             }
+            // The block of a `blockaddress`, as the printer renames it.
+            Kind::Local if token.name().parse::<u32>().is_ok() => {
+                *text += &format!("%v{}", token.name());
+            }
             Kind::Global => {
                 self.symbol_operand(token)?;
                 *text += &format!("@{}", Quoted(&token.name()));

@@ -1,0 +1,19 @@
+; A funclet has no frame pointer of its own to free the memory by.
+; expect: alloca-in-funclet
+target triple = "x86_64-pc-windows-msvc"
+
+declare void @step()
+declare i32 @__CxxFrameHandler3(...)
+
+define void @f() personality ptr @__CxxFrameHandler3 {
+entry:
+  invoke void @step() to label %done unwind label %dispatch
+dispatch:
+  %switch = catchswitch within none [label %handler] unwind to caller
+handler:
+  %pad = catchpad within %switch [ptr null, i32 64, ptr null]
+  %cell = alloca i32
+  catchret from %pad to label %done
+done:
+  ret void
+}

@@ -1,0 +1,18 @@
+; A return from the funclet would go to the unwinder.
+; expect: funclet-exit
+target triple = "x86_64-pc-windows-msvc"
+
+declare void @step()
+declare i32 @__CxxFrameHandler3(...)
+
+define void @f() personality ptr @__CxxFrameHandler3 {
+entry:
+  invoke void @step() to label %done unwind label %dispatch
+dispatch:
+  %switch = catchswitch within none [label %handler] unwind to caller
+handler:
+  %pad = catchpad within %switch [ptr null, i32 64, ptr null]
+  ret void
+done:
+  ret void
+}

@@ -1,0 +1,21 @@
+; A scope table entry has one filter.
+; expect: seh-handlers
+target triple = "x86_64-pc-windows-msvc"
+
+declare void @step()
+declare i32 @__C_specific_handler(...)
+
+define void @f() personality ptr @__C_specific_handler {
+entry:
+  invoke void @step() to label %done unwind label %dispatch
+dispatch:
+  %switch = catchswitch within none [label %handler, label %second] unwind to caller
+handler:
+  %pad = catchpad within %switch [ptr null]
+  catchret from %pad to label %done
+second:
+  %other = catchpad within %switch [ptr null]
+  catchret from %other to label %done
+done:
+  ret void
+}
