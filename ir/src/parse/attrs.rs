@@ -65,9 +65,12 @@ impl Parser<'_> {
 
     /// The attributes after a call's arguments.
     pub(super) fn call_attrs(&mut self) -> Result<Attrs> {
-        self.attrs(|parser| {
-            parser.token.starts_line || parser.at("to") || is_opcode(parser.token.text)
-        })
+        self.attrs(|parser| parser.token.starts_line || parser.ends_call())
+    }
+
+    /// Whether the current word may follow a call's attributes, and so can never be one.
+    pub(super) fn ends_call(&self) -> bool {
+        self.at("to") || is_opcode(self.token.text)
     }
 
     pub(super) fn attrs(&mut self, ends: impl Fn(&Self) -> bool) -> Result<Attrs> {

@@ -75,7 +75,8 @@ impl<'s> Parser<'s> {
         }
         for (name, mark) in groups {
             self.rewind(mark);
-            let attrs = self.attrs(|parser| parser.token.kind == Kind::Hash)?;
+            let attrs =
+                self.attrs(|parser| parser.token.kind == Kind::Hash || parser.ends_call())?;
             self.expect("}")?;
             self.groups.insert(name, attrs);
         }

@@ -80,7 +80,7 @@ impl<'s> Parser<'s> {
             }
             // The block of a `blockaddress`, as the printer renames it.
             Kind::Local if token.name().parse::<u32>().is_ok() => {
-                *text += &format!("%v{}", token.name());
+                *text += &format!("%b{}", token.name());
             }
             Kind::Global => {
                 self.symbol_operand(token)?;
