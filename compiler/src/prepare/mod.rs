@@ -17,6 +17,9 @@ use crate::Faults;
 use crate::error::{ErrorKind, Result};
 use crate::regions::{Regions, Role, pads};
 
+/// The most instructions that one function may grow to.
+const MAX_INSTRUCTIONS: usize = 1 << 22;
+
 /// What the preparation of one function depends on.
 #[derive(Clone, Copy)]
 pub(crate) struct Settings {
@@ -44,7 +47,7 @@ pub(crate) fn prepare(module: &mut Module, id: FuncId, settings: Settings) -> Re
     hoist_exception_codes(function, &codes);
     isolate_continuations(function);
     let mut slots = Slots { layout: settings.layout, made: Vec::new() };
-    let phis = pad_phis::demote(function, &mut slots, settings.faults);
+    let phis = pad_phis::demote(function, &mut slots, settings.faults)?;
     demote::across_entries(function, &mut slots, &phis.homes, settings);
     phis.finish(function, &slots);
     let entry = function.entry();
@@ -52,6 +55,15 @@ pub(crate) fn prepare(module: &mut Module, id: FuncId, settings: Settings) -> Re
     unshare::split_shared_blocks(function, personality)?;
     check(function, personality)?;
     Ok(true)
+}
+
+/// Copies of shared blocks, and stores for chains of pads, can grow with the square of a function.
+fn check_growth(function: &Function) -> Result<()> {
+    if function.values.len() > MAX_INSTRUCTIONS {
+        return Err(ErrorKind::Limit
+            .because(format!("the function grows past {MAX_INSTRUCTIONS} instructions")));
+    }
+    Ok(())
 }
 
 /// Makes the slots that values are demoted to, and the instructions that use them.

@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::Slots;
 use crate::Faults;
+use crate::error::Result;
 use crate::faults::BackendFault;
 use crate::regions::{pads, unwind_target};
 
@@ -24,7 +25,11 @@ pub(super) struct PadPhis {
 }
 
 /// Adds the throwers' stores, and replaces the phis of the pads that have room for a load.
-pub(super) fn demote(function: &mut Function, slots: &mut Slots, faults: Faults) -> PadPhis {
+pub(super) fn demote(
+    function: &mut Function,
+    slots: &mut Slots,
+    faults: Faults,
+) -> Result<PadPhis> {
     let mut phis = PadPhis {
         homes: FxHashMap::default(),
         incoming: FxHashMap::default(),
@@ -35,7 +40,7 @@ pub(super) fn demote(function: &mut Function, slots: &mut Slots, faults: Faults)
         .filter(|&block| !function.phis(block).is_empty())
         .collect();
     if with_phis.is_empty() {
-        return phis;
+        return Ok(phis);
     }
     let mut dominators = None;
     for &block in &with_phis {
@@ -56,6 +61,7 @@ pub(super) fn demote(function: &mut Function, slots: &mut Slots, faults: Faults)
             Op::CleanupRet { .. } if faults.has(BackendFault::CleanupPadPhiNotStored) => {}
             Op::Invoke { unwind, .. } | Op::CleanupRet { unwind: Some(unwind), .. } => {
                 phis.store_before_unwind(function, slots, block, unwind, faults);
+                super::check_growth(function)?;
             }
             _ => {}
         }
@@ -72,7 +78,7 @@ pub(super) fn demote(function: &mut Function, slots: &mut Slots, faults: Faults)
             function[block].insts.drain(..count);
         }
     }
-    phis
+    Ok(phis)
 }
 
 impl PadPhis {
@@ -84,8 +90,6 @@ impl PadPhis {
         to: BlockId,
         faults: Faults,
     ) {
-        // Each phi that the exception would pass, with the value that it would get.
-        let mut assigned: Vec<(ValueId, Operand)> = Vec::new();
         let mut edges: Vec<(BlockId, BlockId)> = Vec::new();
         let mut pred = from;
         for block in chain(function, to) {
@@ -95,21 +99,26 @@ impl PadPhis {
                 break;
             }
         }
+        // Each phi that the exception would reach, with the value that it would get.
+        let mut assigned: Vec<(ValueId, Operand)> = Vec::new();
+        // The same for the catchswitches alone, whose phis can feed those of later pads.
+        let mut passed = FxHashMap::<ValueId, Operand>::default();
         for &(pred, block) in &edges {
             let earlier = assigned.len();
             for &phi in function.phis(block) {
                 let Some(value) = function.incoming(phi, pred) else { continue };
-                // A catchpad's phis are not on the way to any later pad.
-                let mut on_the_way = assigned[..earlier]
-                    .iter()
-                    .filter(|(passed, _)| self.homes.contains_key(passed));
-                let passed = on_the_way.find(|(passed, _)| value.as_value() == Some(*passed));
-                assigned.push((phi, passed.map_or(value, |(_, value)| value).clone()));
+                assigned.push((
+                    phi,
+                    value.as_value().and_then(|value| passed.get(&value)).unwrap_or(value).clone(),
+                ));
+            }
+            if is_switch(function, block) {
+                passed.extend(assigned[earlier..].iter().cloned());
             }
         }
         // A pad copies these however it was reached, so those that are not passed get their own value.
         for &phi in edges.iter().flat_map(|&(_, block)| &self.arriving[block]) {
-            if assigned.iter().all(|(passed, _)| *passed != phi) {
+            if passed.insert(phi, phi.into()).is_none() {
                 assigned.push((phi, phi.into()));
             }
         }

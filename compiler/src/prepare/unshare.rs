@@ -8,11 +8,8 @@ use cranelift_entity::SecondaryMap;
 use ehfuzz_ir::{BlockId, Function, Op, Personality, ValueId, edit};
 use rustc_hash::FxHashMap;
 
-use crate::error::{ErrorKind, Result};
+use crate::error::Result;
 use crate::regions::{RegionId, Regions};
-
-/// The most instructions that one function may grow to.
-const MAX_INSTRUCTIONS: usize = 1 << 22;
 
 pub(super) fn split_shared_blocks(
     function: &mut Function,
@@ -34,11 +31,7 @@ pub(super) fn split_shared_blocks(
                 .into_iter()
                 .for_each(|block| owner[block] = Some(id));
         }
-        if function.values.len() > MAX_INSTRUCTIONS {
-            return Err(ErrorKind::Limit.because(format!(
-                "shared blocks grow to more than {MAX_INSTRUCTIONS} instructions"
-            )));
-        }
+        super::check_growth(function)?;
     }
     for block in function.layout.clone() {
         changed |= fit(function, &regions, block, owner[block].unwrap_or_default());

@@ -27,6 +27,10 @@ define internal x86_thiscallcc i32 @method(ptr %this, i8 signext %small) {
   %r = mul i32 %count, %wide
   ret i32 %r
 }
+define void @fill(ptr sret(i32) %out) {
+  store i32 5, ptr %out
+  ret void
+}
 define x86_stdcallcc { i64, i1 } @mix(i32 %a, double %b, i64 %c, i16 %d, double %e, i64 %f) {
   %sum = fadd double %b, %e
   %whole = fptosi double %sum to i64
@@ -41,7 +45,12 @@ const USER: &str = "
 @slot = external constant ptr
 declare dllimport void @step(i32)
 declare x86_stdcallcc { i64, i1 } @mix(i32, double, i64, i16, double, i64)
+declare ptr @fill(ptr)
 define i32 @f(i32 %x) {
+  %room = alloca i32
+  %filled = call ptr @fill(ptr %room)
+  %five = load i32, ptr %filled
+  call void @step(i32 %five)
   call void @bump()
   %method = load ptr, ptr @slot
   %r = call x86_thiscallcc i32 %method(ptr @count, i8 signext -3)
@@ -60,7 +69,7 @@ fn object(text: &str, target: Target) -> Vec<u8> {
 fn two_objects_share_their_comdats_and_agree_on_conventions() {
     for target in MSVC {
         let image = link(&[&object(USER, target), &object(LIBRARY, target)]);
-        assert_eq!(run(&image, 0, |_, _| None), (-6i32 as u32, vec![14]), "{target:?}");
+        assert_eq!(run(&image, 0, |_, _| None), (-6i32 as u32, vec![5, 14]), "{target:?}");
     }
 }
 
@@ -71,5 +80,5 @@ fn x86_names_are_decorated() {
     let undefined = file.symbols().filter(|symbol| symbol.is_undefined());
     let mut names: Vec<_> = undefined.map(|symbol| symbol.name().unwrap().to_owned()).collect();
     names.sort();
-    assert_eq!(names, ["__imp__step", "_mix@40", "_slot"]);
+    assert_eq!(names, ["__imp__step", "_fill", "_mix@40", "_slot"]);
 }

@@ -15,6 +15,9 @@ type Written = PrimaryMap<SectionId, write::SectionId>;
 
 impl Sections {
     pub(in crate::backend) fn finish(mut self, symbols: &Symbols) -> Result<Vec<u8>> {
+        if self.list.len() > pe::IMAGE_SYM_SECTION_MAX.into() {
+            return Err(ErrorKind::Limit.because("more comdats than a COFF object has sections"));
+        }
         let architecture =
             if self.arch == Arch::X64 { Architecture::X86_64 } else { Architecture::I386 };
         let mut file = Object::new(BinaryFormat::Coff, architecture, Endianness::Little);

@@ -15,7 +15,7 @@ use crate::faults::BackendFault;
 use crate::regions::{RegionId, Role, has_constant_size, is_static_alloca, pads};
 
 impl Selector<'_, '_> {
-    fn new_slot(&mut self, size: u64, align: u64) -> SlotId {
+    pub(super) fn new_slot(&mut self, size: u64, align: u64) -> SlotId {
         let home =
             if self.part.role == Role::Filter { Home::Filter(self.region) } else { Home::Frame };
         self.code.slots.push(Slot { size, align, home })

@@ -154,6 +154,9 @@ impl Selector<'_, '_> {
                 (Word::Constant(value), Width::Dword) => {
                     (Code::Mov_rm32_imm32, Use::Immediate((value as i32).into()))
                 }
+                (Word::Constant(value), Width::Qword) if i32::try_from(value as i64).is_ok() => {
+                    (Code::Mov_rm64_imm32, Use::Immediate(value as i64))
+                }
                 (_, Width::Byte) => {
                     let source = regalloc2::Operand::reg_use(self.register(piece));
                     (Code::Mov_rm8_r8, self.byte_operand(source))

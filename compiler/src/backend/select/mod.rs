@@ -7,11 +7,13 @@
 mod builder;
 mod call;
 mod control;
+mod convention;
 mod float;
 mod frame;
 mod integer;
 mod intrinsic;
 mod memory;
+mod parameters;
 mod value;
 
 use cranelift_entity::SecondaryMap;
@@ -76,6 +78,8 @@ struct Selector<'a, 'm> {
     part: &'a Part,
     /// Eight bytes for moves between register files.
     scratch: Option<SlotId>,
+    /// Holds the `sret` parameter, which the function also returns.
+    result_address: Option<builder::Memory>,
     /// Where a landingpad puts what the runtime gives it.
     landing_slot: Option<SlotId>,
     /// The addresses that are in registers in this machine block.
@@ -111,6 +115,7 @@ pub(super) fn unit<'a>(
         part,
         scratch: None,
         landing_slot: None,
+        result_address: None,
         known_anchors: SmallVec::new(),
         stored_state: None,
         last_continuation: None,

@@ -5,9 +5,11 @@ use crate::backend::emit::EmittedRegion;
 use crate::backend::object::Address;
 use crate::backend::scheme::{Scheme, node};
 use crate::backend::states::{Action, Filter, State};
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::faults::BackendFault;
 
+/// An x86-64 table grows with the calls times their depth.
+const MAX_SCOPE_ENTRIES: usize = 1 << 20;
 /// In place of an x86-64 filter: handle every exception.
 const ALWAYS: i32 = 1;
 /// In place of the offset of a buffer-overrun cookie.
@@ -25,7 +27,14 @@ impl Tables<'_, '_> {
         };
         let past_return = u32::from(!self.faults.has(BackendFault::ScopeEndsAtReturnAddress));
 
-        self.xdata.put_i32(region.calls.iter().map(|call| scopes(call.state).count() as i32).sum());
+        let entries =
+            region.calls.iter().flat_map(|call| scopes(call.state)).take(MAX_SCOPE_ENTRIES).count();
+        if entries == MAX_SCOPE_ENTRIES {
+            return Err(
+                ErrorKind::Limit.because(format!("a scope table of {MAX_SCOPE_ENTRIES} entries"))
+            );
+        }
+        self.xdata.put_i32(entries as i32);
         for call in &region.calls {
             for scope in scopes(call.state) {
                 self.xdata.put_table_pointer(self.code_at(call.start));
