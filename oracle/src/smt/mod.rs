@@ -8,10 +8,12 @@ mod decide;
 mod dominance;
 mod equiv;
 mod term;
+#[cfg(test)]
+mod tests;
 
 use ehfuzz_ir::Module;
 
-pub use dominance::{Breach, Dominance, DominanceViolation, Step};
+pub use dominance::{Breach, Disagreement, Dominance, DominanceViolation, Step};
 pub use equiv::{
     EquivOptions, FunctionVerdict, InitialValue, Refutation, Unknown, Unmodelled, Verdict,
 };
@@ -31,7 +33,13 @@ impl Solver {
     /// Checks that no path reaches a use without its definition, and that each phi has one entry
     /// for each incoming edge. The module may be broken in any way.
     pub fn check_dominance(&mut self, module: &Module) -> Dominance {
-        self.dominance.check(module)
+        self.dominance.check(module, dominance::MAX_PATHS)
+    }
+
+    /// Checks that z3 and the verifier's dominator tree blame the same instructions of `module`,
+    /// and tells how many those are.
+    pub fn cross_check(&mut self, module: &Module) -> Result<usize, Disagreement> {
+        dominance::compare(module, self.dominance.check(module, 0))
     }
 
     /// Decides for each function of `before` whether its namesake in `after` refines it: whether it

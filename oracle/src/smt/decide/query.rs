@@ -8,12 +8,13 @@ use z3::{SatResult, StatisticsValue, Tactic};
 
 use super::Answer;
 use super::encode::{encode, truth};
+use super::sample::satisfies_cut;
 use crate::smt::context;
 use crate::smt::term::{FALSE, Kind, Node, Side, TRUE, Term, Terms, Wrap, ones};
 
 /// What a query costs before z3 starts to count, and then for each term, in z3's units.
-const QUERY_COST: u32 = 1_000;
-const TERM_COST: u32 = 10;
+const QUERY_COST: u32 = 5_000;
+const TERM_COST: u32 = 20;
 
 /// Applications of one uninterpreted function are compared pairwise, up to this distance.
 const MAX_PAIRS: usize = 48;
@@ -66,7 +67,10 @@ impl Reach {
 
 fn is_costly(kind: Kind) -> bool {
     use Kind::{Mul, SDiv, SRem, UDiv, URem, Wraps};
-    matches!(kind, Mul | UDiv | SDiv | URem | SRem | Wraps(Wrap::UMul | Wrap::SMul) | Kind::Float(_))
+    matches!(
+        kind,
+        Mul | UDiv | SDiv | URem | SRem | Wraps(Wrap::UMul | Wrap::SMul) | Kind::Float(_)
+    )
 }
 
 /// z3, with what is left of the work that it may do.
@@ -83,12 +87,21 @@ impl Z3 {
     }
 
     pub(super) fn never(&mut self, terms: &Terms, goal: Term, reach: &Reach) -> bool {
-        goal == FALSE
-            || goal != TRUE && matches!(self.check(terms, goal, reach), Some((SatResult::Unsat, _)))
+        if matches!(goal, TRUE | FALSE) {
+            return goal == FALSE;
+        }
+        let unsettled = self
+            .select(terms, goal, reach)
+            .filter(|selected| !satisfies_cut(terms, goal, selected));
+        matches!(
+            unsettled.and_then(|selected| self.check(terms, goal, &selected, reach)),
+            Some((SatResult::Unsat, _))
+        )
     }
 
     pub(super) fn solve(&mut self, terms: &Terms, goal: Term) -> Answer {
-        match self.check(terms, goal, &Reach::WHOLE) {
+        let selected = self.select(terms, goal, &Reach::WHOLE);
+        match selected.and_then(|selected| self.check(terms, goal, &selected, &Reach::WHOLE)) {
             Some((SatResult::Unsat, _)) => Answer::Never,
             Some((SatResult::Sat, query)) => {
                 query.solver.get_model().map_or(Answer::Unknown, |model| {
@@ -102,15 +115,21 @@ impl Z3 {
         }
     }
 
+    fn select(&mut self, terms: &Terms, goal: Term, reach: &Reach) -> Option<Vec<Term>> {
+        self.spend(TERM_COST)?;
+        let selected = reach.select(terms, goal);
+        self.spend(u32::try_from(selected.len()).ok()?.saturating_mul(TERM_COST))?;
+        Some(selected)
+    }
+
     fn check<'a>(
         &mut self,
         terms: &'a Terms,
         goal: Term,
+        selected: &[Term],
         reach: &Reach,
     ) -> Option<(SatResult, Query<'a>)> {
         self.spend(QUERY_COST)?;
-        let selected = reach.select(terms, goal);
-        self.spend(u32::try_from(selected.len()).ok()?.saturating_mul(TERM_COST))?;
         let tactic = self.tactic.get_or_insert_with(|| {
             Tactic::new("simplify")
                 .and_then(&Tactic::new("bit-blast"))
@@ -118,7 +137,7 @@ impl Z3 {
         });
         let mut query = Query::new(terms, tactic.solver());
         context::limit(&query.solver, reach.rlimit.min(self.left));
-        selected.into_iter().for_each(|term| query.define(term, reach.multiplies));
+        selected.iter().for_each(|&term| query.define(term, reach.multiplies));
         let goal = query.operand(goal);
         query.solver.assert(truth(&goal));
         let result = query.solver.check();

@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::smt::term::{Assignment, Hint, Kind, Term, Terms, evaluate, ones};
+use crate::smt::term::{Assignment, FALSE, Hint, Kind, Term, Terms, evaluate, ones, signed};
 
 const SAMPLES: usize = 32;
+const CUT_ROUNDS: u64 = 8;
 
 /// A term's value on each input.
 pub(super) type Row = [u64; SAMPLES];
@@ -38,9 +39,14 @@ impl Samples {
                 return std::array::from_fn(|at| evaluate(node, from, [a[at], b[at], c[at]]));
             }
         };
-        let seed = scramble(u64::from(term.as_u32()) ^ self.round.unwrap_or(0) << 32);
-        std::array::from_fn(|at| draw(hint, node.width, at, scramble(seed ^ at as u64)))
+        let randoms = randoms(term, self.round.unwrap_or(0));
+        std::array::from_fn(|at| draw(hint, node.width, at, randoms[at]))
     }
+}
+
+fn randoms(term: Term, round: u64) -> Row {
+    let seed = scramble(u64::from(term.as_u32()) ^ round << 32);
+    std::array::from_fn(|at| scramble(seed ^ at as u64))
 }
 
 /// The finaliser of SplitMix64.
@@ -68,12 +74,47 @@ fn draw(hint: Hint, width: u32, sample: usize, random: u64) -> u64 {
     value & ones(width)
 }
 
+/// Whether some samples make `goal` true when only the `selected` terms are computed, and their
+/// other operands vary freely. It saves z3 most of the queries that it would answer with a model.
+pub(super) fn satisfies_cut(terms: &Terms, goal: Term, selected: &[Term]) -> bool {
+    let operands = || selected.iter().flat_map(|&term| terms[term].operands()).copied();
+    let constants: Vec<_> = operands().filter_map(|term| terms.value(term)).collect();
+    let is_computed =
+        |term: &Term| !terms[*term].operands().is_empty() && selected.binary_search(term).is_ok();
+    let mut free: Vec<_> = operands().chain([goal]).filter(|term| !is_computed(term)).collect();
+    free.sort_unstable();
+    free.dedup();
+    let mut samples = Samples::default();
+    (0..CUT_ROUNDS).any(|round| {
+        for &term in &free {
+            let (width, facts) = (terms[term].width, terms.facts(term));
+            let row = randoms(term, round).map(|random| {
+                let value = match constants.get((random >> 16) as usize % (3 * constants.len() + 1))
+                {
+                    Some(constant) => *constant,
+                    None => draw(Hint::Any, width, SAMPLES, random),
+                };
+                signed(value, facts.significant) as u64 & facts.may | facts.must
+            });
+            samples.rows.insert(term, row);
+        }
+        for &term in selected.iter().filter(|term| is_computed(term)) {
+            let row = samples.compute(terms, term);
+            samples.rows.insert(term, row);
+        }
+        samples.rows[&goal].contains(&1)
+    })
+}
+
 /// Looks for inputs that make `goal` true, in these `rounds` of samples.
 pub(in crate::smt) fn search(
     terms: &Terms,
     goal: Term,
     mut rounds: std::ops::Range<u64>,
 ) -> Option<Assignment> {
+    if goal == FALSE {
+        return None;
+    }
     let cone = terms.cone(&[goal], |_| false);
     let mut samples = Samples::default();
     rounds.find_map(|round| {

@@ -5,6 +5,7 @@
 //! [`path`] asks z3 for such a path. No dominator tree is involved, so this check and the verifier
 //! cannot be wrong in the same way.
 
+mod cross;
 mod graph;
 mod lanes;
 mod path;
@@ -14,10 +15,13 @@ use std::fmt;
 
 use ehfuzz_ir::{BlockId, EdgeKind, FuncId, Function, Module, ValueId};
 
+pub use cross::Disagreement;
+pub(super) use cross::compare;
+
 use graph::{Graph, Place, Site};
 
 /// Only this many violations of a module get a path, as each costs a search.
-const MAX_PATHS: usize = 64;
+pub(super) const MAX_PATHS: usize = 64;
 
 /// The answer of [`Solver::check_dominance`](super::Solver::check_dominance).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -85,7 +89,8 @@ pub(super) struct Checker {
 }
 
 impl Checker {
-    pub(super) fn check(&mut self, module: &Module) -> Dominance {
+    /// The first `paths` violations get a path.
+    pub(super) fn check(&mut self, module: &Module, paths: usize) -> Dominance {
         let mut violations = Vec::new();
         let mut unknown = None;
         for (id, function) in module.definitions() {
@@ -100,7 +105,8 @@ impl Checker {
                 })),
                 None => unknown = unknown.or(Some(id)),
             }
-            report(id, &graph, suspects, &mut violations);
+            let paths = paths.saturating_sub(violations.len());
+            violations.extend(report(id, &graph, suspects, paths));
         }
         if violations.is_empty() {
             unknown.map_or(Dominance::Holds, Dominance::Unknown)
@@ -110,19 +116,23 @@ impl Checker {
     }
 }
 
-fn report(id: FuncId, graph: &Graph, mut suspects: Vec<Suspect>, to: &mut Vec<DominanceViolation>) {
+fn report(
+    id: FuncId,
+    graph: &Graph,
+    mut suspects: Vec<Suspect>,
+    paths: usize,
+) -> impl Iterator<Item = DominanceViolation> {
     suspects.sort_by_key(|suspect| suspect.user);
     suspects.dedup_by_key(|suspect| (suspect.user, suspect.breach));
-    let shown = suspects.len().min(MAX_PATHS.saturating_sub(to.len()));
-    let goals: Vec<_> = suspects[..shown].iter().map(|suspect| suspect.goal).collect();
+    let goals: Vec<_> = suspects.iter().take(paths).map(|suspect| suspect.goal).collect();
     let mut paths = path::find_all(graph, &goals).into_iter();
-    to.extend(suspects.into_iter().map(|Suspect { block, user, breach, .. }| DominanceViolation {
+    suspects.into_iter().map(move |Suspect { block, user, breach, .. }| DominanceViolation {
         function: id,
         block,
         user,
         breach,
         path: paths.next().unwrap_or_default(),
-    }));
+    })
 }
 
 impl DominanceViolation {

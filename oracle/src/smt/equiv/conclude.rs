@@ -30,10 +30,12 @@ pub(super) fn verdict(problem: &Problem<'_>) -> Verdict {
     }
     let Formula { terms: t, cut, undefined, .. } = &mut case.formula;
     let mut beyond = t.and_not(*cut, *undefined);
-    if beyond != FALSE && search(t, beyond, FIRST_ROUNDS).is_some() {
+    if search(t, beyond, FIRST_ROUNDS).is_some() {
         beyond = TRUE;
     }
-    let proved = |all_runs| if all_runs { Verdict::Proved } else { Verdict::ProvedUpTo(problem.options.bound) };
+    let proved = |all_runs| {
+        if all_runs { Verdict::Proved } else { Verdict::ProvedUpTo(problem.options.bound) }
+    };
     // A context takes longer to make than most functions take to prove.
     if open.is_empty() && matches!(beyond, TRUE | FALSE) {
         return proved(beyond == FALSE);
@@ -56,13 +58,18 @@ impl Case<'_> {
         let gaps = open.iter().filter_map(|it| Some((it.gap.as_ref()?, t.and(it.premise, it.bad))));
         let gaps: Vec<_> = gaps.collect();
         let any = t.any(gaps.iter().map(|gap| gap.1));
-        let reached = search(t, any, FIRST_ROUNDS).and_then(|mut run| gaps.iter().find(|gap| run.holds(t, gap.1)));
+        let reached = search(t, any, FIRST_ROUNDS)
+            .and_then(|mut run| gaps.iter().find(|gap| run.holds(t, gap.1)));
         let Some((gap, _)) = reached else { return ControlFlow::Continue(()) };
         self.sample(open, LATER_ROUNDS)?;
         ControlFlow::Break(Verdict::Unknown(gap.reason()))
     }
 
-    fn discharge(&mut self, decider: &mut Decider, mut open: Vec<Obligation>) -> ControlFlow<Verdict> {
+    fn discharge(
+        &mut self,
+        decider: &mut Decider,
+        mut open: Vec<Obligation>,
+    ) -> ControlFlow<Verdict> {
         open.retain_mut(|obligation| {
             obligation.bad = decider.reduce(&mut self.formula.terms, obligation.bad);
             !decider.plainly_never(&self.formula.terms, obligation.bad)
@@ -78,9 +85,7 @@ impl Case<'_> {
         let goals: Vec<_> = differences.map(|it| t.and(it.premise, it.bad)).collect();
         let goal = t.any(goals);
         let goal = self.replayable(goal);
-        if goal != FALSE
-            && let Some(model) = search(&self.formula.terms, goal, rounds)
-        {
+        if let Some(model) = search(&self.formula.terms, goal, rounds) {
             self.replay(model)?;
         }
         ControlFlow::Continue(())
@@ -99,8 +104,7 @@ impl Case<'_> {
                 let replayable = self.replayable(goal);
                 for narrower in [self.usual(replayable), replayable] {
                     if narrower != goal
-                        && let Answer::When(model) =
-                            decider.solve(&self.formula.terms, narrower)
+                        && let Answer::When(model) = decider.solve(&self.formula.terms, narrower)
                     {
                         self.replay(model)?;
                     }

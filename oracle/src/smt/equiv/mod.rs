@@ -112,10 +112,7 @@ fn prepare<'m>(
     };
     let common = target_of(before).filter(|&target| target_of(after) == Some(target));
     let target = options.target.or(common).ok_or(Unknown::Target)?;
-    if [before, after]
-        .iter()
-        .any(|module| super::Solver::new().check_dominance(module) != super::Dominance::Holds)
-    {
+    if [before, after].iter().any(|module| !ehfuzz_ir::verify(module).is_empty()) {
         return Err(Unknown::Invalid);
     }
     Ok([Program::new(before, target, Side::Before), Program::new(after, target, Side::After)])

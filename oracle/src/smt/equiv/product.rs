@@ -77,7 +77,17 @@ struct Product<'m> {
 pub(super) fn build(problem: &Problem<'_>) -> Result<Formula, Unknown> {
     let world = World::new(problem, (problem.options.rlimit / UNITS_PER_STEP) as usize);
     let (args, events, obligations, types, starts) = Default::default();
-    let formula = Formula { terms: Terms::new(), types, starts, args, events, obligations, undefined: FALSE, cut: FALSE, chooses: FALSE };
+    let formula = Formula {
+        terms: Terms::new(),
+        types,
+        starts,
+        args,
+        events,
+        obligations,
+        undefined: FALSE,
+        cut: FALSE,
+        chooses: FALSE,
+    };
     let mut product =
         Product { problem, world, formula, observer: Observer::default(), queue: BTreeMap::new() };
     product.start()?;
@@ -96,7 +106,7 @@ pub(super) fn build(problem: &Problem<'_>) -> Result<Formula, Unknown> {
         }
     }
     let World { types, starts, chooses, .. } = product.world;
-Ok(Formula { types, starts, chooses, ..product.formula })
+    Ok(Formula { types, starts, chooses, ..product.formula })
 }
 
 /// A selector made of many conditions is sealed: both versions choose by it alike, and it is so
@@ -132,8 +142,7 @@ impl Product<'_> {
         let function = &program.module.functions[self.problem.entries[0]];
         let mut others = vec![0];
         for global in &program.interface.globals {
-            others
-                .push(self.world.id(Origin::Symbol(global.name.to_string())));
+            others.push(self.world.id(Origin::Symbol(global.name.to_string())));
         }
         let mut values = Vec::new();
         for (at, ty) in function.signature.params.iter().enumerate() {

@@ -53,10 +53,9 @@ fn schedule(formula: &Formula, model: &mut Assignment) -> Schedule {
         let number = (model.value(t, event.choice) as usize).min(event.classes.len());
         let value = model.value(t, event.payload);
         let thrown = number.checked_sub(1).map(|at| match event.classes[at] {
-            Class::Scheduled(ty) => Thrown::Cxx {
-                ty: ty.map(|ty| formula.types[ty as usize].symbol.clone()),
-                value,
-            },
+            Class::Scheduled(ty) => {
+                Thrown::Cxx { ty: ty.map(|ty| formula.types[ty as usize].symbol.clone()), value }
+            }
             _ => Thrown::Seh { code: value as u32 },
         });
         schedule.throws.extend(thrown.map(|thrown| (call, thrown)));

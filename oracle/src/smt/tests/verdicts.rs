@@ -1,0 +1,167 @@
+//! Loops, calls, limits, and each kind of answer.
+
+use super::{MSVC, Original, module, verdict_with};
+use crate::smt::{EquivOptions, Solver, Unknown, Unmodelled, Verdict};
+
+const LOOP: &str = "define i32 @f(i32 %n) {
+    entry:
+      br label %test
+    test:
+      %i = phi i32 [ 0, %entry ], [ %next, %body ]
+      %more = icmp ult i32 %i, %n
+      br i1 %more, label %body, label %done
+    body:
+      call void @step(i32 %i)
+      %next = add i32 %i, 1
+      br label %test
+    done:
+      ret i32 %i
+    }";
+
+#[test]
+fn a_loop_is_proved_up_to_the_bound() {
+    let original = Original::new(MSVC, LOOP);
+    let verdict = original.against(&[("ret i32 %i", "ret i32 %n")]);
+    assert_eq!(verdict.to_string(), "proved up to 4 iterations");
+    let wrong_at = |lap: u32| {
+        format!(
+            "%odd = icmp eq i32 %i, {lap}\n%shown = select i1 %odd, i32 0, i32 %i\ncall void @step(i32 %shown)"
+        )
+    };
+    original.forbids(&[("call void @step(i32 %i)", &wrong_at(3))]);
+    let late = LOOP.replace("call void @step(i32 %i)", &wrong_at(6));
+    assert_eq!(verdict_with(MSVC, LOOP, &late, EquivOptions::default()), Verdict::ProvedUpTo(4));
+    let further = EquivOptions { bound: 8, ..EquivOptions::default() };
+    assert!(matches!(verdict_with(MSVC, LOOP, &late, further), Verdict::Refuted(_)));
+}
+
+#[test]
+fn a_short_or_counted_loop_is_proved_in_full() {
+    let counted = Original::new(MSVC, &LOOP.replace("%i, %n", "%i, 10"));
+    counted.allows(&[("ret i32 %i", "ret i32 10")]).forbids(&[("ret i32 %i", "ret i32 9")]);
+    let short = LOOP.replace(
+        "%more = icmp ult i32 %i, %n",
+        "%few = urem i32 %n, 3\n%more = icmp ult i32 %i, %few",
+    );
+    Original(MSVC, short).allows(&[]);
+}
+
+#[test]
+fn a_new_endless_loop_is_no_refinement() {
+    let endless = "define i32 @f(i32 %n) {\nbr label %again\nagain:\nbr label %again\n}";
+    let verdict = verdict_with(
+        MSVC,
+        "define i32 @f(i32 %n) {\nret i32 0\n}",
+        endless,
+        EquivOptions::default(),
+    );
+    assert!(matches!(
+        verdict,
+        Verdict::Unknown(Unknown::Unmodelled { what: Unmodelled::LongerLoop, .. })
+    ));
+}
+
+#[test]
+fn calls_are_followed_into_the_module() {
+    let original = Original::new(
+        MSVC,
+        "define internal i32 @twice(i32 %x) {
+          call void @step(i32 %x)
+          %r = shl i32 %x, 1
+          ret i32 %r
+        }
+        define internal i32 @same(i32 %x) {
+          ret i32 %x
+        }
+        define i32 @f(i32 %x) {
+          %odd = trunc i32 %x to i1
+          %callee = select i1 %odd, ptr @twice, ptr @same
+          %a = call i32 %callee(i32 %x)
+          %b = call i32 @twice(i32 %a)
+          ret i32 %b
+        }",
+    );
+    original.allows(&[(
+        "%b = call i32 @twice(i32 %a)",
+        "call void @step(i32 %a)\n%b = add i32 %a, %a",
+    )]);
+    original.forbids(&[("%b = call i32 @twice(i32 %a)", "%b = add i32 %a, %a")]);
+    original.forbids(&[("%callee(", "@twice(")]).forbids(&[("shl i32 %x, 1", "shl i32 %x, 2")]);
+}
+
+#[test]
+fn recursion_is_bounded() {
+    let recursive = "define void @f(i32 %n) {
+          %stop = icmp eq i32 %n, 0
+          br i1 %stop, label %done, label %again
+        again:
+          %less = sub i32 %n, 1
+          call void @f(i32 %less)
+          call void @step(i32 %n)
+          br label %done
+        done:
+          ret void
+        }";
+    let original = Original::new(MSVC, recursive);
+    assert_eq!(original.against(&[("sub i32 %n, 1", "add i32 %n, -1")]), Verdict::ProvedUpTo(4));
+    original.forbids(&[("@step(i32 %n)", "@step(i32 1)")]);
+}
+
+#[test]
+fn what_is_not_modelled_is_unknown_even_if_unchanged() {
+    for (body, what) in [
+        ("%v = insertelement <2 x i32> poison, i32 %x, i32 0", Unmodelled::Instruction),
+        ("%w = zext i32 %x to i128", Unmodelled::Type),
+        (
+            "%a = alloca i32\n%n = ptrtoint ptr %a to i32\ncall void @see(i32 %n)",
+            Unmodelled::Address,
+        ),
+        ("%p = inttoptr i32 %x to ptr\nstore i32 1, ptr %p", Unmodelled::Pointer),
+    ] {
+        let verdict =
+            Original(MSVC, format!("define void @f(i32 %x) {{\n{body}\nret void\n}}")).against(&[]);
+        assert_eq!(
+            verdict,
+            Verdict::Unknown(Unknown::Unmodelled { what, function: "f".to_owned() })
+        );
+    }
+}
+
+#[test]
+fn limits_give_unknown() {
+    let limited = |rlimit| EquivOptions { rlimit, ..EquivOptions::default() };
+    assert_eq!(verdict_with(MSVC, LOOP, LOOP, limited(1_000)), Verdict::Unknown(Unknown::TooLarge));
+    let function =
+        |body: &str| format!("define i64 @f(i64 %x, i64 %y, i64 %z) {{\n{body}\nret i64 %r\n}}");
+    let before = function("%s = add i64 %x, %y\n%r = mul i64 %s, %z");
+    let after = function("%a = mul i64 %x, %z\n%b = mul i64 %y, %z\n%r = add i64 %a, %b");
+    assert_eq!(
+        verdict_with(MSVC, &before, &after, limited(20_000)),
+        Verdict::Unknown(Unknown::SolverLimit)
+    );
+}
+
+#[test]
+fn each_external_function_gets_an_answer() {
+    let define = |head: &str| format!("define {head} {{\nret void\n}}\n");
+    let before =
+        ["void @same()", "void @gone()", "void @changed()", "internal void @local()"].map(define);
+    let after = ["void @same()", "void @changed(i32)"].map(define);
+    let (before, mut after) = (module(MSVC, &before.concat()), module(MSVC, &after.concat()));
+    let verdicts = |after: &_| {
+        Solver::new()
+            .equiv(&before, after, &EquivOptions::default())
+            .into_iter()
+            .map(|it| it.verdict)
+    };
+    assert!(verdicts(&after).eq([
+        Verdict::Proved,
+        Verdict::Unknown(Unknown::Missing),
+        Verdict::Unknown(Unknown::Signature)
+    ]));
+    let function = after.functions.values_mut().next().unwrap();
+    function.add_block();
+    assert!(verdicts(&after).all(|verdict| verdict == Verdict::Unknown(Unknown::Invalid)));
+    after.triple = Some(super::X86.to_owned());
+    assert!(verdicts(&after).all(|verdict| verdict == Verdict::Unknown(Unknown::Target)));
+}
