@@ -10,8 +10,20 @@ use serde::{Deserialize, Serialize};
 use super::{Event, Outcome, Pointer, Trace, Value};
 
 /// The kind of a [`Difference`]. It holds no values, so it can be part of a finding's signature.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[derive(Serialize, Deserialize, strum::Display, strum::IntoStaticStr)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
@@ -87,8 +99,10 @@ pub fn compare(expected: &Trace, actual: &Trace) -> Option<Difference> {
         let Some(found) = actual.globals.iter().find(|it| it.name == due.name) else { continue };
         for (index, (a, b)) in due.values.iter().zip(&found.values).enumerate() {
             if !matcher.allows(a, b) {
-                let field = |value: &Value| {
-                    Step::Field { global: due.name.clone(), index, value: value.clone() }
+                let field = |value: &Value| Step::Field {
+                    global: due.name.clone(),
+                    index,
+                    value: value.clone(),
                 };
                 return differ(DifferenceClass::Global, calls, (field(a), field(b)));
             }
@@ -153,7 +167,9 @@ impl fmt::Display for Step {
             Step::Call(event) => event.fmt(f),
             Step::End(outcome) => outcome.fmt(f),
             Step::Field { global, index: 0, value } => write!(f, "@{global} = {value}"),
-            Step::Field { global, index, value } => write!(f, "@{global}, scalar {index} = {value}"),
+            Step::Field { global, index, value } => {
+                write!(f, "@{global}, scalar {index} = {value}")
+            }
         }
     }
 }

@@ -82,7 +82,7 @@ impl<'a> Recorder<'a> {
         let params = &self.interface.events[event].signature.params;
         let args = params.iter().zip(args).map(|(ty, &bits)| self.value(ty, bits, &locate));
         let args = args.collect();
-        self.answer(event, args, None)
+        self.answer(event, args)
     }
 
     /// The calls so far: all that there is to show of a run that crashed.
@@ -153,13 +153,8 @@ impl<'a> Recorder<'a> {
         }))
     }
 
-    /// Records a call. It throws `extra`, if given, though the schedule does not say so.
-    pub(crate) fn answer(
-        &mut self,
-        event: usize,
-        args: SmallVec<[Value; 2]>,
-        extra: Option<Thrown>,
-    ) -> Answer {
+    /// Records a call.
+    pub(crate) fn answer(&mut self, event: usize, args: SmallVec<[Value; 2]>) -> Answer {
         let function = &self.interface.events[event];
         let ret = &function.signature.ret;
         if function.removable {
@@ -167,9 +162,11 @@ impl<'a> Recorder<'a> {
         }
         let call = self.events.len() as u32;
         let bits = if *ret == Type::Void { 0 } else { self.schedule.result(call, ret) };
-        let scheduled = extra.or_else(|| self.schedule.throws.get(&call).cloned());
+        let scheduled = self.schedule.throws.get(&call).cloned();
         let (answer, reaction) = match scheduled.filter(|_| !function.nounwind) {
-            Some(thrown) => (self.throwing(&thrown, returning(function, bits)), Reaction::Threw(thrown)),
+            Some(thrown) => {
+                (self.throwing(&thrown, returning(function, bits)), Reaction::Threw(thrown))
+            }
             None if function.noreturn => (Answer::End, Reaction::Ended),
             None => (returning(function, bits), Reaction::Returned(number(ret, bits))),
         };

@@ -75,7 +75,7 @@ impl Schedule {
     }
 
     /// The bits that call number `call` returns if its result has type `ty`.
-    pub(crate) fn result(&self, call: u32, ty: &Type) -> u64 {
+    pub fn result(&self, call: u32, ty: &Type) -> u64 {
         match self.results.get(&call) {
             Some(bits) => *bits,
             None if self.seed == 0 => Schedule::small(ty, 1),
@@ -176,7 +176,8 @@ impl fmt::Display for Thrown {
 
 impl fmt::Display for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let number = |&bits: &u64| if bits < 1024 { bits.to_string() } else { format!("{bits:#x}") };
+        let number =
+            |&bits: &u64| if bits < 1024 { bits.to_string() } else { format!("{bits:#x}") };
         let args: Vec<_> = self.args.iter().map(number).collect();
         write!(f, "arguments ({})", args.join(", "))?;
         if self.throws.is_empty() {

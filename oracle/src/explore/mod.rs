@@ -1,11 +1,37 @@
 //! Finds schedules from the interpreter's own runs.
+//!
+//! The first run throws nothing. Each run lists its calls that could throw, with the pads behind them,
+//! and a later run adds one throw aimed at a pad that has not run yet: so single throws come first,
+//! and then throws inside the handlers that they reach. Other arguments and random throws fill the rest.
+
+mod goals;
+
+use std::collections::VecDeque;
 
 use ehfuzz_ir::{BlockId, FuncId};
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Behaviours, Interpreter, Schedule, Stop, Trace};
+use crate::interp::Site;
+use crate::{Behaviours, Cause, Interpreter, Schedule, Stop, Thrown, Trace};
+use goals::{Means, Pad};
 
 /// How many schedules a program gets unless the caller asks for another number.
 pub const DEFAULT_SCHEDULES: usize = 16;
+
+/// How many runs may be tried for each schedule that is wanted.
+const RUNS_PER_SCHEDULE: usize = 3;
+/// Every so many runs, one takes other arguments, which may open other branches.
+const FRESH_EVERY: usize = 4;
+/// How often to aim at one pad in one way.
+const ATTEMPTS: u8 = 3;
+/// Only this many of a run's calls are places to throw, which bounds the work for a long run.
+const MAX_SITES: usize = 256;
+/// Scheduled SEH codes are this one and the next few.
+const FIRST_CODE: u32 = 0xe000_0000;
+const CODES: u32 = 8;
 
 /// A schedule under which the program is defined, with what it does then.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,10 +73,174 @@ pub struct Exploration {
     pub executed_pads: usize,
 }
 
+/// One more throw on top of a trial.
+struct Aim {
+    trial: usize,
+    call: u32,
+    pad: Pad,
+    means: Means,
+}
+
+struct Explorer<'a, 'm> {
+    interpreter: &'a Interpreter<'m>,
+    entry: &'a str,
+    rng: ChaCha8Rng,
+    found: Exploration,
+    /// For each trial, its calls after its last throw.
+    sites: Vec<Vec<Site>>,
+    tried: FxHashSet<Schedule>,
+    unreached: FxHashSet<Pad>,
+    blocks: FxHashSet<(FuncId, BlockId)>,
+    aims: VecDeque<Aim>,
+    attempts: FxHashMap<(Pad, Means), u8>,
+}
+
 impl Interpreter<'_> {
     /// Finds `at_least` schedules for `entry` if it has that many, and up to twice as many while
-    /// pads remain unreached.
-    pub fn explore(&self, _entry: &str, _seed: u64, _at_least: usize) -> Exploration {
-        Exploration::default()
+    /// they reach new blocks.
+    pub fn explore(&self, entry: &str, seed: u64, at_least: usize) -> Exploration {
+        let id = self.module.function_named(entry);
+        let params = id.map_or(&[][..], |id| &self.module.functions[id].signature.params);
+        let unreached = id.map(|id| goals::reachable_pads(self.module, id)).unwrap_or_default();
+        let mut explorer = Explorer {
+            interpreter: self,
+            entry,
+            rng: ChaCha8Rng::seed_from_u64(seed),
+            found: Exploration { reachable_pads: unreached.len(), ..Exploration::default() },
+            sites: Vec::new(),
+            tried: FxHashSet::default(),
+            unreached,
+            blocks: FxHashSet::default(),
+            aims: VecDeque::new(),
+            attempts: FxHashMap::default(),
+        };
+        for run in 0..at_least * RUNS_PER_SCHEDULE {
+            let trials = explorer.found.trials.len();
+            let enough = trials >= at_least;
+            if enough && explorer.unreached.is_empty()
+                || trials >= 2 * at_least
+                || explorer.is_hopeless()
+            {
+                break;
+            }
+            let throwing =
+                (run % FRESH_EVERY != 0).then(|| explorer.aimed().or_else(|| explorer.random()));
+            let schedule = throwing.flatten().unwrap_or_else(|| {
+                let rng = &mut explorer.rng;
+                let args = (1..).zip(params).map(|(position, ty)| match run {
+                    0 => Schedule::small(ty, position),
+                    _ => Schedule::varied(ty, rng.random()),
+                });
+                let args = args.collect();
+                let seed = if run == 0 { 0 } else { rng.random_range(1..=u16::MAX.into()) };
+                Schedule { args, seed, ..Schedule::default() }
+            });
+            explorer.run(schedule, enough);
+        }
+        let Explorer { found, unreached, .. } = explorer;
+        Exploration { executed_pads: found.reachable_pads - unreached.len(), ..found }
+    }
+}
+
+impl Explorer<'_, '_> {
+    /// A run that reaches a limit is slow, and a few of them say enough.
+    fn is_hopeless(&self) -> bool {
+        let limited =
+            self.found.dropped.iter().filter(|it| matches!(it.stop.cause, Cause::Limit(_)));
+        limited.map(|it| it.count).sum::<usize>() > FRESH_EVERY
+    }
+
+    fn run(&mut self, schedule: Schedule, only_if_new: bool) {
+        if !self.tried.insert(schedule.clone()) {
+            return;
+        }
+        let (run, mut sites) = self.interpreter.run_with_sites(self.entry, &schedule);
+        let trace = match run.result {
+            Ok(trace) => trace,
+            Err(stop) => {
+                match self.found.dropped.iter_mut().find(|it| it.stop.cause == stop.cause) {
+                    Some(dropped) => dropped.count += 1,
+                    None => self.found.dropped.push(Dropped { stop, schedule, count: 1 }),
+                }
+                return;
+            }
+        };
+        let known = self.blocks.len();
+        self.blocks.extend(&run.blocks);
+        if only_if_new && self.blocks.len() == known {
+            return;
+        }
+        self.unreached.retain(|pad| !self.blocks.contains(pad));
+        let last_throw = schedule.throws.keys().next_back();
+        sites.retain(|site| Some(&site.call) > last_throw);
+        sites.truncate(MAX_SITES);
+        self.take_aim(&sites);
+        self.sites.push(sites);
+        self.found.trials.push(Trial {
+            schedule,
+            trace,
+            blocks: run.blocks,
+            behaviours: run.behaviours,
+        });
+    }
+
+    /// Queues a throw for each pad that the calls of the next trial could reach.
+    fn take_aim(&mut self, sites: &[Site]) {
+        let trial = self.found.trials.len();
+        let mut seen = FxHashSet::default();
+        for site in sites.iter().filter(|site| seen.insert(&site.pads)) {
+            // The farthest goes first, since its exception passes the others.
+            for (pad, means) in self.interpreter.goals(site).into_iter().rev() {
+                if self.unreached.contains(&pad) {
+                    self.aims.push_back(Aim { trial, call: site.call, pad, means });
+                }
+            }
+        }
+    }
+
+    fn aimed(&mut self) -> Option<Schedule> {
+        while let Some(Aim { trial, call, pad, means }) = self.aims.pop_front() {
+            let attempts = self.attempts.entry((pad, means)).or_default();
+            if self.unreached.contains(&pad) && *attempts < ATTEMPTS {
+                *attempts += 1;
+                return self.with_throw(trial, call, means);
+            }
+        }
+        None
+    }
+
+    /// Any throw on top of any trial; inside a handler half of the time, if a call is.
+    fn random(&mut self) -> Option<Schedule> {
+        let interface = self.interpreter.interface();
+        let mut sites: Vec<_> = (self.sites.iter().enumerate())
+            .flat_map(|(trial, sites)| sites.iter().map(move |site| (trial, site)))
+            .filter(|(_, site)| site.may_throw || interface.raises)
+            .collect();
+        if self.rng.random() && sites.iter().any(|(_, site)| site.in_handler) {
+            sites.retain(|(_, site)| site.in_handler);
+        }
+        let &(trial, site) = sites.choose(&mut self.rng)?;
+        let mut choices: Vec<Means> =
+            self.interpreter.goals(site).iter().map(|goal| goal.1).collect();
+        choices.extend(site.may_throw.then_some(Means::Cxx(None)));
+        choices.extend(interface.raises.then_some(Means::Seh));
+        let means = *choices.choose(&mut self.rng)?;
+        self.with_throw(trial, site.call, means)
+    }
+
+    fn with_throw(&mut self, trial: usize, call: u32, means: Means) -> Option<Schedule> {
+        let interface = self.interpreter.interface();
+        let thrown = match means {
+            Means::Seh if !interface.raises => return None,
+            Means::Seh => Thrown::Seh { code: FIRST_CODE + self.rng.random_range(0..CODES) },
+            Means::Cxx(ty) => {
+                let name = ty.map(|ty| &self.interpreter.module.globals[ty].symbol.name);
+                let ty = name.filter(|name| interface.types.iter().any(|it| it.symbol == **name));
+                Thrown::Cxx { ty: ty.cloned(), value: self.rng.random() }
+            }
+        };
+        let mut schedule = self.found.trials[trial].schedule.clone();
+        schedule.throws.insert(call, thrown);
+        Some(schedule)
     }
 }

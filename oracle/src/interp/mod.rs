@@ -1,22 +1,50 @@
 //! The reference interpreter.
+//!
+//! It runs the IR as written, and shares no lowering with any compiler. An exception takes two phases,
+//! as on Windows: [`search`] finds the handler while every frame is in place, then [`unwind`] follows
+//! the IR's own edges to it. Values know which of their bits are undefined, and that is an error only
+//! where something observes them.
 
+mod arithmetic;
+mod builtins;
+mod data;
+mod exception;
+mod execute;
+mod frames;
+mod machine;
+mod memory;
+mod program;
+mod rtti;
 mod run;
+mod search;
+mod unwind;
+mod value;
+mod world;
 
 use std::sync::Arc;
 
-use ehfuzz_ir::{Module, Target};
+use cranelift_entity::PrimaryMap;
+use ehfuzz_ir::{FuncId, GlobalId, Module, Target};
 
 pub use run::{
     Behaviour, Behaviours, Cause, Limit, Place, Run, Stop, Undefined, Unspecified, Unsupported,
 };
 
-use crate::{Difference, Interface, Schedule, Trace, compare};
+pub(crate) use machine::Site;
+
+use crate::{Difference, Interface, Recorder, Schedule, Trace, compare};
+use data::Data;
+use machine::Machine;
 
 /// A module that is ready to run. The module must have passed the verifier.
 #[derive(Debug)]
 pub struct Interpreter<'m> {
-    module: &'m Module,
+    pub(crate) module: &'m Module,
+    pub(crate) facts: PrimaryMap<FuncId, program::Facts>,
     interface: Arc<Interface>,
+    /// This module's variable for each that the interface observes.
+    observed: Vec<Option<GlobalId>>,
+    initial: Result<Data<'m>, Cause>,
 }
 
 /// How a transformed module behaves under a schedule for which the original has a trace.
@@ -35,12 +63,22 @@ pub enum Refinement {
 impl<'m> Interpreter<'m> {
     /// Prepares `module`.
     pub fn new(module: &'m Module, target: Target) -> Interpreter<'m> {
-        Interpreter { module, interface: Arc::new(Interface::of(module, target)) }
+        Interpreter::with(module, Arc::new(Interface::of(module, target)))
+    }
+
+    fn with(module: &'m Module, interface: Arc<Interface>) -> Interpreter<'m> {
+        Interpreter {
+            module,
+            facts: program::prepare(module, &interface),
+            observed: interface.globals.iter().map(|it| module.global_named(&it.name)).collect(),
+            initial: Data::new(module, interface.target.layout()),
+            interface,
+        }
     }
 
     /// Prepares a transformed form of this module, to run in the same world.
     pub fn transformed<'t>(&self, module: &'t Module) -> Interpreter<'t> {
-        Interpreter { module, interface: self.interface.clone() }
+        Interpreter::with(module, self.interface.clone())
     }
 
     /// What crosses the module's boundary.
@@ -49,10 +87,44 @@ impl<'m> Interpreter<'m> {
     }
 
     /// Runs the function called `entry`.
-    pub fn run(&self, entry: &str, _schedule: &Schedule) -> Run {
-        let place = Place { function: entry.to_owned(), inst: None, line: 0 };
-        let result = Err(Stop { cause: Unsupported::Entry.into(), place });
-        Run { result, blocks: Vec::new(), behaviours: Behaviours::default() }
+    pub fn run(&self, entry: &str, schedule: &Schedule) -> Run {
+        self.run_with_sites(entry, schedule).0
+    }
+
+    /// Also gives the calls that could have thrown.
+    pub(crate) fn run_with_sites(&self, entry: &str, schedule: &Schedule) -> (Run, Vec<Site>) {
+        let id = self.module.function_named(entry).ok_or(Unsupported::Entry.into());
+        let (id, data) = match id.and_then(|id| Ok((id, self.initial.clone()?))) {
+            Ok(start) => start,
+            Err(cause) => {
+                let place = Place { function: entry.to_owned(), inst: None, line: 0 };
+                let result = Err(Stop { cause, place });
+                return (
+                    Run { result, blocks: Vec::new(), behaviours: Behaviours::default() },
+                    Vec::new(),
+                );
+            }
+        };
+        let mut machine = Machine {
+            program: self,
+            data,
+            recorder: Recorder::new(&self.interface, schedule),
+            frames: Vec::new(),
+            exceptions: PrimaryMap::new(),
+            steps: 0,
+            shown: Vec::new(),
+            blocks: Vec::new(),
+            entered: Default::default(),
+            behaviours: Behaviours::default(),
+            sites: Vec::new(),
+        };
+        let ending = match machine.run(id, schedule) {
+            Ok(outcome) => Ok((outcome, machine.globals())),
+            Err(cause) => Err(machine.stop(cause, entry)),
+        };
+        let Machine { recorder, blocks, behaviours, sites, .. } = machine;
+        let result = ending.map(|(outcome, globals)| recorder.into_trace(outcome, globals));
+        (Run { result, blocks, behaviours }, sites)
     }
 
     /// Runs `entry` of a [transformed](Self::transformed) module against the original's trace.

@@ -1,0 +1,109 @@
+//! Which throw at which call should reach which pad.
+
+use ehfuzz_ir::{
+    BlockId, Cfg, Clause, FuncId, GlobalId, Module, Op, Operand, Personality, UnwindDest,
+};
+use rustc_hash::FxHashSet;
+
+use crate::Interpreter;
+use crate::interp::Site;
+
+pub(super) type Pad = (FuncId, BlockId);
+
+/// What to throw.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Means {
+    /// A C++ exception of this type, or of one that no handler names.
+    Cxx(Option<GlobalId>),
+    Seh,
+}
+
+/// The pads and `unwinds to` destinations of the functions that `entry` leads to.
+pub(super) fn reachable_pads(module: &Module, entry: FuncId) -> FxHashSet<Pad> {
+    let (mut pads, mut seen, mut queue) = (FxHashSet::default(), FxHashSet::default(), vec![entry]);
+    while let Some(id) = queue.pop() {
+        let function = &module.functions[id];
+        if function.is_declaration() || !seen.insert(id) {
+            continue;
+        }
+        for &block in Cfg::new(function).reverse_postorder() {
+            pads.extend(function.pad(block).map(|_| (id, block)));
+            pads.extend(function[block].unwinds_to.map(|destination| (id, destination)));
+            for &inst in &function[block].insts {
+                function[inst].op.for_each_operand(|operand| {
+                    if let Operand::Function(callee) = operand {
+                        queue.push(*callee);
+                    }
+                });
+            }
+        }
+    }
+    pads
+}
+
+impl Interpreter<'_> {
+    /// Each pad that an exception from `site` may reach, with what to throw for it, the nearest first.
+    /// Filters decide at run time, so this is a guess.
+    pub(super) fn goals(&self, site: &Site) -> Vec<(Pad, Means)> {
+        let mut goals = Vec::new();
+        let mut cxx_caught = !site.may_throw;
+        for &(id, first) in &site.pads {
+            let (function, facts) = (&self.module.functions[id], &self.facts[id]);
+            let is_seh = facts.personality.is_some_and(Personality::is_seh);
+            let mut add = |block, ty: Option<&Operand>| {
+                let means = match ty {
+                    _ if is_seh => Means::Seh,
+                    Some(Operand::Global(ty)) => Means::Cxx(Some(*ty)),
+                    _ => Means::Cxx(None),
+                };
+                let shadowed = matches!(means, Means::Cxx(Some(_)))
+                    && goals.iter().any(|it: &(Pad, Means)| it.1 == means);
+                if is_seh || !cxx_caught && !shadowed {
+                    goals.push(((id, block), means));
+                }
+                cxx_caught |= ty == Some(&Operand::Null);
+            };
+            let mut next = Some(first);
+            while let Some(block) = next.take() {
+                let Some(pad) = function.pad(block) else {
+                    goals.push((
+                        (id, block),
+                        if site.may_throw { Means::Cxx(None) } else { Means::Seh },
+                    ));
+                    return goals;
+                };
+                match &function[pad].op {
+                    Op::LandingPad { cleanup, clauses } => {
+                        if *cleanup {
+                            add(block, None);
+                        }
+                        for clause in clauses {
+                            add(
+                                block,
+                                Some(if let Clause::Catch(ty) = clause {
+                                    ty
+                                } else {
+                                    &Operand::Null
+                                }),
+                            );
+                        }
+                    }
+                    Op::CatchSwitch { handlers, .. } => {
+                        for &handler in handlers {
+                            if let Some(Op::CatchPad { args, .. }) =
+                                function.pad(handler).map(|it| &function[it].op)
+                            {
+                                add(handler, args.first());
+                            }
+                        }
+                    }
+                    _ => add(block, None),
+                }
+                if let Some(UnwindDest::Block(outer)) = facts.unwind_dest(pad) {
+                    next = Some(outer);
+                }
+            }
+        }
+        goals
+    }
+}

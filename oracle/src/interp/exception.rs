@@ -1,0 +1,154 @@
+//! Exceptions: how they start, and how long their objects live.
+//!
+//! An object dies when the last catch that holds it ends, unless it is on its way to another.
+
+use cranelift_entity::entity_impl;
+use ehfuzz_ir::{BlockId, ValueId};
+
+use super::machine::{Caller, Exit, Machine};
+use super::rtti::ThrownType;
+use super::value::Val;
+use super::{Behaviour, Undefined, Unspecified};
+use crate::Outcome;
+
+/// The code with which a C++ exception reaches an SEH filter.
+pub(super) const CXX_CODE: u32 = 0xe06d_7363;
+
+/// An exception of one run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct ExceptionId(u32);
+entity_impl!(ExceptionId, "exception");
+
+pub(super) struct Exception {
+    pub code: u32,
+    /// Whether a filter may resume it.
+    pub continuable: bool,
+    /// None for a structured exception.
+    pub cxx: Option<(ThrownType, Val)>,
+    /// The depth of the frame that takes it, and where; none if it leaves the entry.
+    pub target: Option<(usize, Handler)>,
+    /// The part of the object that the handler's type names.
+    pub adjusted: Val,
+    pub in_flight: bool,
+    /// How many running catches hold it.
+    pub holders: u32,
+}
+
+impl Exception {
+    pub(super) fn is_cxx(&self) -> bool {
+        self.cxx.is_some()
+    }
+}
+
+/// Where in its frame an exception ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Handler {
+    CatchPad(BlockId),
+    LandingPad { selector: i32 },
+    UnwindsTo(BlockId),
+}
+
+/// A handler that is running.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Open {
+    pub kind: OpenKind,
+    /// None in landingpad code.
+    pub pad: Option<ValueId>,
+    pub exception: ExceptionId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum OpenKind {
+    /// A C++ catch.
+    Catch,
+    /// An SEH catchpad, up to its `catchret`.
+    Except,
+    /// A cleanuppad, or the code between an MSVC landingpad and its catch or `resume`.
+    Cleanup,
+}
+
+impl Machine<'_, '_> {
+    fn start(
+        &mut self,
+        code: u32,
+        continuable: bool,
+        cxx: Option<(ThrownType, Val)>,
+    ) -> Result<(), Exit> {
+        let adjusted = Val::default();
+        let exception = Exception {
+            code,
+            continuable,
+            cxx,
+            target: None,
+            adjusted,
+            in_flight: true,
+            holders: 0,
+        };
+        let exception = self.exceptions.push(exception);
+        self.search(exception)
+    }
+
+    /// Throws a C++ exception. It never comes back.
+    pub(super) fn throw(&mut self, ty: ThrownType, object: Val) -> Result<(), Exit> {
+        self.note(Behaviour::Throw);
+        self.data.memory.objects[object.object.ok_or(Undefined::BadException)?].pinned = true;
+        self.start(CXX_CODE, false, Some((ty, object)))
+    }
+
+    /// Raises a structured exception, and comes back if a filter resumes it.
+    pub(super) fn raise(&mut self, code: u32, continuable: bool) -> Result<(), Exit> {
+        self.note(Behaviour::Raise);
+        self.start(code, continuable, None)
+    }
+
+    pub(super) fn raise_fault(&mut self, code: u32) -> Result<(), Exit> {
+        self.start(code, false, None)
+    }
+
+    /// Throws the exception of the innermost running catch again.
+    pub(super) fn rethrow(&mut self) -> Result<(), Exit> {
+        let mut open = self.frames.iter().rev().flat_map(|frame| frame.open.iter().rev());
+        let Some(&Open { exception, .. }) = open.find(|it| it.kind == OpenKind::Catch) else {
+            return Err(terminate());
+        };
+        if std::mem::replace(&mut self.exceptions[exception].in_flight, true) {
+            return Err(Unspecified::RethrowInFlight.into());
+        }
+        self.note(Behaviour::Rethrow);
+        self.search(exception)
+    }
+
+    /// Whether a catch, a cleanup or a filter is running.
+    pub(super) fn in_handler(&self) -> bool {
+        self.frames.iter().any(|it| !it.open.is_empty() || matches!(it.caller, Caller::Filter(_)))
+    }
+
+    /// A catch starts.
+    pub(super) fn hold(&mut self, exception: ExceptionId) {
+        let exception = &mut self.exceptions[exception];
+        exception.in_flight = false;
+        exception.holders += 1;
+    }
+
+    /// A catch ends, in any way.
+    pub(super) fn release(&mut self, exception: ExceptionId) -> Result<(), Exit> {
+        let exception = &mut self.exceptions[exception];
+        exception.holders -= 1;
+        let dies = exception.holders == 0 && !exception.in_flight;
+        let Some((ty, object)) = exception.cxx.as_ref().filter(|_| dies) else { return Ok(()) };
+        let (destructor, object, on_heap) = (ty.destructor, *object, ty.on_heap);
+        if !destructor.is_null() {
+            self.note(Behaviour::ExceptionDestructor);
+            self.enter(self.callee(destructor)?, &[object], Caller::Callback)?;
+        }
+        if let Some(object) = object.object.filter(|_| on_heap) {
+            self.data.memory.objects[object].pinned = false;
+            self.data.memory.free(object);
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn terminate() -> Exit {
+    Exit::End(Box::new(Outcome::Terminated))
+}

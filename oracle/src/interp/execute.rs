@@ -1,0 +1,251 @@
+//! Instructions and control flow.
+
+use cranelift_entity::EntityRef;
+use ehfuzz_ir::{AttrFlags, BlockId, Function, Inst, Op, Operand, Type, ValueId};
+
+use super::machine::{Args, Exit, Machine};
+use super::memory::Identity;
+use super::value::{Taint, Val};
+use super::{Behaviour, Cause, Limit, Undefined, Unspecified, Unsupported, arithmetic};
+
+const MAX_STEPS: u32 = 1_000_000;
+const DIVIDE_BY_ZERO: u32 = 0xc000_0094;
+const ACCESS_VIOLATION: u32 = 0xc000_0005;
+
+/// How a block ends.
+enum Next {
+    Block(BlockId),
+    Return(Val),
+}
+
+impl<'m> Machine<'_, 'm> {
+    /// Runs the top frame from its entry to its end.
+    pub(super) fn execute(&mut self) -> Result<Val, Exit> {
+        self.mark_entered();
+        loop {
+            match self.run_block() {
+                Ok(Next::Block(to)) => self.jump(to)?,
+                Ok(Next::Return(value)) => return Ok(value),
+                Err(Exit::Unwind(exception)) => self.unwind(exception)?,
+                Err(exit) => return Err(exit),
+            }
+        }
+    }
+
+    /// Takes an edge from the current block.
+    pub(super) fn jump(&mut self, to: BlockId) -> Result<(), Cause> {
+        let (function, from) = (self.frame().function, self.frame().block);
+        let phis = function.phis(to);
+        let incoming = phis.iter().map(|&phi| {
+            let Op::Phi(entries) = &function[phi].op else {
+                return Err(Undefined::Malformed.into());
+            };
+            self.operand(
+                &entries.iter().find(|entry| entry.1 == from).ok_or(Undefined::Malformed)?.0,
+            )
+        });
+        for (phi, value) in phis.iter().zip(incoming.collect::<Result<Args, Cause>>()?) {
+            self.set(*phi, value);
+        }
+        self.frame_mut().block = to;
+        self.mark_entered();
+        Ok(())
+    }
+
+    fn mark_entered(&mut self) {
+        let place = (self.frame().id, self.frame().block);
+        if self.entered.insert(place) {
+            self.blocks.push(place);
+        }
+    }
+
+    fn run_block(&mut self) -> Result<Next, Exit> {
+        let (function, block) = (self.frame().function, self.frame().block);
+        for &id in &function[block].insts {
+            let inst = &function[id];
+            if inst.op.is_phi() || inst.op.is_pad() {
+                continue;
+            }
+            self.frame_mut().inst = id;
+            self.steps += 1;
+            if self.steps > MAX_STEPS {
+                return Err(Limit::Steps.into());
+            }
+            let value = match &inst.op {
+                Op::Call(call) => self.call(call, &inst.ty)?,
+                Op::Invoke { call, normal, .. } => {
+                    let value = self.call(call, &inst.ty)?;
+                    self.set(id, value);
+                    return Ok(Next::Block(*normal));
+                }
+                op if op.is_terminator() => return self.terminate(op),
+                _ => match self.evaluate(id, inst) {
+                    Ok(value) => value,
+                    Err(cause) => return self.fault(cause, id),
+                },
+            };
+            self.set(id, value);
+        }
+        Err(Undefined::Malformed.into())
+    }
+
+    fn terminate(&mut self, op: &'m Op) -> Result<Next, Exit> {
+        Ok(Next::Block(match op {
+            Op::Ret(_) if !self.frame().open.is_empty() => {
+                return Err(Undefined::BadException.into());
+            }
+            Op::Ret(None) => return Ok(Next::Return(Val::default())),
+            Op::Ret(Some(value)) => return Ok(Next::Return(self.operand(value)?)),
+            Op::Br(to) => *to,
+            Op::CondBr { condition, if_true, if_false } => {
+                *(if self.operand(condition)?.observe()? != 0 { if_true } else { if_false })
+            }
+            Op::Switch { value, default, cases } => {
+                self.data.width(&self.frame().function.type_of(value))?;
+                let value = Some(self.operand(value)?.observe()?);
+                cases.iter().find(|case| case.0.as_int() == value).map_or(*default, |case| case.1)
+            }
+            Op::CatchRet { pad, to } => {
+                self.leave_catch(*pad)?;
+                *to
+            }
+            Op::CleanupRet { pad, .. } => return Err(Exit::Unwind(self.leave_cleanup(*pad)?)),
+            Op::Resume(pair) => return Err(Exit::Unwind(self.resume(pair)?)),
+            Op::Unreachable => return Err(Undefined::Unreachable.into()),
+            _ => return Err(Unsupported::Instruction.into()),
+        }))
+    }
+
+    /// An instruction that neither calls nor ends its block.
+    fn evaluate(&mut self, id: ValueId, Inst { op, ty, .. }: &'m Inst) -> Result<Val, Cause> {
+        let function = self.frame().function;
+        match op {
+            Op::FNeg(value) => {
+                let value = self.operand(value)?;
+                Ok(Val { bits: (-f64::from_bits(value.bits)).to_bits(), ..value })
+            }
+            Op::ICmp { predicate, flags, lhs, rhs } => {
+                let width = self.data.width(&function.type_of(lhs))?;
+                Ok(arithmetic::compare(
+                    *predicate,
+                    *flags,
+                    width,
+                    self.operand(lhs)?,
+                    self.operand(rhs)?,
+                ))
+            }
+            Op::FCmp { predicate, lhs, rhs } => {
+                self.data.width(&function.type_of(lhs))?;
+                Ok(arithmetic::compare_doubles(*predicate, self.operand(lhs)?, self.operand(rhs)?))
+            }
+            Op::Select { condition, if_true, if_false } => {
+                let (condition, a, b) =
+                    (self.operand(condition)?, self.operand(if_true)?, self.operand(if_false)?);
+                match Val::spoiled(&[condition]) {
+                    None => Ok(if condition.bits != 0 { a } else { b }),
+                    Some(spoiled) if a == b && spoiled.taint != Taint::Poison => Ok(a),
+                    Some(spoiled) => Ok(spoiled.fit(self.data.width(ty)?)),
+                }
+            }
+            Op::Freeze(value) => {
+                let value = self.operand(value)?;
+                Ok(Val { taint: value.taint.min(Taint::Arbitrary), ..value })
+            }
+            Op::Alloca { ty, count, align } => self.alloca(id, ty, count.as_ref(), *align),
+            Op::Load { ptr, align, .. } => {
+                let pointer = self.operand(ptr)?;
+                self.data.load(pointer, ty, (*align).into())
+            }
+            Op::Store { value, ptr, align, .. } => {
+                let (pointer, stored) = (self.operand(ptr)?, self.operand(value)?);
+                self.data.store(pointer, &function.type_of(value), (*align).into(), stored)?;
+                Ok(Val::default())
+            }
+            Op::ExtractValue { aggregate, indices } => {
+                let whole = self.operand(aggregate)?;
+                let member = self.member(whole, &function.type_of(aggregate), indices)?;
+                self.data.load(member, ty, 1)
+            }
+            Op::InsertValue { aggregate, value, indices } => {
+                let (whole, inserted) = (self.operand(aggregate)?, self.operand(value)?);
+                let copy = self.data.load(whole, ty, 1)?;
+                let member = self.member(copy, ty, indices)?;
+                self.data.store(member, &function.type_of(value), 1, inserted).map(|()| copy)
+            }
+            _ => {
+                let values = &self.frames[self.frames.len() - 1].values;
+                self.data.compute(op, ty, &mut |data, operand| {
+                    let value = match operand {
+                        Operand::Value(value) => values[value.index()],
+                        constant => data.constant(constant)?,
+                    };
+                    Ok((value, function.type_of(operand)))
+                })
+            }
+        }
+    }
+
+    fn member(&self, whole: Val, ty: &Type, indices: &[u32]) -> Result<Val, Cause> {
+        let path = indices.iter().try_fold((whole, ty), |(at, ty), &index| {
+            self.data.member(ty, index.into()).map(|(offset, ty)| (at.offset(offset), ty))
+        });
+        Ok(path?.0)
+    }
+
+    fn alloca(
+        &mut self,
+        id: ValueId,
+        ty: &Type,
+        count: Option<&Operand>,
+        align: u32,
+    ) -> Result<Val, Cause> {
+        let count = count.map_or(Ok(1), |count| self.operand(count)?.observe())?;
+        let align =
+            if align == 0 { self.data.layout.align_of(ty).unwrap_or(1) } else { align.into() };
+        let size = self.data.size(ty)?.saturating_mul(count);
+        let object = self.data.memory.allocate(Identity::Plain, size, align)?;
+        self.data.memory.objects[object].live = !self.program.facts[self.frame().id].marked[id];
+        self.frame_mut().allocas.push(object);
+        Ok(Val::pointer(object, 0))
+    }
+
+    /// A division by zero or a null access is defined where no optimiser may remove or move it.
+    fn fault(&mut self, cause: Cause, inst: ValueId) -> Result<Next, Exit> {
+        let (code, behaviour) = match cause {
+            Cause::Undefined(Undefined::DivisionByZero) => (DIVIDE_BY_ZERO, Behaviour::DivideFault),
+            Cause::Undefined(Undefined::NullAccess) => (ACCESS_VIOLATION, Behaviour::AccessFault),
+            _ => return Err(cause.into()),
+        };
+        let function = self.frame().function;
+        if let Some(destination) = function[self.frame().block].unwinds_to {
+            self.note(Behaviour::TrapInUnwindsTo);
+            return Ok(Next::Block(destination));
+        }
+        if !function.attrs.has(AttrFlags::NOINLINE) || !is_anchored(function, inst) {
+            return Err(cause.into());
+        }
+        if function.personality.is_some() {
+            return Err(Unspecified::FaultBesidePads.into());
+        }
+        self.note(behaviour);
+        self.raise_fault(code)?;
+        Err(Unspecified::BadResume.into())
+    }
+}
+
+/// Whether the operand at fault comes from a volatile load, and the instruction's effect is needed.
+fn is_anchored(function: &Function, inst: ValueId) -> bool {
+    let (operand, volatile) = match &function[inst].op {
+        Op::Binary { rhs, .. } => (rhs, false),
+        Op::Load { ptr, volatile, .. } | Op::Store { ptr, volatile, .. } => (ptr, *volatile),
+        _ => return false,
+    };
+    let keeps = |(_, user): (BlockId, ValueId)| match &function[user].op {
+        Op::Store { value, volatile: true, .. } | Op::Ret(Some(value)) => {
+            value.as_value() == Some(inst)
+        }
+        _ => false,
+    };
+    operand.as_value().is_some_and(|it| matches!(function[it].op, Op::Load { volatile: true, .. }))
+        && (volatile || function.insts().any(keeps))
+}

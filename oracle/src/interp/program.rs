@@ -1,0 +1,56 @@
+//! What is worked out once for a module, before any run.
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use ehfuzz_ir::{
+    BlockId, Builtin, Cfg, FuncId, Funclets, Function, Module, Op, Personality, UnwindDest, ValueId,
+};
+
+use crate::Interface;
+
+/// The facts of one function.
+#[derive(Debug)]
+pub(crate) struct Facts {
+    pub personality: Option<Personality>,
+    /// For a declaration, its index in the interface.
+    pub(super) event: Option<usize>,
+    /// The allocas that are dead until a `lifetime.start`.
+    pub(super) marked: SecondaryMap<ValueId, bool>,
+    funclets: Option<Funclets>,
+}
+
+pub(super) fn prepare(module: &Module, interface: &Interface) -> PrimaryMap<FuncId, Facts> {
+    let events: rustc_hash::FxHashMap<&str, usize> =
+        interface.events.iter().enumerate().map(|(index, event)| (&*event.name, index)).collect();
+    let facts = module.functions.values().map(|function| {
+        let mut marked = SecondaryMap::new();
+        let calls = function.insts().filter_map(|(_, inst)| function[inst].op.call());
+        for call in calls.filter(|call| module.builtin_of(call) == Some(Builtin::LifetimeStart)) {
+            if let Some(alloca) = call.args.last().and_then(|pointer| pointer.as_value()) {
+                marked[alloca] = true;
+            }
+        }
+        let has_pads = function.personality.is_some() && !function.is_declaration();
+        Facts {
+            personality: module.personality_of(function),
+            event: events.get(function.name()).copied().filter(|_| function.is_declaration()),
+            marked,
+            funclets: has_pads.then(|| Funclets::new(function, &Cfg::new(function))),
+        }
+    });
+    facts.collect()
+}
+
+impl Facts {
+    /// Where an exception goes that leaves `pad`; none if no edge says.
+    pub(crate) fn unwind_dest(&self, pad: ValueId) -> Option<UnwindDest> {
+        self.funclets.as_ref()?.unwind_dest(pad)
+    }
+}
+
+/// The first block that an exception from this instruction goes to.
+pub(crate) fn first_dest(function: &Function, block: BlockId, inst: ValueId) -> Option<BlockId> {
+    match function[inst].op {
+        Op::Invoke { unwind, .. } => Some(unwind),
+        _ => function[block].unwinds_to,
+    }
+}

@@ -1,0 +1,324 @@
+//! The first phase: finds the handler, with every frame still in place.
+//!
+//! Filters and the copy of a catch parameter run here, on top of the throwing frame. So an exception
+//! that leaves a filter meets the same frames again.
+
+use cranelift_entity::EntityRef;
+use ehfuzz_ir::{
+    AttrFlags, BlockId, Clause, GlobalId, Op, Operand, Personality, UnwindDest, ValueId,
+};
+
+use super::exception::{ExceptionId, Handler, Open, OpenKind, terminate};
+use super::machine::{Caller, Exit, Machine};
+use super::program::first_dest;
+use super::rtti::Catchable;
+use super::value::Val;
+use super::{Behaviour, Undefined, Unspecified, Unsupported};
+
+/// The bit of a catchpad's flags that says that it binds a reference.
+const BY_REFERENCE: u64 = 8;
+const FILTER_VIOLATED: i32 = -1;
+
+/// What a frame, or one handler of it, says.
+enum Answer {
+    Takes(Handler),
+    Resumes,
+    Declines,
+}
+
+/// One search, at one frame.
+struct Walk {
+    exception: ExceptionId,
+    depth: usize,
+    /// Whether it has passed a point beyond which tables need not lead as the IR does.
+    uncertain: bool,
+    personality: Option<Personality>,
+}
+
+/// The selector that stands for a type, or for the catch-all clause.
+pub(super) fn type_id(ty: Option<GlobalId>) -> i32 {
+    ty.map_or(i32::MAX, |id| id.index() as i32 + 1)
+}
+
+/// The open handlers that an exception leaves on its way to a pad within `parent`.
+pub(super) fn left(open: &[Open], parent: Option<ValueId>) -> &[Open] {
+    let kept = parent.and_then(|pad| open.iter().position(|it| it.pad == Some(pad)));
+    &open[kept.map_or(0, |at| at + 1)..]
+}
+
+impl<'m> Machine<'_, 'm> {
+    /// Comes back only if a filter resumes the exception.
+    pub(super) fn search(&mut self, exception: ExceptionId) -> Result<(), Exit> {
+        if self.in_handler() {
+            self.note(Behaviour::ThrowInHandler);
+        }
+        let is_cxx = self.exceptions[exception].is_cxx();
+        let mut walk = Walk { exception, depth: 0, uncertain: false, personality: None };
+        self.exceptions[exception].target = None;
+        for depth in (0..self.frames.len()).rev() {
+            walk.depth = depth;
+            match self.ask_frame(&mut walk)? {
+                Answer::Takes(handler) => {
+                    self.exceptions[exception].target = Some((depth, handler));
+                    break;
+                }
+                Answer::Resumes if self.exceptions[exception].continuable => return Ok(()),
+                Answer::Resumes => return Err(Unspecified::BadResume.into()),
+                Answer::Declines => {}
+            }
+            walk.uncertain |= is_cxx && self.frames[depth].function.attrs.has(AttrFlags::NOUNWIND);
+            match self.frames[depth].caller {
+                Caller::Callback => return Err(leaves_cxx_callback(is_cxx)),
+                Caller::Filter(_) => self.note(Behaviour::RaiseInFilter),
+                Caller::Program => {}
+            }
+        }
+        Err(Exit::Unwind(exception))
+    }
+
+    fn ask_frame(&mut self, walk: &mut Walk) -> Result<Answer, Exit> {
+        let frame = &self.frames[walk.depth];
+        let (function, facts) = (frame.function, &self.program.facts[frame.id]);
+        let is_cxx = self.exceptions[walk.exception].is_cxx();
+        if let Some(destination) = function[frame.block].unwinds_to {
+            if !is_cxx && !self.program.interface.raises {
+                return Err(Unspecified::ForeignException.into());
+            }
+            return Ok(Answer::Takes(Handler::UnwindsTo(destination)));
+        }
+        let Some(personality) = facts.personality else { return Ok(Answer::Declines) };
+        let mut next = first_dest(function, frame.block, frame.inst);
+        let nounwind_site =
+            function[frame.inst].op.call().is_some_and(|it| it.attrs.has(AttrFlags::NOUNWIND));
+        walk.uncertain |= is_cxx && nounwind_site;
+        if frame.entered_except {
+            self.note(Behaviour::RaiseAfterExcept);
+        }
+        if walk.personality.replace(personality).is_some_and(|last| last != personality) {
+            self.note(Behaviour::CrossedPersonalities);
+        }
+        match personality {
+            Personality::Unknown | Personality::GnuDwarf => {
+                return Err(Unsupported::Personality.into());
+            }
+            Personality::GnuSeh if !is_cxx => return Err(Unspecified::ForeignException.into()),
+            Personality::MsvcCxx if !is_cxx => {
+                return self.pass_handlers(walk, None, personality).map(|()| Answer::Declines);
+            }
+            _ => {}
+        }
+        while let Some(block) = next {
+            let pad = function.pad(block).ok_or(Undefined::Malformed)?;
+            next = match &function[pad].op {
+                Op::LandingPad { clauses, .. } if !personality.is_seh() => {
+                    self.pass_handlers(walk, None, personality)?;
+                    return self.ask_landingpad(walk, clauses, personality);
+                }
+                Op::CleanupPad { parent, .. } if personality.traits().uses_funclets => {
+                    self.pass_handlers(walk, *parent, personality)?;
+                    match facts.unwind_dest(pad) {
+                        Some(UnwindDest::Block(outer)) => Some(outer),
+                        Some(UnwindDest::Caller) => None,
+                        // The cleanup never ends, so the unwind stops there whatever is found.
+                        None => {
+                            walk.uncertain = true;
+                            return Ok(Answer::Declines);
+                        }
+                    }
+                }
+                Op::CatchSwitch { parent, handlers, unwind }
+                    if personality.traits().uses_funclets =>
+                {
+                    self.pass_handlers(walk, *parent, personality)?;
+                    for &handler in handlers {
+                        match self.ask_catchpad(walk, handler, personality)? {
+                            Answer::Declines => {}
+                            answer => return Ok(answer),
+                        }
+                    }
+                    *unwind
+                }
+                _ => return Err(Unsupported::Personality.into()),
+            };
+        }
+        self.leave_function(walk, personality).map(|()| Answer::Declines)
+    }
+
+    /// Checks that the exception may leave the running handlers inside `parent`.
+    fn pass_handlers(
+        &mut self,
+        walk: &Walk,
+        parent: Option<ValueId>,
+        personality: Personality,
+    ) -> Result<(), Exit> {
+        let open = left(&self.frames[walk.depth].open, parent);
+        match open.iter().find(|it| it.kind == OpenKind::Cleanup) {
+            None => return Ok(()),
+            Some(_) if personality.is_seh() => self.note(Behaviour::RaiseInFinally),
+            Some(cleanup) => {
+                return Err(leaves_cxx_callback(
+                    self.exceptions[walk.exception].is_cxx() && cleanup.pad.is_some(),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// An exception that the IR sends to the caller, out of a funclet with a destination, goes to that
+    /// destination on Windows.
+    fn leave_function(&mut self, walk: &Walk, personality: Personality) -> Result<(), Exit> {
+        self.pass_handlers(walk, None, personality)?;
+        let frame = &self.frames[walk.depth];
+        let facts = &self.program.facts[frame.id];
+        let to_caller = |pad| !matches!(facts.unwind_dest(pad), Some(UnwindDest::Block(_)));
+        let mut next = first_dest(frame.function, frame.block, frame.inst);
+        let mut last_parent = frame.open.last().and_then(|open| open.pad);
+        while let Some(pad) = next.and_then(|block| frame.function.pad(block)) {
+            last_parent = frame.function[pad].op.pad_use();
+            next = facts.unwind_dest(pad).and_then(|dest| match dest {
+                UnwindDest::Block(block) => Some(block),
+                UnwindDest::Caller => None,
+            });
+        }
+        let kept = frame.open.len() - left(&frame.open, last_parent).len();
+        if frame.open[..kept].iter().filter_map(|open| open.pad).all(to_caller) {
+            Ok(())
+        } else {
+            Err(Unspecified::UnwindPastFunclet.into())
+        }
+    }
+
+    fn ask_landingpad(
+        &mut self,
+        walk: &Walk,
+        clauses: &[Clause],
+        personality: Personality,
+    ) -> Result<Answer, Exit> {
+        for clause in clauses {
+            let selector = match clause {
+                Clause::Catch(Operand::Null) => type_id(None),
+                Clause::Catch(ty @ Operand::Global(id))
+                    if self.take_as(walk, ty, u64::MAX).is_some() =>
+                {
+                    type_id(Some(*id))
+                }
+                Clause::Filter(_) if personality == Personality::MsvcCxx => {
+                    return Err(Unsupported::Personality.into());
+                }
+                Clause::Filter(types)
+                    if types.iter().all(|ty| self.take_as(walk, ty, 0).is_none()) =>
+                {
+                    self.note(Behaviour::FilterClauseViolated);
+                    FILTER_VIOLATED
+                }
+                _ => continue,
+            };
+            if selector == type_id(None) {
+                let exception = &mut self.exceptions[walk.exception];
+                exception.adjusted = exception.cxx.as_ref().map_or(Val::default(), |it| it.1);
+            }
+            return Ok(Answer::Takes(Handler::LandingPad { selector }));
+        }
+        Ok(Answer::Declines)
+    }
+
+    /// Matches a handler's type, and notes which part of the object it names.
+    fn take_as(&mut self, walk: &Walk, ty: &Operand, flags: u64) -> Option<Catchable> {
+        let Operand::Global(descriptor) = ty else { return None };
+        let exception = &mut self.exceptions[walk.exception];
+        let (thrown, object) = exception.cxx.as_ref()?;
+        let caught = thrown.caught_as(*descriptor, flags)?;
+        let is_base = thrown.catchable[0].descriptor != *descriptor;
+        exception.adjusted = object.offset(caught.offset);
+        if is_base {
+            self.note(Behaviour::CatchBase);
+        }
+        Some(caught)
+    }
+
+    fn ask_catchpad(
+        &mut self,
+        walk: &Walk,
+        block: BlockId,
+        personality: Personality,
+    ) -> Result<Answer, Exit> {
+        let function = self.frames[walk.depth].function;
+        let takes = Answer::Takes(Handler::CatchPad(block));
+        let Some(Op::CatchPad { args, .. }) = function.pad(block).map(|pad| &function[pad].op)
+        else {
+            return Err(Undefined::Malformed.into());
+        };
+        match (&args[..], personality.is_seh()) {
+            ([Operand::Null], true) | ([Operand::Null, _, _], false) => Ok(takes),
+            ([_], true) if walk.uncertain => Err(Unspecified::SearchPastNounwind.into()),
+            ([Operand::Function(filter)], true) => {
+                let (behaviour, answer) =
+                    match self.call_filter(*filter, walk.depth, walk.exception)? {
+                        1 => (Behaviour::FilterHandles, takes),
+                        0 => (Behaviour::FilterDeclines, Answer::Declines),
+                        -1 => (Behaviour::FilterResumes, Answer::Resumes),
+                        _ => return Err(Unspecified::FilterResult.into()),
+                    };
+                self.note(behaviour);
+                Ok(answer)
+            }
+            ([ty, Operand::Int { value: flags, .. }, object], false) => {
+                let Some(caught) = self.take_as(walk, ty, *flags) else {
+                    return Ok(Answer::Declines);
+                };
+                if let Some(object) = object.as_value() {
+                    let parameter = self.frames[walk.depth].values[object.index()];
+                    self.bind(walk, caught, *flags, parameter)?;
+                }
+                Ok(takes)
+            }
+            _ => Err(Unsupported::Personality.into()),
+        }
+    }
+
+    /// Makes the catch parameter.
+    fn bind(
+        &mut self,
+        walk: &Walk,
+        caught: Catchable,
+        flags: u64,
+        parameter: Val,
+    ) -> Result<(), Exit> {
+        let source = self.exceptions[walk.exception].adjusted;
+        let memory = &mut self.data.memory;
+        memory.objects[parameter.object.ok_or(Undefined::BadException)?].live = true;
+        let behaviour = if flags & BY_REFERENCE != 0 {
+            memory.write(parameter, self.data.layout.pointer_bytes.into(), 1, source)?;
+            Behaviour::CatchByReference
+        } else if caught.copy_constructor.is_null() {
+            // A thrown pointer is copied whole, and then moved to the base that the handler names.
+            let is_pointer =
+                self.data.module.globals[caught.descriptor].symbol.name.starts_with("??_R0P");
+            let shift = if is_pointer { caught.offset } else { 0 };
+            memory.copy(parameter, source.offset(shift.wrapping_neg()), caught.size)?;
+            if shift != 0
+                && let pointer = memory.read(parameter, caught.size, 1)?
+                && !pointer.is_null()
+            {
+                memory.write(parameter, caught.size, 1, pointer.offset(shift))?;
+            }
+            Behaviour::CatchByValue
+        } else if walk.uncertain {
+            return Err(Unspecified::SearchPastNounwind.into());
+        } else {
+            self.enter(
+                self.callee(caught.copy_constructor)?,
+                &[parameter, source],
+                Caller::Callback,
+            )?;
+            Behaviour::CatchByCopyConstructor
+        };
+        self.note(behaviour);
+        Ok(())
+    }
+}
+
+/// What comes of an exception that would leave a C++ cleanup, copy constructor or destructor.
+pub(super) fn leaves_cxx_callback(is_cxx: bool) -> Exit {
+    if is_cxx { terminate() } else { Unspecified::SehLeavesCxxCallback.into() }
+}

@@ -1,0 +1,228 @@
+//! The second phase: follows the IR's unwind edges, frame by frame, to the handler that was found.
+
+use ehfuzz_ir::{BlockId, Op, Operand, Personality, Type, ValueId};
+
+use super::exception::{ExceptionId, Handler, Open, OpenKind};
+use super::machine::{Exit, Machine};
+use super::memory::Identity;
+use super::search::left;
+use super::value::Val;
+use super::{Behaviour, Cause, Undefined, Unspecified, Unsupported};
+
+impl<'m> Machine<'_, 'm> {
+    fn personality(&self) -> Option<Personality> {
+        self.program.facts[self.frame().id].personality
+    }
+
+    /// Moves the top frame to its next pad that has code to run, or fails with the exception.
+    pub(super) fn unwind(&mut self, exception: ExceptionId) -> Result<(), Exit> {
+        let (function, inst) = (self.frame().function, self.frame().inst);
+        let target = self.exceptions[exception].target;
+        let handler = target.filter(|it| it.0 == self.frames.len() - 1).map(|it| it.1);
+        if let Some(Handler::UnwindsTo(destination)) = handler {
+            return self.swallow(exception, destination);
+        }
+        let is_seh = self.personality().is_some_and(Personality::is_seh);
+        let mut next = match function[inst].op {
+            _ if !is_seh && !self.exceptions[exception].is_cxx() => None,
+            Op::Invoke { unwind, .. } => Some(unwind),
+            Op::CleanupRet { unwind, .. } => unwind,
+            _ => None,
+        };
+        while let Some(block) = next.take() {
+            let pad = function.pad(block).ok_or(Undefined::Malformed)?;
+            match &function[pad].op {
+                Op::LandingPad { cleanup, .. } => match handler {
+                    Some(Handler::LandingPad { selector }) => {
+                        return self.land(exception, block, pad, selector);
+                    }
+                    _ if *cleanup => return self.land(exception, block, pad, 0),
+                    _ => {}
+                },
+                Op::CleanupPad { parent, .. } => {
+                    self.close_handlers(*parent)?;
+                    self.jump(block)?;
+                    self.note(if is_seh { Behaviour::AbnormalFinally } else { Behaviour::Cleanup });
+                    self.open(OpenKind::Cleanup, Some(pad), exception);
+                    return Ok(());
+                }
+                Op::CatchSwitch { parent, handlers, unwind } => {
+                    self.close_handlers(*parent)?;
+                    self.jump(block)?;
+                    match handler {
+                        Some(Handler::CatchPad(to)) if handlers.contains(&to) => {
+                            return Ok(self.enter_catch(exception, to, is_seh)?);
+                        }
+                        _ => next = *unwind,
+                    }
+                }
+                _ => return Err(Undefined::Malformed.into()),
+            }
+        }
+        let skips_end_catch = self.frame().open.iter().any(|open| open.pad.is_none());
+        if handler.is_some() || skips_end_catch && self.exceptions[exception].is_cxx() {
+            return Err(Undefined::BadException.into());
+        }
+        self.close_handlers(None)?;
+        Err(Exit::Unwind(exception))
+    }
+
+    fn open(&mut self, kind: OpenKind, pad: Option<ValueId>, exception: ExceptionId) {
+        self.frame_mut().open.push(Open { kind, pad, exception });
+    }
+
+    /// Ends the running handlers inside `parent`, which an exception leaves.
+    fn close_handlers(&mut self, parent: Option<ValueId>) -> Result<(), Exit> {
+        for _ in 0..left(&self.frame().open, parent).len() {
+            if let Some(Open { kind: OpenKind::Catch, exception, .. }) = self.frame_mut().open.pop()
+            {
+                self.note(Behaviour::UnwindFromCatch);
+                self.release(exception)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn enter_catch(
+        &mut self,
+        exception: ExceptionId,
+        block: BlockId,
+        is_seh: bool,
+    ) -> Result<(), Cause> {
+        self.jump(block)?;
+        let pad = self.frame().function.pad(block).ok_or(Undefined::Malformed)?;
+        // `llvm.eh.exceptioncode` reads it from the token.
+        self.set(pad, Val::known(self.exceptions[exception].code.into()));
+        if is_seh {
+            self.end_in_except(exception);
+            self.frame_mut().entered_except = true;
+        } else {
+            self.hold(exception);
+        }
+        self.open(if is_seh { OpenKind::Except } else { OpenKind::Catch }, Some(pad), exception);
+        Ok(())
+    }
+
+    /// An `__except` does not destroy a C++ object.
+    fn end_in_except(&mut self, exception: ExceptionId) {
+        self.exceptions[exception].in_flight = false;
+        if self.exceptions[exception].is_cxx() {
+            self.note(Behaviour::CxxSwallowedByExcept);
+        }
+    }
+
+    /// An `unwinds to` block acts as an empty `__except` in a module with SEH, else as an empty catch.
+    fn swallow(&mut self, exception: ExceptionId, destination: BlockId) -> Result<(), Exit> {
+        self.note(Behaviour::CaughtByUnwindsTo);
+        if self.program.interface.raises {
+            self.end_in_except(exception);
+        } else {
+            self.hold(exception);
+            self.release(exception)?;
+        }
+        Ok(self.jump(destination)?)
+    }
+
+    fn land(
+        &mut self,
+        exception: ExceptionId,
+        block: BlockId,
+        pad: ValueId,
+        selector: i32,
+    ) -> Result<(), Exit> {
+        self.jump(block)?;
+        let ty = &self.frame().function[pad].ty;
+        if *ty == Type::Token {
+            return Ok(());
+        }
+        if *ty != Type::exception_pair() {
+            return Err(Unsupported::Type.into());
+        }
+        let header = self.data.memory.allocate(Identity::Header(exception), 0, 1)?;
+        let pair = self.data.aggregate(ty)?;
+        for (index, value) in
+            [(0, Val::pointer(header, 0)), (1, Val::known(selector as u32 as u64))]
+        {
+            let (offset, member) = self.data.member(ty, index)?;
+            self.data.store(pair.offset(offset), member, 1, value)?;
+        }
+        self.set(pad, pair);
+        if selector == 0 {
+            self.note(Behaviour::Cleanup);
+        }
+        if self.personality() == Some(Personality::MsvcCxx) {
+            self.open(OpenKind::Cleanup, None, exception);
+        }
+        Ok(())
+    }
+
+    fn close_funclet(&mut self, pad: ValueId) -> Result<Open, Cause> {
+        let open = self.frame_mut().open.pop();
+        open.filter(|open| open.pad == Some(pad)).ok_or(Undefined::BadException.into())
+    }
+
+    /// `catchret`.
+    pub(super) fn leave_catch(&mut self, pad: ValueId) -> Result<(), Exit> {
+        match self.close_funclet(pad)? {
+            Open { kind: OpenKind::Catch, exception, .. } => self.release(exception),
+            _ => Ok(()),
+        }
+    }
+
+    /// `cleanupret`: gives the exception that goes on.
+    pub(super) fn leave_cleanup(&mut self, pad: ValueId) -> Result<ExceptionId, Cause> {
+        Ok(self.close_funclet(pad)?.exception)
+    }
+
+    /// The exception behind a landingpad's pointer.
+    pub(super) fn exception_at(&self, header: Val) -> Result<ExceptionId, Cause> {
+        match self.data.memory.identity(header) {
+            Some(Identity::Header(exception)) if self.exceptions[exception].in_flight => {
+                Ok(exception)
+            }
+            _ => Err(Undefined::BadException.into()),
+        }
+    }
+
+    /// Ends a landingpad's own code, and says whether this frame is the exception's target.
+    fn leave_landingpad(&mut self, exception: ExceptionId) -> bool {
+        self.frame_mut()
+            .open
+            .retain(|open| (open.kind, open.exception) != (OpenKind::Cleanup, exception));
+        self.exceptions[exception].target.is_some_and(|it| it.0 == self.frames.len() - 1)
+    }
+
+    /// `resume`: gives the exception that goes on.
+    pub(super) fn resume(&mut self, pair: &Operand) -> Result<ExceptionId, Cause> {
+        let pair = self.operand(pair)?;
+        let header = self.data.load(pair, &Type::Ptr, 1)?;
+        let exception = self.exception_at(header)?;
+        if self.leave_landingpad(exception) {
+            return Err(Unspecified::ResumeAfterMatch.into());
+        }
+        Ok(exception)
+    }
+
+    /// `__cxa_begin_catch`, which may be called for a frame by a helper that then terminates.
+    pub(super) fn begin_catch(&mut self, header: Val) -> Result<Val, Cause> {
+        let exception = self.exception_at(header)?;
+        if !self.leave_landingpad(exception) && self.personality().is_some() {
+            return Err(Undefined::BadException.into());
+        }
+        self.hold(exception);
+        self.open(OpenKind::Catch, None, exception);
+        Ok(self.exceptions[exception].adjusted)
+    }
+
+    /// `__cxa_end_catch`.
+    pub(super) fn end_catch(&mut self) -> Result<(), Exit> {
+        let open = &mut self.frame_mut().open;
+        let at = open.iter().rposition(|it| it.kind == OpenKind::Catch && it.pad.is_none());
+        let unwinding = open.last().is_some_and(|it| it.kind == OpenKind::Cleanup);
+        let ended = open.remove(at.ok_or(Undefined::BadException)?);
+        if unwinding {
+            self.note(Behaviour::UnwindFromCatch);
+        }
+        self.release(ended.exception)
+    }
+}

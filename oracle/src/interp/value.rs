@@ -1,0 +1,84 @@
+//! Values, which know which of their bits the program determines.
+
+use cranelift_entity::entity_impl;
+
+use super::{Cause, Undefined, Unspecified};
+use crate::bits::{cut, ones};
+
+/// A piece of memory in one run.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct ObjectId(u32);
+entity_impl!(ObjectId, "object");
+
+/// Why some bits are not determined. Where two meet, the greater wins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Taint {
+    #[default]
+    None,
+    /// They have one value in a run, which compilers may choose: an address, or a frozen value.
+    Arbitrary,
+    Undef,
+    Poison,
+}
+
+/// A scalar. A pointer is an offset into its `object`, so no address exists; the integer made of a
+/// pointer keeps the object, and has its bits above the object's alignment unknown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Val {
+    pub bits: u64,
+    pub unknown: u64,
+    pub object: Option<ObjectId>,
+    pub taint: Taint,
+}
+
+impl Val {
+    pub(super) fn known(bits: u64) -> Val {
+        Val { bits, ..Val::default() }
+    }
+
+    pub(super) fn tainted(taint: Taint) -> Val {
+        Val { unknown: u64::MAX, taint, ..Val::default() }
+    }
+
+    pub(super) fn pointer(object: ObjectId, offset: u64) -> Val {
+        Val { bits: offset, object: Some(object), ..Val::default() }
+    }
+
+    pub(super) fn is_known(self) -> bool {
+        self.unknown == 0
+    }
+
+    pub(super) fn is_null(self) -> bool {
+        self == Val::default()
+    }
+
+    pub(super) fn offset(self, by: u64) -> Val {
+        Val { bits: self.bits.wrapping_add(by), ..self }
+    }
+
+    /// The value as an integer of this width. Poison has no known bit.
+    pub(super) fn fit(self, width: u32) -> Val {
+        let unknown =
+            if self.taint == Taint::Poison { ones(width) } else { cut(self.unknown, width) };
+        match unknown {
+            0 => Val::known(cut(self.bits, width)),
+            _ => Val { bits: cut(self.bits, width), unknown, ..self },
+        }
+    }
+
+    /// The bits, for a use that lets the world see them.
+    pub(super) fn observe(self) -> Result<u64, Cause> {
+        match self.taint {
+            _ if self.is_known() => Ok(self.bits),
+            Taint::Poison => Err(Undefined::Poison.into()),
+            Taint::Undef => Err(Undefined::Uninitialised.into()),
+            Taint::None | Taint::Arbitrary => Err(Unspecified::ArbitraryValue.into()),
+        }
+    }
+
+    /// What an operation gives if one of its operands is not wholly known.
+    pub(super) fn spoiled(operands: &[Val]) -> Option<Val> {
+        let unknown = operands.iter().filter(|operand| !operand.is_known());
+        unknown.map(|operand| operand.taint).max().map(Val::tainted)
+    }
+}
