@@ -7,9 +7,17 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use ehfuzz_gen::{Config, Form, from_seed, mutate};
-use ehfuzz_ir::{Module, parse, verify};
+use ehfuzz_ir::{EdgeKind, Function, Module, Op, Operand, Type, edit, parse, verify};
+use rand::seq::{IndexedRandom, IteratorRandom};
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 
 const DEFAULT_PROGRAMS: usize = 40;
+
+fn count() -> usize {
+    std::env::var("EHFUZZ_AGREEMENT_PROGRAMS")
+        .map_or(DEFAULT_PROGRAMS, |count| count.parse().expect("a number of programs"))
+}
 
 /// What LLVM has against `text`, if anything.
 fn llvms_complaint(text: &str) -> Option<String> {
@@ -38,8 +46,7 @@ fn verdict(module: &Module, origin: &str) -> &'static str {
 
 #[test]
 fn llvm_agrees_but_for_the_stricter_rules() {
-    let count = std::env::var("EHFUZZ_AGREEMENT_PROGRAMS")
-        .map_or(DEFAULT_PROGRAMS, |count| count.parse().expect("a number of programs"));
+    let count = count();
     let mut config = Config::default();
     config.forms.retain(|&form| form != Form::UnwindsTo);
     let mut tally = BTreeMap::<_, usize>::new();
@@ -54,4 +61,57 @@ fn llvm_agrees_but_for_the_stricter_rules() {
     }
     println!("{count} programs are valid for both; their mutants: {tally:#?}");
     assert!(tally.get("valid").is_none_or(|&valid| valid < count), "no mutant was invalid");
+}
+
+/// Takes the phis and all values but pads out of use, so that no dominance fault hides a pad's.
+fn keep_only_control(function: &mut Function) {
+    let is_data = |op: &Op, ty: &Type| !matches!(op, Op::Alloca { .. }) && *ty != Type::Token;
+    let values = function.values.clone();
+    edit::replace_all_uses(function, |value| {
+        let inst = &values[value];
+        is_data(&inst.op, &inst.ty).then(|| Operand::Poison(inst.ty.clone()))
+    });
+    edit::remove_insts(function, |_, op| op.is_phi());
+}
+
+/// Gives one unwind edge, parent or bundle another pad.
+fn rewire(function: &mut Function, rng: &mut impl Rng) -> Option<()> {
+    let pads: Vec<_> = function.insts().filter(|it| function[it.1].op.is_pad()).collect();
+    let &(block, pad) = pads.choose(rng)?;
+    let is_wired = |op: &Op| op.is_pad() || op.edges().iter().any(|it| it.1 == EdgeKind::Unwind);
+    let (_, user) = function.insts().filter(|it| is_wired(&function[it.1].op)).choose(rng)?;
+    let moves_edge = rng.random_bool(0.7);
+    match &mut function[user].op {
+        Op::Invoke { unwind, .. } if moves_edge => *unwind = block,
+        Op::CatchSwitch { unwind, .. } | Op::CleanupRet { unwind, .. } if moves_edge => {
+            *unwind = rng.random_bool(0.8).then_some(block);
+        }
+        Op::CatchSwitch { parent, .. } | Op::CleanupPad { parent, .. } => {
+            *parent = parent.xor(Some(pad));
+        }
+        Op::Invoke { call, .. } => call.funclet = call.funclet.xor(Some(pad)),
+        op => *op.pad_use_mut()? = pad,
+    }
+    Some(())
+}
+
+#[test]
+fn llvm_agrees_on_rewired_pads() {
+    let mut config = Config::default();
+    config.forms = vec![Form::Funclet];
+    let mut tally = BTreeMap::<_, usize>::new();
+    let cases = (0..).filter_map(|seed| {
+        let (mut module, mut rng) =
+            (from_seed(seed, &config).module, ChaCha8Rng::seed_from_u64(seed));
+        let with_pads = module.functions.values_mut().filter(|it| it.personality.is_some());
+        let function = with_pads.choose(&mut rng)?;
+        keep_only_control(function);
+        rewire(function, &mut rng)?;
+        Some((seed, module))
+    });
+    for (seed, module) in cases.take(count()) {
+        *tally.entry(verdict(&module, &format!("seed {seed}"))).or_default() += 1;
+    }
+    println!("rewired pads: {tally:#?}");
+    assert!(tally.len() > 1, "every mutant had the same verdict");
 }

@@ -6,9 +6,11 @@ use crate::{AttrFlags, Attrs, Builtin, Call, Function, Op, Operand, Type, ValueI
 
 pub(super) fn attrs_fit(attrs: &Attrs, ty: &Type) -> bool {
     let extends = attrs.flags.intersects(AttrFlags::ZEROEXT | AttrFlags::SIGNEXT);
-    (!extends || matches!(ty, Type::Int(_) | Type::Opaque(_)))
-        && !attrs.has(AttrFlags::ZEROEXT | AttrFlags::SIGNEXT)
-        && !(attrs.has(AttrFlags::NOUNDEF) && *ty == Type::Void)
+    match ty {
+        Type::Int(_) | Type::Opaque(_) => !attrs.has(AttrFlags::ZEROEXT | AttrFlags::SIGNEXT),
+        Type::Void => !extends && !attrs.has(AttrFlags::NOUNDEF),
+        _ => !extends,
+    }
 }
 
 /// The index of the argument that must be a constant.
