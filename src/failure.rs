@@ -128,13 +128,21 @@ pub(crate) struct Symptom {
     /// See [`Signature::class`].
     pub class: String,
     pub witness: Option<Witness>,
+    /// The first machine check that failed in that run.
+    pub violation: Option<ehfuzz_emu::Violation>,
     pub message: String,
 }
 
 impl Symptom {
     /// A symptom that needs no run to show.
     pub(crate) fn new(kind: Kind, class: impl Into<String>, message: impl Into<String>) -> Symptom {
-        Symptom { kind, class: class.into(), witness: None, message: message.into() }
+        Symptom {
+            kind,
+            class: class.into(),
+            witness: None,
+            violation: None,
+            message: message.into(),
+        }
     }
 }
 
@@ -165,7 +173,7 @@ impl Trouble<Symptom> {
         match self {
             Trouble::Inconclusive(reason, why) => Trouble::Inconclusive(reason, why),
             Trouble::Failed(symptom) => {
-                let Symptom { kind, class, witness, message } = *symptom;
+                let Symptom { kind, class, witness, message, .. } = *symptom;
                 let signature = Signature {
                     kind,
                     subject: blame.subject.to_owned(),

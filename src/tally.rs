@@ -18,6 +18,10 @@ pub(crate) enum Step {
     Equiv,
     Compile,
     Emulate,
+    /// Printing IR for another compiler, and reading what that prints.
+    Text,
+    Opt,
+    Llc,
 }
 
 /// Counts by name. Names, unlike enums, let one release read another's campaigns.

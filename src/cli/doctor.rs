@@ -17,9 +17,15 @@ const PROGRAMS: [(&str, &str, &str); 6] = [
 
 /// Nothing is needed for the built-in subject, so a missing program is no error.
 pub(super) fn run() -> Result<Status, Error> {
-    let row = |state: &str, name: &str, detail: String| output::line(format!("{state:8} {name:23} {detail}"));
+    let row = |state: &str, name: &str, detail: String| {
+        output::line(format!("{state:8} {name:23} {detail}"))
+    };
     let missing = |name, purpose: &str, package: &str| {
-        let how = if package.contains(' ') { package.to_owned() } else { format!("apt install {package}") };
+        let how = if package.contains(' ') {
+            package.to_owned()
+        } else {
+            format!("apt install {package}")
+        };
         row("missing", name, format!("for {purpose}: {how}"))
     };
     row("found", "builtin", "needs no outside program".to_owned())?;

@@ -3,6 +3,7 @@
 mod check;
 mod compile;
 mod diff;
+mod doctor;
 mod equiv;
 mod exec;
 mod faults;
@@ -56,6 +57,8 @@ enum Command {
     Wine(wine::Args),
     /// List the faults that --inject can plant
     Faults,
+    /// Say which outside programs were found, and how to get the rest
+    Doctor,
     /// Print a completion script for a shell
     Completions {
         shell: clap_complete::Shell,
@@ -100,6 +103,7 @@ pub fn main() -> ExitCode {
         Command::Report(args) => args.run(),
         Command::Merge(args) => args.run(),
         Command::Wine(args) => args.run(),
+        Command::Doctor => doctor::run(),
         Command::Faults => faults::run(),
         Command::Completions { shell } => completions(shell),
         Command::Worker => worker(),

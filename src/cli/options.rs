@@ -12,7 +12,8 @@ use crate::target::TargetName;
 /// The compilers to test, and how hard.
 #[derive(Clone, clap::Args)]
 pub(super) struct Subjects {
-    /// The compiler to test: builtin, llvm (the newest installed), llvm-N or llvm:BIN_DIR.
+    /// The compiler to test: builtin, llvm (the newest installed), llvm-N, llvm:BIN_DIR,
+    /// or command:TEMPLATE with {input} and {output}.
     /// May be repeated [default: builtin]
     #[arg(long = "subject", value_name = "SUBJECT")]
     pub specs: Vec<String>,

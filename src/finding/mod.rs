@@ -202,7 +202,8 @@ impl Finding {
             self.record.reduced =
                 Some(Specimen { file: REDUCED_FILE.into(), instructions, failure });
         }
-        let report = report::render(self, bench, subject.as_deref())?;
+        let (report, input) = report::render(self, bench, subject.as_deref())?;
+        self.files.extend(input.map(|(name, text)| (name.to_owned(), text)));
         self.files.insert(REPORT_FILE.to_owned(), report);
         Ok(())
     }

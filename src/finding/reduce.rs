@@ -50,6 +50,7 @@ pub(super) fn reduce(
     if !search.try_module(&search.module.clone()) {
         return Ok(None);
     }
+    search.isolate();
     search.shrink_pipeline();
     search.shrink_module();
     search.shrink_pipeline();
@@ -118,6 +119,17 @@ impl Search<'_, '_> {
                 Recipe { schedules: 0, witnesses: vec![witness], ..self.recipe.clone() }
             }
             None => self.recipe.clone(),
+        }
+    }
+
+    /// Starts from the subject's own candidates, so that each test runs only the blamed stage.
+    fn isolate(&mut self) {
+        let recipe = self.only(self.failure.witness.clone());
+        let Ok(case) = Case::new(self.bench, self.module.clone(), recipe.clone()) else { return };
+        for (module, pipeline) in self.subject.isolate(self.bench, &case, &self.failure) {
+            if self.attempt(&module, recipe.clone(), pipeline) {
+                break;
+            }
         }
     }
 

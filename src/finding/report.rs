@@ -9,18 +9,22 @@ use super::{Finding, Specimen};
 use crate::bench::Bench;
 use crate::case::Case;
 use crate::error::Error;
-use crate::failure::{BACK_END, Kind};
+use crate::failure::{BACK_END, Failure, Kind};
 use crate::judge::{self, MachineRun};
-use crate::subject::Subject;
+use crate::subject::{Reproduction, Subject};
 
 /// A longer listing would bury the report; the folder has the whole program.
 const MAX_LINES: usize = 200;
 
+/// A file's name and its text.
+type File = (&'static str, String);
+
+/// The report, and the file that its commands read if that is not the finding's own program.
 pub(super) fn render(
     finding: &Finding,
     bench: &mut Bench,
     subject: Option<&dyn Subject>,
-) -> Result<String, Error> {
+) -> Result<(String, Option<File>), Error> {
     let specimen = finding.smallest();
     let failure = &specimen.failure;
     let mut report = format!("# {}\n\n", title(specimen));
@@ -30,14 +34,25 @@ pub(super) fn render(
         report +=
             &format!("The run: {}. Calls to declared functions count from 0.\n\n", span(&run));
     }
-    report += &format!("## Program\n\n{}", fenced("llvm", finding.text(specimen)));
-    if let Some(subject) = subject {
-        let commands = subject.commands(failure, &specimen.file);
-        let lines: Vec<_> = commands.iter().map(|words| shell_line(words)).collect();
-        report += &format!("## To reproduce\n\n{}", fenced("sh", &lines.join("\n")));
-        report += &machine_sections(finding, bench, subject)?.unwrap_or_default();
+    let (module, mut recipe) = finding.open(specimen)?;
+    recipe.schedules = if failure.witness.is_some() { 0 } else { recipe.schedules };
+    let tested = subject.and_then(|it| Some((it, Case::new(bench, module, recipe).ok()?)));
+    let Some((subject, case)) = tested else {
+        report += &format!("## Program\n\n{}", fenced("llvm", finding.text(specimen)));
+        return Ok((report + &provenance(finding), None));
+    };
+    let Reproduction { input, commands } = subject.reproduce(&case, failure, &specimen.file);
+    let (file, text) = (input.as_ref())
+        .map_or((&*specimen.file, finding.text(specimen)), |(file, text)| (file, text));
+    report += &format!("## Program\n\nAs {}:\n\n{}", span(file), fenced("llvm", text));
+    let lines: Vec<_> = commands.iter().map(|words| shell_line(words)).collect();
+    report += &format!("## To reproduce\n\n{}", fenced("sh", &lines.join("\n")));
+    report += &machine_sections(bench, subject, &case, failure).unwrap_or_default();
+    report += &provenance(finding);
+    for (version, result) in subject.other_versions(bench, &case, failure) {
+        report += &format!("- With {}: {}\n", span(&version), span(&result));
     }
-    Ok(report + &provenance(finding))
+    Ok((report, input))
 }
 
 fn title(specimen: &Specimen) -> String {
@@ -58,32 +73,26 @@ fn title(specimen: &Specimen) -> String {
 
 /// The traces, the unwinder's steps and the code, if the failure has a run and an object.
 fn machine_sections(
-    finding: &Finding,
     bench: &mut Bench,
     subject: &dyn Subject,
-) -> Result<Option<String>, Error> {
-    let specimen = finding.smallest();
-    let (module, mut recipe) = finding.open(specimen)?;
-    recipe.schedules = 0;
-    let mut sections = || {
-        let case = Case::new(bench, module.clone(), recipe.clone()).ok()?;
-        let objects = subject.objects(&case, &specimen.failure)?;
-        let image =
-            judge::link(&case, &objects.iter().map(Vec::as_slice).collect::<Vec<_>>()).ok()?;
-        let expected = &case.expectations[0];
-        let actual = judge::run_once(bench, &case, &image, expected).ok()?;
-        let mut text = traces(&expected.trace, &actual);
-        if !actual.run.steps.is_empty() {
-            let steps: Vec<_> = actual.run.steps.iter().map(ToString::to_string).collect();
-            text += &format!("## What the unwinder did\n\n{}", fenced("text", &steps.join("\n")));
-        }
-        if specimen.failure.signature.stage == BACK_END {
-            let code = inspect(&image, None).ok()?;
-            text += &format!("## Code and tables\n\n{}", fenced("text", &code));
-        }
-        Some(text)
-    };
-    Ok(sections())
+    case: &Case,
+    failure: &Failure,
+) -> Option<String> {
+    failure.witness.as_ref()?;
+    let objects = subject.objects(case, failure)?;
+    let image = judge::link(case, &objects.iter().map(Vec::as_slice).collect::<Vec<_>>()).ok()?;
+    let expected = &case.expectations[0];
+    let actual = judge::run_once(bench, case, &image, expected).ok()?;
+    let mut text = traces(&expected.trace, &actual);
+    if !actual.run.steps.is_empty() {
+        let steps: Vec<_> = actual.run.steps.iter().map(ToString::to_string).collect();
+        text += &format!("## What the unwinder did\n\n{}", fenced("text", &steps.join("\n")));
+    }
+    if failure.signature.stage == BACK_END {
+        let code = inspect(&image, None).ok()?;
+        text += &format!("## Code and tables\n\n{}", fenced("text", &code));
+    }
+    Some(text)
 }
 
 fn traces(expected: &Trace, actual: &MachineRun) -> String {

@@ -110,6 +110,7 @@ impl MachineRun {
         if let Some(violation) = self.run.violations.first() {
             symptom.message =
                 format!("{}\nmachine check: {violation}", symptom.message).trim().into();
+            symptom.violation = Some(violation.clone());
         }
         Err(symptom.into())
     }

@@ -10,7 +10,7 @@ use ehfuzz_ir::{Module, Target};
 use rand::Rng;
 use rand::seq::IndexedRandom;
 
-use super::{BUILTIN, Description, Pipeline, Subject, SubjectOptions};
+use super::{BUILTIN, Description, Pipeline, Reproduction, Subject, SubjectOptions};
 use crate::bench::Bench;
 use crate::case::Case;
 use crate::error::Error;
@@ -232,11 +232,11 @@ impl Subject for Builtin {
         Some(vec![guarded(|| compile(&module, &options)).ok()?.ok()?])
     }
 
-    fn commands(&self, failure: &Failure, file: &str) -> Vec<Vec<String>> {
+    fn reproduce(&self, _: &Case, failure: &Failure, file: &str) -> Reproduction {
         let mut words = vec!["ehfuzz".to_owned(), "diff".to_owned(), file.to_owned()];
         let passes = Some(failure.pipeline.passes.join(","));
         words.extend(SubjectOptions { passes, llc_flags: None, ..self.options.clone() }.words());
         words.extend(failure.witness.iter().map(|witness| format!("--entry={}", witness.entry)));
-        vec![words]
+        Reproduction { input: None, commands: vec![words] }
     }
 }

@@ -76,7 +76,8 @@ impl Template {
     fn compile(&self, bench: &mut Bench, case: &Case) -> Checked<Vec<u8>> {
         let text = input(case)?;
         let started = bench.timed(Step::Compile, |_| self.start(&text));
-        let (done, object) = started.map_err(|it| Trouble::Inconclusive(Reason::Limit, it.to_string()))?;
+        let (done, object) =
+            started.map_err(|it| Trouble::Inconclusive(Reason::Limit, it.to_string()))?;
         if done.ending == Ending::Exited(DECLINED) {
             let why = format!("the command declined: {}", done.stderr.trim());
             return Err(Trouble::Inconclusive(Reason::Unsupported, why));
@@ -107,8 +108,10 @@ impl Subject for Template {
 
     fn test(&self, bench: &mut Bench, case: &Case, pipeline: &Pipeline) -> Verdict {
         // Two commands in one campaign must not share their findings.
-        let subject = &format!("{COMMAND}-{:04x}", crate::seed::stable_hash(self.template.as_bytes()) as u16);
-        let blame = Blame { subject, stage: BACK_END, lane: lane_name(case.recipe.target), pipeline };
+        let subject =
+            &format!("{COMMAND}-{:04x}", crate::seed::stable_hash(self.template.as_bytes()) as u16);
+        let blame =
+            Blame { subject, stage: BACK_END, lane: lane_name(case.recipe.target), pipeline };
         let object = self.compile(bench, case);
         object.and_then(|it| judge::machine(bench, case, &[&it])).map_err(|it| it.blame(blame))
     }
@@ -119,7 +122,7 @@ impl Subject for Template {
 
     fn reproduce(&self, case: &Case, _failure: &Failure, _file: &str) -> Reproduction {
         Reproduction {
-            files: input(case).into_iter().map(|text| (INPUT_FILE.to_owned(), text)).collect(),
+            input: input(case).ok().map(|text| (INPUT_FILE, text)),
             commands: vec![vec!["sh".into(), "-c".into(), self.script(INPUT_FILE, OUTPUT_FILE)]],
         }
     }

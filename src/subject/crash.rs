@@ -13,7 +13,8 @@ const OUTSIDE: [&str; 2] = ["No space left on device", "IO failure on output str
 const REFUSALS: [&str; 4] = ["input module", "unknown pass", "pass name", "Unknown command line"];
 const BROKEN_OUTPUT: [&str; 2] = ["Broken module found", "Broken function found"];
 /// Frames that every crash has.
-const PLUMBING: [&str; 5] = ["sys::", "report_", "llvm_unreachable", "PassManager", "runOnFunction"];
+const PLUMBING: [&str; 5] =
+    ["sys::", "report_", "llvm_unreachable", "PassManager", "runOnFunction"];
 
 /// The output of `program`, or what its failure means.
 pub(super) fn outcome(program: &str, done: Finished) -> Checked<Finished> {
@@ -53,7 +54,9 @@ fn is_syntax_error(line: &str) -> bool {
 fn readable(line: &str) -> Option<&str> {
     const NOISE: [&str; 3] = ["PLEASE submit", "Stack dump", "Program arguments"];
     match frame(line) {
-        Some(function) => Some(function).filter(|it| it.starts_with("llvm::") && !it.contains("sys::")),
+        Some(function) => {
+            Some(function).filter(|it| it.starts_with("llvm::") && !it.contains("sys::"))
+        }
         None => (!NOISE.iter().any(|noise| line.contains(noise))).then_some(line),
     }
 }
@@ -73,9 +76,11 @@ fn crash_class(ending: Ending, lines: &[&str]) -> String {
     if let Some(said) = said {
         return generalise(said);
     }
-    let is_telling = |it: &&str| it.starts_with("llvm::") && !PLUMBING.iter().any(|p| it.contains(p));
+    let is_telling =
+        |it: &&str| it.starts_with("llvm::") && !PLUMBING.iter().any(|p| it.contains(p));
     let function = lines.iter().filter_map(|line| frame(line)).find(is_telling);
-    let pass = lines.iter().rev().find_map(|line| line.split_once("Running pass '")?.1.split('\'').next());
+    let pass =
+        lines.iter().rev().find_map(|line| line.split_once("Running pass '")?.1.split('\'').next());
     let places = [pass, function].into_iter().flatten();
     places.fold(ending.to_string(), |class, place| format!("{class} in {place}"))
 }
@@ -113,14 +118,20 @@ mod tests {
     #[test]
     fn a_class_has_no_name_of_the_program() {
         let stderr = "Basic Block in function 'f' does not have terminator!\nLLVM ERROR: Broken module found";
-        let expected = (Kind::InvalidIr, "Basic Block in function does not have terminator".to_owned());
+        let expected =
+            (Kind::InvalidIr, "Basic Block in function does not have terminator".to_owned());
         assert_eq!(class(Ending::Crashed(6), stderr), Some(expected));
     }
 
     #[test]
     fn refused_input_and_a_full_disk_are_not_findings() {
-        assert_eq!(class(Ending::Exited(1), "llc: error: llc: <stdin>:3:7: error: expected type"), None);
+        assert_eq!(
+            class(Ending::Exited(1), "llc: error: llc: <stdin>:3:7: error: expected type"),
+            None
+        );
         assert_eq!(class(Ending::Crashed(6), "LLVM ERROR: IO failure on output stream"), None);
-        assert!(class(Ending::Exited(1), "<unknown>:0: error: label can not be undefined").is_some());
+        assert!(
+            class(Ending::Exited(1), "<unknown>:0: error: label can not be undefined").is_some()
+        );
     }
 }

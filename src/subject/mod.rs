@@ -1,15 +1,21 @@
 //! The compilers under test. A new one is an implementation of [`Subject`] and a line in [`open`].
 
 mod builtin;
+mod command;
+mod crash;
+mod llvm;
 
+use ehfuzz_ir::Module;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use builtin::parse_faults;
+pub(crate) use llvm::Installation;
 
 use crate::bench::Bench;
 use crate::case::Case;
 use crate::error::Error;
 use crate::failure::{Failure, Trouble, Verdict};
+use crate::tools::Limits;
 
 /// The subject that needs no outside program.
 pub(crate) const BUILTIN: &str = "builtin";
@@ -27,6 +33,12 @@ pub(crate) struct SubjectOptions {
     /// Plant a fault in the built-in compiler; `ehfuzz faults` lists them. May be repeated
     #[arg(long, value_name = "FAULT", value_delimiter = ',')]
     pub inject: Vec<String>,
+    /// An outside compiler hangs if one call takes this much processor time [default: 10]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
+    pub compile_seconds: Option<u32>,
+    /// Limit an outside compiler's memory; 0 for no limit, as a sanitised build needs [default: 4096]
+    #[arg(long, value_name = "MEGABYTES")]
+    pub compile_memory: Option<u32>,
 }
 
 impl SubjectOptions {
@@ -34,7 +46,20 @@ impl SubjectOptions {
     pub(crate) fn words(&self) -> Vec<String> {
         let passes = self.passes.iter().map(|list| format!("--passes={list}"));
         let flags = self.llc_flags.iter().map(|flags| format!("--llc-flags={flags}"));
-        passes.chain(flags).chain(self.inject.iter().map(|it| format!("--inject={it}"))).collect()
+        let seconds = self.compile_seconds.map(|it| format!("--compile-seconds={it}"));
+        let memory = self.compile_memory.map(|it| format!("--compile-memory={it}"));
+        let faults = self.inject.iter().map(|it| format!("--inject={it}"));
+        passes.chain(flags).chain(faults).chain(seconds).chain(memory).collect()
+    }
+
+    /// What one call of an outside compiler may use.
+    pub(crate) fn limits(&self) -> Limits {
+        let Limits { seconds, memory } = Limits::default();
+        let bytes = |megabytes| (megabytes > 0).then_some(u64::from(megabytes) << 20);
+        Limits {
+            seconds: self.compile_seconds.unwrap_or(seconds),
+            memory: self.compile_memory.map_or(memory, bytes),
+        }
     }
 }
 
@@ -55,6 +80,14 @@ pub(crate) struct Description {
     pub options: SubjectOptions,
     /// Its version, as it reports it.
     pub version: String,
+}
+
+/// How to see a failure, without ehfuzz if that can be done.
+pub(crate) struct Reproduction {
+    /// The text that the compiler was really given, with the name that the commands call it by.
+    pub input: Option<(&'static str, String)>,
+    /// Shell commands, word by word.
+    pub commands: Vec<Vec<String>>,
 }
 
 /// A compiler under test.
@@ -89,15 +122,30 @@ pub(crate) trait Subject {
     /// Compiles as [`Subject::test`] did when it failed. None if that gave no object.
     fn objects(&self, case: &Case, failure: &Failure) -> Option<Vec<Vec<u8>>>;
 
-    /// Shell commands that show the failure on the IR in `file`, without ehfuzz if they can.
-    fn commands(&self, failure: &Failure, file: &str) -> Vec<Vec<String>>;
+    /// How to see the failure of the case, whose text is in `file`.
+    fn reproduce(&self, case: &Case, failure: &Failure, file: &str) -> Reproduction;
+
+    /// Programs that may show the failure under a shorter pipeline, such as what the blamed stage
+    /// was given. The reducer tries them first.
+    fn isolate(&self, _: &mut Bench, _: &Case, _: &Failure) -> Vec<(Module, Pipeline)> {
+        Vec::new()
+    }
+
+    /// Each other version of the compiler that is installed, and what it does with the case.
+    fn other_versions(&self, _: &mut Bench, _: &Case, _: &Failure) -> Vec<(String, String)> {
+        Vec::new()
+    }
 }
 
 /// Finds the subject that a value of `--subject` names.
 pub(crate) fn open(spec: &str, options: &SubjectOptions) -> Result<Box<dyn Subject>, Error> {
-    match spec {
-        BUILTIN => Ok(Box::new(builtin::Builtin::new(options)?)),
-        _ => Err(Error::Usage(format!("there is no subject `{spec}`; try {BUILTIN}"))),
+    match family(spec) {
+        BUILTIN if spec == BUILTIN => Ok(Box::new(builtin::Builtin::new(options)?)),
+        llvm::LLVM => Ok(Box::new(llvm::Llvm::open(spec, options)?)),
+        command::COMMAND => Ok(Box::new(command::Template::open(spec, options)?)),
+        _ => Err(Error::Usage(format!(
+            "there is no subject `{spec}`; try {BUILTIN}, llvm, llvm-N, llvm:BIN_DIR or command:TEMPLATE"
+        ))),
     }
 }
 

@@ -37,6 +37,11 @@ impl Dialect {
         Dialect { major }
     }
 
+    /// The major release.
+    pub const fn major(self) -> u32 {
+        self.major
+    }
+
     /// Whether lifetime markers always take a size.
     pub(super) fn sizes_lifetimes(self) -> bool {
         self.major < 22

@@ -33,15 +33,23 @@ struct Output {
 
 impl Llvm {
     /// The places of those `cases`, all for one target, that pass together.
-    pub(super) fn clear(&self, bench: &mut Bench, cases: &[(usize, &Case)], pipeline: &Pipeline) -> Vec<usize> {
+    pub(super) fn clear(
+        &self,
+        bench: &mut Bench,
+        cases: &[(usize, &Case)],
+        pipeline: &Pipeline,
+    ) -> Vec<usize> {
         let mut enrol = |&(index, case): &(usize, &'_ Case)| {
             let module = bench.timed(Step::Passes, |_| prepare(case, self.tools.major)).ok()?;
-            let (mut module, other) = mixed::share(bench, module, &case.recipe, &pipeline.flags).ok()?;
+            let (mut module, other) =
+                mixed::share(bench, module, &case.recipe, &pipeline.flags).ok()?;
             merge::add_tag(&mut module, &merge::tag(index));
             Some((self.print(bench, module).text, other))
         };
         let members: Vec<Member> = (cases.iter())
-            .filter_map(|it| enrol(it).map(|(text, other)| Member { index: it.0, case: it.1, text, other }))
+            .filter_map(|it| {
+                enrol(it).map(|(text, other)| Member { index: it.0, case: it.1, text, other })
+            })
             .collect();
         let mut cleared = Vec::new();
         let mut groups = vec![members.iter().collect::<Vec<_>>()];
@@ -50,7 +58,8 @@ impl Llvm {
                 continue;
             }
             let mut merged = Merged::default();
-            let (group, misfits): (Vec<_>, _) = group.into_iter().partition(|it| merged.add(&it.text));
+            let (group, misfits): (Vec<_>, _) =
+                group.into_iter().partition(|it| merged.add(&it.text));
             groups.push(misfits);
             match self.compile_merged(bench, merged.text(), group[0].case.recipe.target, pipeline) {
                 Ok(output) => {
@@ -63,9 +72,16 @@ impl Llvm {
         cleared
     }
 
-    fn compile_merged(&self, bench: &mut Bench, text: String, target: Target, pipeline: &Pipeline) -> Checked<Output> {
+    fn compile_merged(
+        &self,
+        bench: &mut Bench,
+        text: String,
+        target: Target,
+        pipeline: &Pipeline,
+    ) -> Checked<Output> {
         let Pipeline { passes, flags } = pipeline;
-        let optimised = (!passes.is_empty()).then(|| self.opt(bench, &text, passes, None)).transpose()?;
+        let optimised =
+            (!passes.is_empty()).then(|| self.opt(bench, &text, passes, None)).transpose()?;
         let object = self.llc(bench, optimised.as_ref().unwrap_or(&text), flags, target)?;
         Ok(Output { optimised, object })
     }
@@ -87,7 +103,10 @@ impl Member<'_> {
 }
 
 /// The groups to try after `group` failed: all but the programs that the error names, or its halves.
-fn divide<'m, 'a>(mut group: Vec<&'m Member<'a>>, trouble: &Trouble<Symptom>) -> [Vec<&'m Member<'a>>; 2] {
+fn divide<'m, 'a>(
+    mut group: Vec<&'m Member<'a>>,
+    trouble: &Trouble<Symptom>,
+) -> [Vec<&'m Member<'a>>; 2] {
     let message = match trouble {
         Trouble::Failed(symptom) => &symptom.message,
         Trouble::Inconclusive(_, why) => why,

@@ -71,7 +71,12 @@ impl Llvm {
     }
 
     /// The names of the steps that `passes` take on `input`, up to a crash if there is one.
-    pub(super) fn steps(&self, bench: &mut Bench, input: &str, passes: &[String]) -> Checked<Vec<String>> {
+    pub(super) fn steps(
+        &self,
+        bench: &mut Bench,
+        input: &str,
+        passes: &[String],
+    ) -> Checked<Vec<String>> {
         let mut args = opt_args(passes);
         args.push(format!("-opt-bisect-limit={}", i32::MAX - 1));
         let done = bench.timed(Step::Opt, |_| self.start(&self.tools.opt, &args, input))?;

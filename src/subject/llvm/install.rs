@@ -9,7 +9,8 @@ use crate::tools::{self, Limits};
 
 /// Earlier releases lack opaque pointers or the `memory` attribute.
 pub(crate) const OLDEST: u32 = 16;
-const ADVICE: &str = "`make setup` installs LLVM, and `--subject llvm:BIN_DIR` takes your own build";
+const ADVICE: &str =
+    "`make setup` installs LLVM, and `--subject llvm:BIN_DIR` takes your own build";
 
 /// An `opt` and an `llc` that belong together.
 #[derive(Clone, Debug)]
@@ -29,9 +30,12 @@ impl Installation {
         if let Some(folder) = spec.strip_prefix("llvm:") {
             return Installation::in_folder(Path::new(folder));
         }
-        let wanted = spec.strip_prefix("llvm-").map(str::parse::<u32>).transpose().map_err(|_| {
-            Error::Usage(format!("there is no subject `{spec}`; try llvm, llvm-22 or llvm:BIN_DIR"))
-        })?;
+        let wanted =
+            spec.strip_prefix("llvm-").map(str::parse::<u32>).transpose().map_err(|_| {
+                Error::Usage(format!(
+                    "there is no subject `{spec}`; try llvm, llvm-22 or llvm:BIN_DIR"
+                ))
+            })?;
         let mut found = versioned();
         if wanted.is_none_or(|major| !found.contains_key(&major))
             && let Some(plain) = unversioned()
@@ -75,15 +79,26 @@ impl Installation {
         let text = String::from_utf8_lossy(&answer.stdout);
         let (major, version) = text.lines().find_map(read_version).ok_or_else(|| {
             let (opt, said) = (opt.display(), answer.stderr.lines().next().unwrap_or_default());
-            Error::Tool(format!("`{opt} --version` names no LLVM version ({}) {said}", answer.ending))
+            Error::Tool(format!(
+                "`{opt} --version` names no LLVM version ({}) {said}",
+                answer.ending
+            ))
         })?;
-        Ok(Installation { spec: format!("llvm-{major}"), major, version, llc: llc_beside(&opt), opt })
+        Ok(Installation {
+            spec: format!("llvm-{major}"),
+            major,
+            version,
+            llc: llc_beside(&opt),
+            opt,
+        })
     }
 
     fn supported(self) -> Result<Installation, Error> {
         if self.major < OLDEST {
             let version = self.version;
-            return Err(Error::Tool(format!("{version} is too old, as {OLDEST} is needed; {ADVICE}")));
+            return Err(Error::Tool(format!(
+                "{version} is too old, as {OLDEST} is needed; {ADVICE}"
+            )));
         }
         Ok(self)
     }

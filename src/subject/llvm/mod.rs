@@ -29,6 +29,9 @@ use crate::failure::{BACK_END, Blame, Failure, Trouble, Verdict};
 use crate::seed;
 use trial::Trial;
 
+/// The start of the subject's values of `--subject`.
+pub(super) const LLVM: &str = "llvm";
+
 /// The files in the commands that reproduce a failure.
 const INPUT_FILE: &str = "input.ll";
 const OPTIMISED_FILE: &str = "optimised.ll";
@@ -47,7 +50,11 @@ impl Llvm {
             llvm.try_out("--passes", &llvm.tools.opt, &driver::opt_args(&passes))?;
         }
         if !flags.is_empty() {
-            llvm.try_out("--llc-flags", &llvm.tools.llc, &driver::llc_args(&flags, Target::X64Msvc))?;
+            llvm.try_out(
+                "--llc-flags",
+                &llvm.tools.llc,
+                &driver::llc_args(&flags, Target::X64Msvc),
+            )?;
         }
         Ok(llvm)
     }
@@ -57,7 +64,10 @@ impl Llvm {
         match self.start(program, args, &Module::new(Target::X64Msvc).to_string()) {
             Ok(done) if !done.succeeded() => {
                 let said = done.stderr.lines().next().unwrap_or_default();
-                Err(Error::Usage(format!("{} does not take this {option}: {said}", self.tools.name())))
+                Err(Error::Usage(format!(
+                    "{} does not take this {option}: {said}",
+                    self.tools.name()
+                )))
             }
             _ => Ok(()),
         }
@@ -76,7 +86,13 @@ impl Llvm {
     }
 
     /// What another installation does with the case, in words.
-    fn compare(&self, bench: &mut Bench, other: Installation, case: &Case, failure: &Failure) -> String {
+    fn compare(
+        &self,
+        bench: &mut Bench,
+        other: Installation,
+        case: &Case,
+        failure: &Failure,
+    ) -> String {
         let Pipeline { passes, flags } = &failure.pipeline;
         let pipeline = pipelines::spelled(passes, flags, other.major);
         let wanted = &failure.signature;
@@ -84,7 +100,9 @@ impl Llvm {
             Ok(()) => "passes".to_owned(),
             Err(Trouble::Inconclusive(_, why)) => format!("no verdict: {why}"),
             Err(Trouble::Failed(found)) => match found.signature {
-                it if (it.kind, &it.stage, &it.class) == (wanted.kind, &wanted.stage, &wanted.class) => {
+                it if (it.kind, &it.stage, &it.class)
+                    == (wanted.kind, &wanted.stage, &wanted.class) =>
+                {
                     "has the fault".to_owned()
                 }
                 it => format!("fails otherwise: {it}"),
@@ -141,7 +159,9 @@ impl Subject for Llvm {
                 let trouble = trial.execute(bench, &output).err()?;
                 trial.blame_back_end(bench, &output, trouble)
             }
-            Err(trouble) if wanted.signature.stage != BACK_END => trial.blame_passes(bench, trouble),
+            Err(trouble) if wanted.signature.stage != BACK_END => {
+                trial.blame_passes(bench, trouble)
+            }
             _ => return None,
         };
         match trouble {
@@ -150,7 +170,12 @@ impl Subject for Llvm {
         }
     }
 
-    fn isolate(&self, bench: &mut Bench, case: &Case, failure: &Failure) -> Vec<(Module, Pipeline)> {
+    fn isolate(
+        &self,
+        bench: &mut Bench,
+        case: &Case,
+        failure: &Failure,
+    ) -> Vec<(Module, Pipeline)> {
         let Ok(trial) = Trial::new(bench, self, case, &failure.pipeline) else { return Vec::new() };
         match trial.optimised(bench, &trial.input, &failure.pipeline.passes, None) {
             Ok(output) => {
@@ -159,7 +184,11 @@ impl Subject for Llvm {
             Err(Trouble::Failed(symptom)) => {
                 let culprit = trial.culprit(bench, *symptom);
                 let alone = |form| Pipeline { passes: vec![form], flags: Vec::new() };
-                culprit.forms.into_iter().map(|form| (culprit.before.module.clone(), alone(form))).collect()
+                culprit
+                    .forms
+                    .into_iter()
+                    .map(|form| (culprit.before.module.clone(), alone(form)))
+                    .collect()
             }
             Err(Trouble::Inconclusive(..)) => Vec::new(),
         }
@@ -180,25 +209,42 @@ impl Subject for Llvm {
         let (bench, Pipeline { passes, flags }) = (&mut Bench::new(), &failure.pipeline);
         let input = prepare(case, self.tools.major).ok().and_then(|module| {
             let (share, _) = mixed::share(bench, module, &case.recipe, flags).ok()?;
-            Some((INPUT_FILE.to_owned(), self.print(bench, share).text))
+            Some((INPUT_FILE, self.print(bench, share).text))
         });
         let line = |program: &Path, args: Vec<String>, from: &str, to: &str| {
             let own = self.tools.spec.contains(':');
-            let program = if own { program.as_os_str() } else { program.file_name().unwrap_or_default() };
-            [vec![program.display().to_string()], args, [from, "-o", to].map(String::from).into()].concat()
+            let program =
+                if own { program.as_os_str() } else { program.file_name().unwrap_or_default() };
+            [vec![program.display().to_string()], args, [from, "-o", to].map(String::from).into()]
+                .concat()
         };
         let mut commands = Vec::new();
         if !passes.is_empty() {
-            commands.push(line(&self.tools.opt, driver::opt_args(passes), INPUT_FILE, OPTIMISED_FILE));
+            commands.push(line(
+                &self.tools.opt,
+                driver::opt_args(passes),
+                INPUT_FILE,
+                OPTIMISED_FILE,
+            ));
         }
         if failure.signature.stage == BACK_END {
             let from = if passes.is_empty() { INPUT_FILE } else { OPTIMISED_FILE };
-            commands.push(line(&self.tools.llc, driver::llc_args(flags, case.recipe.target), from, OBJECT_FILE));
+            commands.push(line(
+                &self.tools.llc,
+                driver::llc_args(flags, case.recipe.target),
+                from,
+                OBJECT_FILE,
+            ));
         }
-        Reproduction { files: input.into_iter().collect(), commands }
+        Reproduction { input, commands }
     }
 
-    fn other_versions(&self, bench: &mut Bench, case: &Case, failure: &Failure) -> Vec<(String, String)> {
+    fn other_versions(
+        &self,
+        bench: &mut Bench,
+        case: &Case,
+        failure: &Failure,
+    ) -> Vec<(String, String)> {
         let others = Installation::all().into_iter().filter(|it| it.spec != self.tools.spec);
         others.map(|it| (it.version.clone(), self.compare(bench, it, case, failure))).collect()
     }

@@ -151,7 +151,11 @@ pub(super) fn usual(major: u32) -> Vec<Pipeline> {
 }
 
 /// The pipeline in the words of LLVM `major`.
-pub(super) fn spelled(passes: &[impl AsRef<str>], flags: &[impl AsRef<str>], major: u32) -> Pipeline {
+pub(super) fn spelled(
+    passes: &[impl AsRef<str>],
+    flags: &[impl AsRef<str>],
+    major: u32,
+) -> Pipeline {
     let spell = |pass| match pass {
         INSTCOMBINE | OLD_INSTCOMBINE if major < FIXPOINT_SINCE => OLD_INSTCOMBINE,
         OLD_INSTCOMBINE => INSTCOMBINE,
@@ -221,6 +225,9 @@ mod tests {
     #[test]
     fn a_pass_has_one_name_in_every_release() {
         let shown = ["SimplifyCFGPass", "simplifycfg", "InlinerPass", "EarlyCSEPass", "FooPass"];
-        assert_eq!(shown.map(pass_name), ["simplifycfg", "simplifycfg", "inline", "early-cse", "FooPass"]);
+        assert_eq!(
+            shown.map(pass_name),
+            ["simplifycfg", "simplifycfg", "inline", "early-cse", "FooPass"]
+        );
     }
 }

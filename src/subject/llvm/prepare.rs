@@ -2,7 +2,7 @@
 
 use ehfuzz_compiler::{Faults, lower};
 use ehfuzz_ir::edit::remove_insts;
-use ehfuzz_ir::{AttrFlags, FuncId, Linkage, Module, Op, Operand, Symbol, Target};
+use ehfuzz_ir::{AttrFlags, FuncId, Linkage, Module, Op, Operand, Symbol, Target, ValueId};
 
 use crate::case::Case;
 use crate::failure::{Checked, Reason, Trouble};
@@ -51,8 +51,8 @@ fn drop_loose_lifetimes(module: &mut Module) {
     let markers = module.functions.iter().filter(|(_, function)| function.is_lifetime_marker());
     let markers: Vec<FuncId> = markers.map(|(id, _)| id).collect();
     for function in module.functions.values_mut() {
-        let is_alloca = |value| matches!(function[value].op, Op::Alloca { .. });
-        let is_loose = |&value: &ehfuzz_ir::ValueId| {
+        let is_alloca = |value: ValueId| matches!(function[value].op, Op::Alloca { .. });
+        let is_loose = |&value: &ValueId| {
             function[value].op.call().is_some_and(|call| {
                 call.direct().is_some_and(|callee| markers.contains(&callee))
                     && !call.args.last().and_then(Operand::as_value).is_some_and(is_alloca)

@@ -36,7 +36,12 @@ pub(super) struct Culprit {
 }
 
 impl<'a> Trial<'a> {
-    pub(super) fn new(bench: &mut Bench, llvm: &'a Llvm, case: &'a Case, pipeline: &'a Pipeline) -> Checked<Trial<'a>> {
+    pub(super) fn new(
+        bench: &mut Bench,
+        llvm: &'a Llvm,
+        case: &'a Case,
+        pipeline: &'a Pipeline,
+    ) -> Checked<Trial<'a>> {
         let module = bench.timed(Step::Passes, |_| prepare(case, llvm.tools.major))?;
         Ok(Trial { llvm, case, pipeline, input: llvm.print(bench, module) })
     }
@@ -64,6 +69,9 @@ impl<'a> Trial<'a> {
         let output = self.llvm.opt(bench, &input.text, passes, limit)?;
         let output = Text::read(bench, output)?;
         check(bench, self.case, &output.module)?;
+        if self.case.recipe.checks.equiv {
+            judge::equivalence(bench, &input.module, &output.module)?;
+        }
         Ok(output)
     }
 
@@ -90,11 +98,17 @@ impl<'a> Trial<'a> {
 
     /// LLVM is not to blame if what it was given is wrong already.
     fn check_input(&self, bench: &mut Bench) -> Verdict {
-        let blame = Blame { subject: BUILTIN, stage: "lowering", lane: "", pipeline: self.pipeline };
+        let blame =
+            Blame { subject: BUILTIN, stage: "lowering", lane: "", pipeline: self.pipeline };
         check(bench, self.case, &self.input.module).map_err(|trouble| trouble.blame(blame))
     }
 
-    pub(super) fn blame_back_end(&self, bench: &mut Bench, optimised: &Text, trouble: Trouble<Symptom>) -> Trouble {
+    pub(super) fn blame_back_end(
+        &self,
+        bench: &mut Bench,
+        optimised: &Text,
+        trouble: Trouble<Symptom>,
+    ) -> Trouble {
         let Trouble::Failed(symptom) = trouble else { return self.blame(trouble, BACK_END, "") };
         if let Err(ours) = self.check_input(bench) {
             return ours;
@@ -127,10 +141,14 @@ impl<'a> Trial<'a> {
     pub(super) fn culprit(&self, bench: &mut Bench, symptom: Symptom) -> Culprit {
         let passes = &self.pipeline.passes;
         let by_parts = |count| self.optimised(bench, &self.input, &passes[..count], None);
-        let (count, before, symptom) = first_wrong(passes.len(), self.input.clone(), symptom, by_parts);
+        let (count, before, symptom) =
+            first_wrong(passes.len(), self.input.clone(), symptom, by_parts);
         let (passes, part) = (&passes[..count], &passes[count - 1]);
-        let whole = |pass: &str, before, symptom| {
-            Culprit { pass: pass.to_owned(), forms: vec![part.clone()], before, symptom }
+        let whole = |pass: &str, before, symptom| Culprit {
+            pass: pass.to_owned(),
+            forms: vec![part.clone()],
+            before,
+            symptom,
         };
         if let Some(pass) = pipelines::sole_pass(part) {
             return whole(pass, before, symptom);
@@ -140,7 +158,8 @@ impl<'a> Trial<'a> {
             return whole(part, before, symptom);
         }
         let by_steps = |limit| self.optimised(bench, &self.input, passes, Some(limit));
-        let (count, before, symptom) = first_wrong(steps.len(), self.input.clone(), symptom, by_steps);
+        let (count, before, symptom) =
+            first_wrong(steps.len(), self.input.clone(), symptom, by_steps);
         let pass = steps[count - 1].clone();
         Culprit { forms: pipelines::forms_of(&pass, self.llvm.tools.major), pass, before, symptom }
     }
