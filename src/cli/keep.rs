@@ -45,6 +45,7 @@ impl Args {
             passes: Some(pipeline.passes.join(",")),
             llc_flags: (!builtin).then(|| pipeline.flags.join(" ")),
             inject: subject.options.inject.iter().filter(|_| builtin).cloned().collect(),
+            ..subject.options.clone()
         };
 
         let (module, stored) = finding.open(specimen)?;

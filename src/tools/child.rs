@@ -139,7 +139,7 @@ fn confine(limits: Limits, parent: Pid) -> io::Result<()> {
 fn wait(mut child: Child, patience: Duration) -> io::Result<Ending> {
     let group = Pid::from_child(&child);
     // This fails only if the group has just ended by itself.
-    let kill_group = move || drop(process::kill_process_group(group, Signal::KILL));
+    let kill_group = move || process::kill_process_group(group, Signal::KILL).ok();
     let (ended, has_ended) = mpsc::channel::<()>();
     let watchdog = std::thread::spawn(move || {
         let late = has_ended.recv_timeout(patience) == Err(RecvTimeoutError::Timeout);

@@ -47,7 +47,7 @@ fn give_name(symbol: &mut Symbol) {
 }
 
 /// LLVM drops these itself when it reads the old form, but a batch must have one form throughout.
-fn drop_loose_lifetimes(module: &mut Module) {
+pub(super) fn drop_loose_lifetimes(module: &mut Module) {
     let markers = module.functions.iter().filter(|(_, function)| function.is_lifetime_marker());
     let markers: Vec<FuncId> = markers.map(|(id, _)| id).collect();
     for function in module.functions.values_mut() {
