@@ -42,6 +42,7 @@ features! {
     TokenLandingpad 25 "A landingpad of type `token`."
     FilterClause 30 "A landingpad with a `filter` clause."
     UnwindsTo 0 "The destination of an `unwinds to` block."
+    UnwindsToJoin 0 "One of those that a branch also leads to."
     UnwindingEntry 30 "The destination of an entry block that unwinds."
     TrappingDivision 70 "A division in an `unwinds to` block whose divisor may be zero."
     MixedPersonalities 30 "A pad in a program whose functions differ in personality or form."
@@ -105,7 +106,7 @@ features! {
     CatchInLoopWithAlloca 0 "A handler in a loop, in a frame with a dynamic alloca."
     Lifetime 65 "A local with lifetime markers."
     LifetimeOnPhi 50 "A `lifetime.end` of a phi."
-    EmptyCleanup 0 "A cleanup that holds only `lifetime.end`."
+    EmptyCleanup 0 "A cleanup that holds nothing, or only `lifetime.end`."
 
     SharedPad 0 "A pad with three or more predecessors."
     PhiInPad 0 "A phi before a cleanuppad or a landingpad."

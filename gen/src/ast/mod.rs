@@ -345,17 +345,11 @@ pub(crate) struct Local {
 #[derive(Clone, Debug)]
 pub(crate) enum Pad {
     /// A destructor or a `__finally`. As part of [`Stmt::Guarded`] it runs on every way out.
-    Cleanup {
-        abnormal: Option<VarId>,
-        body: Vec<Stmt>,
-    },
+    Cleanup { abnormal: Option<VarId>, body: Vec<Stmt> },
+    /// With `unwinds to` a graph may leave out the handler, and unwind straight to a node.
     Catch(Vec<Handler>),
     /// Without a filter it takes everything. `code` is set at the start of the body.
-    Except {
-        filter: Option<Filter>,
-        code: Option<VarId>,
-        body: Vec<Stmt>,
-    },
+    Except { filter: Option<Filter>, code: Option<VarId>, body: Vec<Stmt> },
 }
 
 #[derive(Clone, Debug)]

@@ -56,11 +56,11 @@ const CONSTRUCTS: &[Construct] = constructs! {
     branch          10  2  |_, c| c.place < Place::Filter;
     switch           8  3  |g, c| g.on(Feature::Switch) && c.place < Place::Filter;
     repeat          16  2  |g, c| g.on(Feature::Loop) && c.place < Place::Filter && c.repeats * MAX_TRIPS <= MAX_REPEATS;
-    try_stmt        50  2  |g, c| g.may_have_pad(c) && (c.place == Place::Body || g.on(Feature::TryInCatch));
+    try_stmt        50  2  |g, c| g.may_catch(c);
     cleanup_stmt    45  2  |g, c| g.may_have_pad(c) && g.may_clean_up(c);
     locals          24  2  |g, c| g.on(Feature::Lifetime) && g.has_stack && g.may_have_pad(c);
     dynamic         22  2  |g, c| g.may_allocate(c);
-    graph           40  4  |g, c| g.profile.kind == Kind::Graph && g.may_have_pad(c) && c.repeats < MAX_REPEATS;
+    graph           40  4  |g, c| g.profile.kind == Kind::Graph && g.may_catch(c) && c.repeats < MAX_REPEATS;
 };
 
 impl Grower<'_> {

@@ -6,7 +6,7 @@
 
 use super::{Context, Grower};
 use crate::Feature;
-use crate::ast::{Exit, Graph, GraphPad, Label, Node, Pad, Stmt};
+use crate::ast::{Exit, Graph, GraphPad, Label, Model, Node, Pad, Stmt};
 use crate::dice::Dice;
 
 const MAX_NODES: usize = 7;
@@ -76,11 +76,7 @@ impl Grower<'_> {
             let later = count - index - 1;
             let skip = (later > 0 && dice.percent(65)).then(|| dice.below(later));
             let outer = skip.map_or(context, |skip| &contexts[skip]).clone();
-            let mut pad = if dice.percent(40) && self.may_clean_up(&outer) {
-                self.cleanup(&mut dice.child(0), &outer)
-            } else {
-                self.handlers(&mut dice.child(0), &outer)
-            };
+            let mut pad = self.graph_pad(&mut dice.child(0), &outer);
             for body in handler_bodies(&mut pad) {
                 body.extend(self.jump(&mut dice, &outer, graph, resume + 1..=nodes, resume - 1));
             }
@@ -89,6 +85,16 @@ impl Grower<'_> {
             graph.pads.insert(0, GraphPad { pad, unwind, resume });
         }
         contexts
+    }
+
+    fn graph_pad(&mut self, dice: &mut Dice, context: &Context) -> Pad {
+        let cleans = self.may_clean_up(context);
+        match dice.below(10) {
+            0 if cleans && self.model.is_cxx() => Pad::Cleanup { abnormal: None, body: Vec::new() },
+            0..=3 if cleans => self.cleanup(dice, context),
+            0..=2 if self.model == Model::UnwindsTo => Pad::Catch(Vec::new()),
+            _ => self.handlers(dice, context),
+        }
     }
 
     /// Perhaps a conditional jump to a node in `ahead`, or back to one up to `behind`.

@@ -16,8 +16,12 @@ impl Grower<'_> {
         context.place < Place::Cleanup && context.throws_needed < MAX_THROWS_NEEDED
     }
 
+    pub(super) fn may_catch(&self, context: &Context) -> bool {
+        self.may_have_pad(context) && (context.throws_needed == 0 || self.on(Feature::TryInCatch))
+    }
+
     pub(super) fn may_clean_up(&self, context: &Context) -> bool {
-        let here = context.place == Place::Body || self.on(Feature::CleanupInCatch);
+        let here = context.throws_needed == 0 || self.on(Feature::CleanupInCatch);
         here && context.may_throw && self.on(Feature::Cleanup) && !self.model.only_swallows()
     }
 

@@ -44,9 +44,7 @@ impl Emitter<'_, '_> {
             // Once inlined, the callee's `nounwind` calls would no longer reach the pad.
             call.attrs.flags |= AttrFlags::NOINLINE;
         }
-        self.mark_if(call.conv == CallConv::StdCall, Feature::Stdcall);
-        self.mark_if(call.conv == CallConv::ThisCall, Feature::Thiscall);
-        self.mark_if(call.args.len() > REGISTER_ARGUMENTS, Feature::StackArguments);
+
         let invokes =
             model != Model::UnwindsTo && (!quiet || site == Site::Invoke || model.is_seh());
         let call = Box::new(call);
@@ -62,6 +60,10 @@ impl Emitter<'_, '_> {
 
     /// Sets a variable on the invoke's own edge where it can, so that a phi may take the result.
     fn call_into(&mut self, var: Option<VarId>, callee: FuncId, args: Vec<Operand>, site: Site) {
+        let conv = self.unit.module.functions[callee].signature.conv.clone();
+        self.mark_if(conv == CallConv::StdCall, Feature::Stdcall);
+        self.mark_if(conv == CallConv::ThisCall, Feature::Thiscall);
+        self.mark_if(args.len() > REGISTER_ARGUMENTS, Feature::StackArguments);
         let from = self.current();
         let result = self.call(callee, args, site);
         match var.map(|var| (var, self.home(var))) {
@@ -135,7 +137,7 @@ impl Emitter<'_, '_> {
 
     pub(super) fn throw(&mut self, ty: Thrown, payload: &Expr) {
         self.mark(Feature::Throw);
-        self.mark_if(ty <= Thrown::Derived, Feature::ThrowDerived);
+        self.mark_if(ty == Thrown::Derived, Feature::ThrowDerived);
         self.mark_if(ty == Thrown::Tracked, Feature::ThrowTracked);
         let payload = self.expr(payload);
         let object = match self.is_gnu() {

@@ -184,12 +184,25 @@ impl<'u, 'p> Emitter<'u, 'p> {
         if self.func.style.tight {
             self.skip_empty_blocks();
         }
+        self.separate_edges();
         let Emitter { unit, id, mut f, ssa, mut marks, .. } = self;
         ssa.finish(&mut f);
         survey::shapes(&f, &Cfg::new(&f), &mut marks);
         let site = |(feature, block)| FeatureSite { feature, function: id, block };
         unit.sites.extend(marks.into_iter().map(site));
         unit.module.functions[id] = f;
+    }
+
+    /// A phi has one value for each block, so a block may not both branch and unwind to another.
+    fn separate_edges(&mut self) {
+        for block in self.f.layout.clone() {
+            let Some(to) = self.f[block].unwinds_to else { continue };
+            if self.f.ending(block).edges().iter().any(|edge| edge.0 == to) {
+                let between = self.f.add_block();
+                self.f.append(between, Op::Br(to), Type::Void);
+                edit::retarget(&mut self.f, block, to, between);
+            }
+        }
     }
 
     /// Lets invokes, catchrets and branches lead straight to shared blocks.

@@ -83,6 +83,7 @@ impl<'p> Emitter<'_, 'p> {
 
     pub(super) fn perform(&mut self, action: &Action<'p>, way: Way) {
         match action {
+            Action::Run([]) => self.mark_if(way == Way::Unwind, Feature::EmptyCleanup),
             Action::Run(body) => {
                 let special = (way == Way::Unwind).then_some(Feature::ThrowingCleanup);
                 self.mark_if(way == Way::Unwind, Feature::Cleanup);

@@ -195,6 +195,15 @@ impl<'p> Emitter<'_, 'p> {
         let fuel = self.temporary(Type::I32);
         self.write(&fuel, Operand::i32(graph.fuel as i32));
         let nodes: Vec<_> = graph.nodes.iter().map(|_| self.new_block()).collect();
+        let mut with_code = Vec::new();
+        for (pad, &id) in graph.pads.iter().zip(pads.iter().flatten()) {
+            match &pad.pad {
+                Pad::Catch(handlers) if handlers.is_empty() => {
+                    self.pads[id].landing = Some(nodes[pad.resume])
+                }
+                _ => with_code.push((pad, id)),
+            }
+        }
         let done = self.new_block();
         self.scoped(ScopeKind::Graph { first: graph.first, nodes: nodes.clone(), fuel }, |this| {
             for (index, node) in graph.nodes.iter().enumerate() {
@@ -205,15 +214,13 @@ impl<'p> Emitter<'_, 'p> {
                 this.list(&node.body);
             }
             this.jump(done);
-            for (pad, id) in graph.pads.iter().zip(pads.iter().flatten()) {
-                if !this.is_used(*id) {
+            for (pad, id) in with_code {
+                if !this.is_used(id) {
                     continue;
                 }
                 match this.cleanup_action(&pad.pad) {
-                    Some(action) => {
-                        this.cleanup_pad(*id, |this| this.perform(&action, Way::Unwind))
-                    }
-                    None => this.catch_pad(*id, &pad.pad, nodes[pad.resume]),
+                    Some(action) => this.cleanup_pad(id, |this| this.perform(&action, Way::Unwind)),
+                    None => this.catch_pad(id, &pad.pad, nodes[pad.resume]),
                 }
             }
         });

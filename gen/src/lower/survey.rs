@@ -100,6 +100,11 @@ pub(super) fn shapes(f: &Function, cfg: &Cfg, marks: &mut Vec<(Feature, BlockId)
             (any_edge(&takes_result), Feature::InvokeResultInPhi),
             (edges.len() > 1 && any_edge(&critical), Feature::CriticalEdge),
             (any_edge(&|from, _| !cfg.is_reachable(from)), Feature::UnreachableBlock),
+            (
+                any_edge(&|_, kind| kind == EdgeKind::BlockUnwind)
+                    && any_edge(&|_, kind| kind == EdgeKind::Normal),
+                Feature::UnwindsToJoin,
+            ),
             (f[f.entry()].unwinds_to == Some(block), Feature::UnwindingEntry),
         ];
         marks.extend(features.into_iter().filter(|row| row.0).map(|row| (row.1, block)));

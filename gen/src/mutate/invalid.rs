@@ -1,15 +1,15 @@
 //! Edits that aim at one rule each.
 
-use ehfuzz_ir::{BlockId, Function, Op, Operand, Type, ValueId, edit};
+use ehfuzz_ir::{BlockId, Builtin, Function, Op, Operand, Type, ValueId, edit};
 
 use super::{Edit, Editor, edits, unwind_dest};
 
 pub(super) const EDITS: &[Edit] = edits! {
     use_any_value move_instruction use_on_unwind_edge phi_on_unwind_edge redirect_branch
     drop_phi_entry add_phi_entry rename_phi_entry sink_phi
-    mistype_operand return_nothing drop_terminator
+    mistype_operand return_nothing drop_terminator duplicate_case escape_twice
     branch_to_pad unwind_to_any_block swap_unwind_destination drop_unwind_edge redirect_catchret
-    sink_pad name_other_pad orphan_pad drop_personality foreign_handler
+    sink_pad unwind_in_circle name_other_pad orphan_pad drop_personality foreign_handler
     drop_bundle return_from_funclet drop_catchpad_operands dynamic_catch_object
     empty_landingpad mix_landingpad_types
 };
@@ -151,6 +151,23 @@ impl Editor<'_> {
         Some(())
     }
 
+    fn duplicate_case(&mut self) -> Option<()> {
+        let switch = self.op(|op| matches!(op, Op::Switch { cases, .. } if cases.len() > 1))?;
+        let Op::Switch { cases, .. } = switch else { return None };
+        cases[1].0 = cases[0].0.clone();
+        Some(())
+    }
+
+    fn escape_twice(&mut self) -> Option<()> {
+        let module = self.module;
+        let escapes = |op: &Op| {
+            op.call().and_then(|call| module.builtin_of(call)) == Some(Builtin::LocalEscape)
+        };
+        let escape = self.op(escapes)?.clone();
+        let (again, block) = (self.f.create(escape, Type::Void), self.block(|_, _| true)?);
+        self.insert_at_top(block, again)
+    }
+
     fn unwind_to_any_block(&mut self) -> Option<()> {
         let (from, old) = self.unwind_edge()?;
         let to_catchpad = self.block(|f, block| {
@@ -158,6 +175,18 @@ impl Editor<'_> {
         });
         let new = to_catchpad.filter(|_| self.dice.percent(40)).or(self.block(|_, _| true))?;
         self.redirect(from, old, new)
+    }
+
+    fn unwind_in_circle(&mut self) -> Option<()> {
+        let (inner, _) = self.inst(|op| matches!(op, Op::CatchSwitch { unwind: Some(_), .. }))?;
+        let outer = unwind_dest(&self.f, inner)?;
+        let last = self.f.terminator(outer)?;
+        let (Op::CatchSwitch { unwind, .. } | Op::CleanupRet { unwind, .. }) = &mut self.f[last].op
+        else {
+            return None;
+        };
+        let old = *unwind.get_or_insert(outer);
+        self.redirect(outer, old, inner)
     }
 
     fn name_other_pad(&mut self) -> Option<()> {

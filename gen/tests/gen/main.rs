@@ -14,14 +14,19 @@ use ehfuzz_gen::{Config, Form};
 fn tool(name: &str, args: &[&str], input: &str) -> Output {
     let mut command = Command::new(name);
     command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.spawn().unwrap_or_else(|error| panic!("{name}: {error}; run `make setup`"));
+    let mut child =
+        command.spawn().unwrap_or_else(|error| panic!("{name}: {error}; run `make setup`"));
     child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
     child.wait_with_output().unwrap()
 }
 
 fn llvm_verifies(text: &str) -> Result<(), String> {
     let output = tool("opt-22", &["-passes=verify", "-disable-output"], text);
-    if output.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output.stderr).into()) }
+    if output.status.success() {
+        Ok(())
+    } else {
+        Err(String::from_utf8_lossy(&output.stderr).into())
+    }
 }
 
 fn config(change: impl FnOnce(&mut Config)) -> Config {

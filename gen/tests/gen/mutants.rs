@@ -41,7 +41,12 @@ fn most_perturbations_show_in_a_trace() {
         let original = Interpreter::new(&program.module, program.target);
         let changed = original.transformed(&mutant.module);
         let trials = original.explore(&program.entry, seed, DEFAULT_SCHEDULES).trials;
-        trials.iter().any(|trial| !matches!(changed.refines(&program.entry, &trial.schedule, &trial.trace), Refinement::Holds))
+        trials.iter().any(|trial| {
+            !matches!(
+                changed.refines(&program.entry, &trial.schedule, &trial.trace),
+                Refinement::Holds
+            )
+        })
     };
     let shown = (0..200).filter(shows).count();
     assert!(shown > 120, "{shown}");

@@ -41,14 +41,18 @@ fn llvm_accepts_the_programs() {
 fn programs_for_llvm_need_no_lowering() {
     let mut config = without_unwinds_to();
     config.for_llvm = true;
-    (0..300).for_each(|seed| assert!(llvm_shapes(&from_seed(seed, &config).module).is_empty(), "seed {seed}"));
+    (0..300).for_each(|seed| {
+        assert!(llvm_shapes(&from_seed(seed, &config).module).is_empty(), "seed {seed}")
+    });
 }
 
 #[test]
 fn the_median_program_is_large_enough_and_no_more() {
-    let programs: Vec<_> = (0..500).map(|seed| from_seed(seed, &Config::default()).module).collect();
+    let programs: Vec<_> =
+        (0..500).map(|seed| from_seed(seed, &Config::default()).module).collect();
     let instructions = median(programs.iter().map(|module| module.instruction_count()).collect());
-    let blocks = programs.iter().map(|module| module.definitions().map(|(_, f)| f.layout.len()).sum());
+    let blocks =
+        programs.iter().map(|module| module.definitions().map(|(_, f)| f.layout.len()).sum());
     assert!((150..400).contains(&instructions), "{instructions}");
     assert!(median(blocks.collect()) >= 30);
 }
@@ -57,7 +61,9 @@ fn the_median_program_is_large_enough_and_no_more() {
 fn a_changed_byte_changes_few_calls() {
     let sites = |bytes: &[u8]| -> BTreeSet<u64> {
         let module = from_bytes(bytes).module;
-        let calls = module.definitions().flat_map(|(_, f)| f.insts().filter_map(|(_, inst)| f[inst].op.call()));
+        let calls = module
+            .definitions()
+            .flat_map(|(_, f)| f.insts().filter_map(|(_, inst)| f[inst].op.call()));
         calls.filter_map(|call| call.args.first()?.as_int()).collect()
     };
     let mut percents = Vec::new();
@@ -83,14 +89,19 @@ fn the_config_picks_target_form_and_kind() {
         config.kinds = vec![Kind::Graph];
     });
     for program in (0..50).map(|seed| from_seed(seed, &config)) {
-        assert_eq!((program.target, program.form, program.kind), (Target::X86Msvc, Form::UnwindsTo, Kind::Graph));
+        assert_eq!(
+            (program.target, program.form, program.kind),
+            (Target::X86Msvc, Form::UnwindsTo, Kind::Graph)
+        );
         assert!(program.module.to_string().contains("unwinds to"));
     }
 }
 
 #[test]
 fn an_impossible_config_says_so_and_still_gives_programs() {
-    let gnu_funclets = config(|config| (config.targets, config.forms) = (vec![Target::X64Gnu], vec![Form::Funclet]));
+    let gnu_funclets = config(|config| {
+        (config.targets, config.forms) = (vec![Target::X64Gnu], vec![Form::Funclet])
+    });
     let empty = config(|config| {
         (config.targets, config.forms, config.kinds) = (vec![], vec![], vec![]);
         config.features = Features::from_iter([]);
@@ -105,10 +116,13 @@ fn an_impossible_config_says_so_and_still_gives_programs() {
 fn a_switch_that_is_off_keeps_its_feature_out() {
     // These two also come about by chance.
     let incidental = [Feature::RegisterPressure, Feature::PromotableLocal];
-    for &feature in Feature::ALL.iter().filter(|feature| feature.is_switch() && !incidental.contains(feature)) {
+    for &feature in
+        Feature::ALL.iter().filter(|feature| feature.is_switch() && !incidental.contains(feature))
+    {
         let config = config(|config| config.features = Features::ALL.without(&[feature]));
         for seed in 0..60 {
-            let found = from_seed(seed, &config).features.iter().any(|site| site.feature == feature);
+            let found =
+                from_seed(seed, &config).features.iter().any(|site| site.feature == feature);
             assert!(!found, "{feature}, seed {seed}");
         }
     }

@@ -14,18 +14,27 @@ fn runs_are_defined_and_reach_pads_handlers_and_every_feature() {
         let interpreter = Interpreter::new(&program.module, program.target);
         let found = interpreter.explore(&program.entry, seed, DEFAULT_SCHEDULES);
         for dropped in &found.dropped {
-            assert!(matches!(dropped.stop.cause, Cause::Unspecified(_)), "seed {seed}: {}", dropped.stop);
+            assert!(
+                matches!(dropped.stop.cause, Cause::Unspecified(_)),
+                "seed {seed}: {}",
+                dropped.stop
+            );
         }
         reachable += found.reachable_pads;
         executed += found.executed_pads;
-        let in_handler = found.trials.iter().any(|trial| trial.behaviours.contains(Behaviour::ThrowInHandler));
+        let in_handler =
+            found.trials.iter().any(|trial| trial.behaviours.contains(Behaviour::ThrowInHandler));
         throwing += usize::from(in_handler);
         let entered: BTreeSet<_> = found.trials.iter().flat_map(|trial| &trial.blocks).collect();
-        for site in program.features.iter().filter(|site| entered.contains(&(site.function, site.block))) {
+        for site in
+            program.features.iter().filter(|site| entered.contains(&(site.function, site.block)))
+        {
             missing.remove(&site.feature);
         }
     }
-    println!("{executed} of {reachable} pads ran; {throwing} of {PROGRAMS} programs threw in a handler");
+    println!(
+        "{executed} of {reachable} pads ran; {throwing} of {PROGRAMS} programs threw in a handler"
+    );
     assert!(executed * 100 >= reachable * 80);
     assert!(throwing * 100 >= PROGRAMS * 30);
     assert_eq!(missing, BTreeSet::new());

@@ -1,7 +1,11 @@
 use ehfuzz_emu::{Emulator, Externals, Image, Object, Options};
-use ehfuzz_gen::{ExpectedCall, ExpectedOutcome, ExpectedRun, Inexpressible, Language, Reaction, Source};
+use ehfuzz_gen::{
+    ExpectedCall, ExpectedOutcome, ExpectedRun, Inexpressible, Language, Reaction, Source,
+};
 use ehfuzz_ir::{Module, Target, verify, windows_shapes};
-use ehfuzz_oracle::{self as oracle, Cause, DEFAULT_SCHEDULES, Interpreter, Outcome, Thrown, Trial, Value};
+use ehfuzz_oracle::{
+    self as oracle, Cause, DEFAULT_SCHEDULES, Interpreter, Outcome, Thrown, Trial, Value,
+};
 
 use crate::{config, tool};
 
@@ -35,7 +39,11 @@ fn expected_run(module: &Module, Trial { schedule, trace, .. }: &Trial) -> Optio
             oracle::Reaction::Returned(Some(value)) => Reaction::Return(bits(&value)),
             _ => Reaction::Return(0),
         };
-        ExpectedCall { callee: event.callee.to_string(), args: event.args.iter().map(bits).collect(), reaction }
+        ExpectedCall {
+            callee: event.callee.to_string(),
+            args: event.args.iter().map(bits).collect(),
+            reaction,
+        }
     };
     let outcome = match trace.outcome.clone() {
         Outcome::Returned(Some(value)) => ExpectedOutcome::Returned(bits(&value)),
@@ -43,7 +51,8 @@ fn expected_run(module: &Module, Trial { schedule, trace, .. }: &Trial) -> Optio
         Outcome::Raised(code) => ExpectedOutcome::Raised(code),
         _ => return None,
     };
-    let globals = trace.globals.iter().map(|global| (global.name.to_string(), bits(&global.values[0])));
+    let globals =
+        trace.globals.iter().map(|global| (global.name.to_string(), bits(&global.values[0])));
     let calls = (0..).zip(&trace.events).map(call).collect();
     Some(ExpectedRun { args: schedule.args.clone(), calls, outcome, globals: globals.collect() })
 }
@@ -52,9 +61,18 @@ fn expected_run(module: &Module, Trial { schedule, trace, .. }: &Trial) -> Optio
 fn runs(source: &Source) -> Vec<ExpectedRun> {
     let program = source.program();
     assert!(verify(&program.module).is_empty() && windows_shapes(&program.module).is_empty());
-    let found = Interpreter::new(&program.module, program.target).explore(&program.entry, 0, DEFAULT_SCHEDULES);
+    let found = Interpreter::new(&program.module, program.target).explore(
+        &program.entry,
+        0,
+        DEFAULT_SCHEDULES,
+    );
     for dropped in &found.dropped {
-        assert!(matches!(dropped.stop.cause, Cause::Unspecified(_)), "{}\n{}", dropped.stop, source.functions());
+        assert!(
+            matches!(dropped.stop.cause, Cause::Unspecified(_)),
+            "{}\n{}",
+            dropped.stop,
+            source.functions()
+        );
     }
     let runs = found.trials.iter().filter_map(|trial| expected_run(&program.module, trial));
     runs.filter(|run| source.accepts(run)).collect()
@@ -78,7 +96,8 @@ fn source_behaves_as_its_ir_does() {
     use ehfuzz_gen::Feature::{DynamicAlloca, OveralignedLocal};
     for (language, target) in SETTINGS {
         // LLVM 22 miscompiles funclets in such frames.
-        let absent: &[_] = if target == Target::X64Gnu { &[] } else { &[DynamicAlloca, OveralignedLocal] };
+        let absent: &[_] =
+            if target == Target::X64Gnu { &[] } else { &[DynamicAlloca, OveralignedLocal] };
         let config = config(|config| {
             config.targets = vec![target];
             config.features = config.features.without(absent);
@@ -119,7 +138,10 @@ fn what_source_cannot_express_is_refused() {
     assert_eq!(source.file(&[run.clone()]), Err(Inexpressible::HasBases("_ZTI7Derived".into())));
     run.calls[0].reaction = Reaction::Raise { code: 1, result: 0 };
     assert_eq!(source.file(&[run]), Err(Inexpressible::ForeignException));
-    assert!(Source::from_seed(0, Language::C, &config(|config| config.targets = vec![Target::X64Gnu])).is_none());
+    assert!(
+        Source::from_seed(0, Language::C, &config(|config| config.targets = vec![Target::X64Gnu]))
+            .is_none()
+    );
 }
 
 #[test]
@@ -130,7 +152,9 @@ fn shrinking_keeps_programs_defined_and_ends_small() {
         let mut best = source(seed, setting);
         best.shrink().step_by(7).for_each(|candidate| drop(runs(&candidate)));
         loop {
-            let Some(smaller) = best.shrink().find(|next| next.functions().contains(word)) else { break };
+            let Some(smaller) = best.shrink().find(|next| next.functions().contains(word)) else {
+                break;
+            };
             runs(&smaller);
             best = smaller;
         }
