@@ -4,7 +4,7 @@ use ehfuzz_ir::{BinaryOp, CallConv, IntPredicate};
 
 use super::{Context, Grower, Place};
 use crate::Feature;
-use crate::ast::{Cond, Event, Expr, Stmt, Ty, VarId};
+use crate::ast::{Cond, Event, Expr, Stmt, Storage, Ty, VarId};
 use crate::dice::Dice;
 
 /// Sites below this are the program's own.
@@ -64,6 +64,10 @@ impl Grower<'_> {
         let exact = self.var_where(dice, &context.visible, |of| of == ty);
         let integer = self.var_where(dice, &context.visible, |of| of != Ty::Double);
         let var = exact.filter(|_| dice.percent(80)).or(integer).expect("the depth is an integer");
+        self.cast(dice, var, ty)
+    }
+
+    fn cast(&self, dice: &mut Dice, var: VarId, ty: Ty) -> Expr {
         if self.vars[var].ty == ty {
             return Expr::Var(var);
         }
@@ -121,11 +125,11 @@ impl Grower<'_> {
 
     /// An `i32` below `count`, a power of two, that differs from run to run.
     pub(super) fn below(&self, dice: &mut Dice, context: &Context, count: u64) -> Expr {
-        let mut value = self.read(dice, context, Ty::I32);
-        if value == Expr::Var(self.params[0]) {
-            value = self.read(dice, context, Ty::I32);
-        }
-        masked(value, count - 1)
+        // The depth and the globals start the same in every run.
+        let varies = |var: &VarId| !matches!(self.vars[*var].storage, Storage::Global(_));
+        let visible: Vec<_> = context.visible[1..].iter().copied().filter(varies).collect();
+        let var = self.var_where(dice, &visible, |ty| ty != Ty::Double).unwrap_or(self.params[0]);
+        masked(self.cast(dice, var, Ty::I32), count - 1)
     }
 
     pub(super) fn quiet_event(
