@@ -3,11 +3,15 @@
 //! A plan is defined by construction. Arithmetic wraps, every variable is set before it is read,
 //! loops and recursion are counted, and doubles stay small enough to be exact.
 
+mod event;
+mod stmt;
 mod walk;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use ehfuzz_ir::{BinaryOp, CallConv, IntPredicate, Personality, Target, Type};
 
+pub(crate) use event::{Event, EventType};
+pub(crate) use stmt::*;
 pub(crate) use walk::{Access, accesses, any_stmt};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -230,186 +234,8 @@ impl Thrown {
     }
 }
 
-/// A call of a declared function. Its first argument is `site`.
-#[derive(Clone, Debug)]
-pub(crate) struct Event {
-    pub(crate) site: u32,
-    pub(crate) may_throw: bool,
-    /// Whether it is an invoke even if it cannot throw.
-    pub(crate) invoke: bool,
-    pub(crate) conv: CallConv,
-    pub(crate) args: Vec<Expr>,
-    pub(crate) result: Option<VarId>,
-}
-
-/// The type of an event function. Its name spells the type, so that programs can share stubs.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct EventType {
-    pub(crate) may_throw: bool,
-    pub(crate) conv: CallConv,
-    pub(crate) args: Vec<Ty>,
-    pub(crate) ret: Option<Ty>,
-}
-
-impl EventType {
-    /// The type of the events in code that every program shares.
-    pub(crate) fn note() -> EventType {
-        EventType { may_throw: false, conv: CallConv::C, args: vec![Ty::I32], ret: None }
-    }
-
-    pub(crate) fn of(event: &Event, vars: &PrimaryMap<VarId, Var>) -> EventType {
-        EventType {
-            may_throw: event.may_throw,
-            conv: event.conv.clone(),
-            args: event.args.iter().map(|arg| arg.ty(vars)).collect(),
-            ret: event.result.map(|var| vars[var].ty),
-        }
-    }
-
-    pub(crate) fn name(&self) -> String {
-        let letter = |ty: &Ty| char::from(b"bhiqd"[*ty as usize]);
-        let mut name = String::from(if self.may_throw { "step_" } else { "see_" });
-        name.push(self.ret.as_ref().map_or('v', letter));
-        name.extend(self.args.iter().map(letter));
-        name += match self.conv {
-            CallConv::StdCall => "_stdcall",
-            CallConv::ThisCall => "_thiscall",
-            _ => "",
-        };
-        name
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Fault {
     Divide,
     Null,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Stmt {
-    Assign(VarId, Expr),
-    Event(Event),
-    /// A call of the function of this index. One of itself is made only while depth is left.
-    Call {
-        callee: usize,
-        args: Vec<Expr>,
-        result: Option<VarId>,
-    },
-    If(Cond, [Vec<Stmt>; 2]),
-    /// Runs the arm that an `i32` names, or else the last.
-    Switch(Expr, Vec<Vec<Stmt>>),
-    /// Runs the body as often as an `i32` says, at least once.
-    Loop(Expr, Vec<Stmt>),
-    Exit(Exit),
-    Guarded(Vec<Stmt>, Pad),
-    /// Variables that live one after the other, and share the cleanup that ends a life.
-    Locals(Vec<Local>),
-    /// A dynamic alloca of `last + 1` elements.
-    Dynamic {
-        last: Expr,
-        restore: bool,
-        local: Local,
-    },
-    Throw(Thrown, Expr),
-    Rethrow,
-    Raise(u32),
-    /// A call of a function that faults if an `i32` is zero.
-    Fault(Fault, Expr),
-    /// A division in an `unwinds to` block, by what may be zero but is not negative.
-    Trap(VarId, BinaryOp, [Expr; 2]),
-    Graph(Graph),
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Exit {
-    Return(Expr),
-    Break,
-    Continue,
-    /// To the end of the innermost guarded statement.
-    Leave,
-    /// To a later node.
-    Goto(Label),
-    /// To any node while the graph has fuel; else nothing happens.
-    Retry(Label),
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Local {
-    pub(crate) var: VarId,
-    pub(crate) init: Expr,
-    pub(crate) body: Vec<Stmt>,
-}
-
-/// What an exception meets.
-#[derive(Clone, Debug)]
-pub(crate) enum Pad {
-    /// A destructor or a `__finally`. As part of [`Stmt::Guarded`] it runs on every way out.
-    Cleanup { abnormal: Option<VarId>, body: Vec<Stmt> },
-    /// With `unwinds to` a graph may leave out the handler, and unwind straight to a node.
-    Catch(Vec<Handler>),
-    /// Without a filter it takes everything. `code` is set at the start of the body.
-    Except { filter: Option<Filter>, code: Option<VarId>, body: Vec<Stmt> },
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Handler {
-    /// None for `catch (...)`.
-    pub(crate) ty: Option<Thrown>,
-    pub(crate) param: Option<CatchParam>,
-    pub(crate) body: Vec<Stmt>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct CatchParam {
-    pub(crate) var: VarId,
-    pub(crate) by_reference: bool,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Filter {
-    /// Set to the exception code first.
-    pub(crate) code: Option<VarId>,
-    /// Assignments and events.
-    pub(crate) body: Vec<Stmt>,
-    /// The result when the condition holds. Otherwise the filter handles the exception.
-    pub(crate) unless: Option<(Cond, Verdict)>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Verdict {
-    Search,
-    /// Resumes a software exception, and handles any other.
-    Resume,
-}
-
-/// Nodes that each fall into the next, and pads that any of them may share.
-#[derive(Clone, Debug)]
-pub(crate) struct Graph {
-    /// The label of the first node; the others follow.
-    pub(crate) first: Label,
-    pub(crate) nodes: Vec<Node>,
-    pub(crate) pads: Vec<GraphPad>,
-    /// How many [`Exit::Retry`] edges may be taken.
-    pub(crate) fuel: u32,
-    /// A node that some retry makes the second entry of a loop.
-    pub(crate) second_entry: Option<usize>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Node {
-    /// An index into the graph's pads; none for whatever is around the graph.
-    pub(crate) unwind: Option<usize>,
-    pub(crate) body: Vec<Stmt>,
-    /// Whether nothing leads here, not even the node before.
-    pub(crate) unreachable: bool,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct GraphPad {
-    pub(crate) pad: Pad,
-    /// A later pad; see [`Node::unwind`].
-    pub(crate) unwind: Option<usize>,
-    /// The node where handlers go on. It is after all that unwind here.
-    pub(crate) resume: usize,
 }

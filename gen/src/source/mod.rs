@@ -1,5 +1,6 @@
 //! Structured programs as C++ or as C with SEH, so that front ends are tested too.
 
+mod expr;
 mod harness;
 mod print;
 mod shrink;
