@@ -152,12 +152,8 @@ pub(crate) fn unwind_target(op: &Op) -> Option<BlockId> {
 
 /// Whether `value` is an alloca that the frame has a fixed place for. `block` is its block.
 pub(crate) fn is_static_alloca(function: &Function, block: BlockId, value: ValueId) -> bool {
-    block == function.entry() && has_constant_size(&function[value].op)
-}
-
-/// Whether `op` is an alloca whose size is a constant.
-pub(crate) fn has_constant_size(op: &Op) -> bool {
-    matches!(op, Op::Alloca { count, .. } if count.as_ref().is_none_or(|n| n.as_int().is_some()))
+    block == function.entry()
+        && matches!(&function[value].op, Op::Alloca { count, .. } if count.as_ref().is_none_or(|n| n.as_int().is_some()))
 }
 
 /// No pad nests in a cleanup that can be compiled, so any unwind edge in one leaves it.

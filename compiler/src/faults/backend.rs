@@ -21,7 +21,7 @@ catalogue! {
         EbpNotReset: InFrame, X86, "a handler keeps the ebp that the runtime gave it";
         EsiNotReset: InFrame, X86, "esi is not derived from the runtime's ebp in a realigned frame";
 
-        HoistedDynamicAlloca: Selection, ANY, "an alloca of constant size outside the entry block gets one fixed slot";
+        HoistedDynamicAlloca: Selection, ANY, "a dynamic alloca is hoisted into one fixed slot, as if it were static";
         SelectorFromTokenLandingpad: Selection, X64, "a token landingpad saves an exception pointer and a selector that have no room";
         XmmAssumedPreserved: Selection, X86, "xmm6 and xmm7 are taken to survive a call, as they do on x86-64";
         CarryDropped: Selection, X86, "a 64-bit addition drops the carry between its halves";
@@ -46,7 +46,7 @@ catalogue! {
         OuterTryFirst: Tables, ANY, "the try map is in reverse order";
         CatchFlagsDropped: Tables, ANY, "a catch by reference is recorded as a catch by value";
         ParentFrameOffsetWrong: Tables, X64, "a catch's ParentFrameOffset leaves out its pushed registers";
-        NoNopAfterCall: Tables, X64, "a return address may be the start of the next state or of the epilog";
+        StateEndsAtReturnAddress: Tables, X64, "the next state starts right at a call's return address";
         ScopeEndsAtReturnAddress: Tables, X64, "a scope's range ends at the return address, and so leaves it out";
         OuterScopesOmitted: Tables, X64, "the scope table has only the innermost scope of each call";
         LsdaCleanupDropped: Tables, X64, "a landingpad with clauses loses its cleanup action";

@@ -97,8 +97,7 @@ impl Emitter<'_, '_, '_> {
     /// gets no handler. So neither the next call nor the epilog may start at a return address.
     fn leave_call_behind(&mut self) {
         let adjacent = self.region.calls.last().is_some_and(|call| call.end == self.asm.offset());
-        if adjacent && self.abi.arch == Arch::X64 && !self.faults.has(BackendFault::NoNopAfterCall)
-        {
+        if adjacent && self.abi.arch == Arch::X64 {
             self.asm.op(Code::Nopd, &[]);
         }
     }

@@ -12,7 +12,7 @@ use crate::backend::mir::{Base, Home, Kind, Slot, SlotId};
 use crate::backend::types::size_and_align;
 use crate::error::{ErrorKind, Result, unsupported};
 use crate::faults::BackendFault;
-use crate::regions::{RegionId, Role, has_constant_size, is_static_alloca, pads};
+use crate::regions::{RegionId, Role, is_static_alloca, pads};
 
 impl Selector<'_, '_> {
     pub(super) fn new_slot(&mut self, size: u64, align: u64) -> SlotId {
@@ -40,9 +40,7 @@ impl Selector<'_, '_> {
         for (block, value) in function.insts() {
             let inst = &function[value];
             let Op::Alloca { ty, count, align } = &inst.op else { continue };
-            let is_fixed =
-                is_static_alloca(function, block, value) || hoists && has_constant_size(&inst.op);
-            if !is_fixed {
+            if !is_static_alloca(function, block, value) && !hoists {
                 self.code.has_dynamic_alloca = true;
                 continue;
             }

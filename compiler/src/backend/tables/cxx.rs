@@ -79,9 +79,13 @@ impl Tables<'_, '_> {
         for region in regions {
             let mut current = self.allocated.states.at(region.part.start);
             changes.push((region.start, current));
+            let mut last_return = None;
             for call in &region.calls {
+                let early = last_return
+                    .replace(call.end)
+                    .filter(|_| self.faults.has(BackendFault::StateEndsAtReturnAddress));
                 if std::mem::replace(&mut current, call.state) != call.state {
-                    changes.push((call.start, call.state));
+                    changes.push((early.unwrap_or(call.start), call.state));
                 }
             }
         }
