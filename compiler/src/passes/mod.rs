@@ -10,6 +10,8 @@ mod phis;
 pub(crate) mod promote;
 pub(crate) mod simplify;
 pub(crate) mod surgery;
+#[cfg(test)]
+mod tests;
 
 use ehfuzz_ir::{Function, Module};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};

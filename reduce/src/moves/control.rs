@@ -1,7 +1,7 @@
 //! Moves on branches and blocks.
 
 use ehfuzz_ir::{
-    BlockId, Cfg, EdgeKind, FuncId, Funclet, Funclets, Function, Op, Operand, Type, edit,
+    BlockId, Cfg, Edge, FuncId, Funclet, Funclets, Function, Op, Operand, Type, edit,
 };
 
 use super::{Edit, Scene, functions, pads, within};
@@ -63,7 +63,7 @@ fn strand(id: FuncId, block: BlockId) -> Edit {
 
 fn take(
     scene: &Scene,
-    pick: fn(&[(BlockId, EdgeKind)]) -> Option<&(BlockId, EdgeKind)>,
+    pick: fn(&[Edge]) -> Option<&Edge>,
 ) -> Vec<Edit> {
     let branches = scene.blocks().filter_map(|(id, function, block)| {
         let op @ (Op::CondBr { .. } | Op::Switch { .. }) = function.ending(block) else {
