@@ -66,7 +66,7 @@ impl Judge for SameSymptom<'_> {
 /// Reduces the first generated program that shows `fault`.
 fn reduce_finding(fault: Fault) -> Option<Reduction> {
     let faults = Faults::NONE.with(fault);
-    let (program, wanted) = (0..400).find_map(|seed| {
+    let (program, wanted) = (0..60).find_map(|seed| {
         let program = from_seed(seed, &Config::default());
         let (wanted, _) = symptom(&program.module, &program.entry, faults)?;
         Some((program, wanted))
@@ -75,7 +75,10 @@ fn reduce_finding(fault: Fault) -> Option<Reduction> {
     let mut judge = SameSymptom { entry: &program.entry, faults, wanted, sizes: Vec::new() };
     let reduction = reduce(program.module, &program.entry, &mut judge);
     let Progress { judged, instructions, .. } = reduction.progress;
-    println!("; {fault}: {size} to {instructions} instructions in {judged} verdicts\n{}", reduction.module);
+    println!(
+        "; {fault}: {size} to {instructions} instructions in {judged} verdicts\n{}",
+        reduction.module
+    );
     assert_eq!(reduction.ending, Ending::Minimal);
     assert_eq!((judge.sizes.len(), judge.sizes[0]), (judged, size));
     let reparsed = parse(&reduction.module.to_string()).unwrap();
@@ -110,16 +113,21 @@ fn a_stopped_search_gives_the_last_module_that_failed() {
     let mut seen = Vec::new();
     let mut judge = |candidate: &Module| {
         seen.push(candidate.to_string());
-        [Verdict::from(true), Verdict::from(true), Verdict::Passes, Verdict::Stop][seen.len() - 1].clone()
+        [Verdict::from(true), Verdict::from(true), Verdict::Passes, Verdict::Stop][seen.len() - 1]
+            .clone()
     };
     let reduction = reduce(program.module, &program.entry, &mut judge);
-    assert_eq!((reduction.ending, reduction.module.to_string()), (Ending::Stopped, seen[1].clone()));
+    assert_eq!(
+        (reduction.ending, reduction.module.to_string()),
+        (Ending::Stopped, seen[1].clone())
+    );
 }
 
 #[test]
 fn a_module_without_the_fault_is_left_alone() {
     let program = from_seed(1, &Config::default());
-    let reduction = reduce(program.module.clone(), &program.entry, &mut |_: &Module| Verdict::Passes);
+    let reduction =
+        reduce(program.module.clone(), &program.entry, &mut |_: &Module| Verdict::Passes);
     assert_eq!((reduction.ending, reduction.progress.judged), (Ending::NoFault, 1));
     assert_eq!(reduction.module.to_string(), program.module.to_string());
 }
@@ -148,11 +156,14 @@ fn an_invalid_module_shrinks_and_breaks_no_new_rule() {
 fn clangs_output_shrinks_too() {
     let source = concat!(env!("CARGO_MANIFEST_DIR"), "/../corpus/cxx/rethrow.cpp");
     let flags = ["--target=x86_64-pc-windows-msvc", "-O0", "-S", "-emit-llvm", "-o", "-", source];
-    let output = Command::new("clang-22").args(flags).output().expect("no clang-22: run `make setup`");
+    let output =
+        Command::new("clang-22").args(flags).output().expect("no clang-22: run `make setup`");
     let module = parse(&String::from_utf8(output.stdout).unwrap()).unwrap();
     let entry = module.definitions().next().unwrap().1.name().to_owned();
     let mut rethrows = |candidate: &Module| {
-        let trial = trials(candidate, &entry).into_iter().find(|it| it.behaviours.contains(Behaviour::Rethrow));
+        let trial = trials(candidate, &entry)
+            .into_iter()
+            .find(|it| it.behaviours.contains(Behaviour::Rethrow));
         trial.map_or(Verdict::Passes, |trial| Verdict::Fails(trial.blocks))
     };
     let reduction = reduce(module, &entry, &mut rethrows);

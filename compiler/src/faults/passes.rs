@@ -5,7 +5,7 @@ catalogue! {
     PassFault {
         MergedUnwindsToBlock: Pass, ANY, "simplify-cfg merges two blocks that unwind to different places";
         NounwindInvokeUnderSeh: Pass, ANY, "simplify-cfg turns a nounwind invoke into a call though the personality catches faults";
-        ForwardedIntoPhi: Pass, ANY, "simplify-cfg bypasses an empty block that told two entries of a phi apart";
+        MergedUnwindPhi: Pass, ANY, "simplify-cfg merges two `unwinds to` blocks that a phi of their destination tells apart";
         SunkPhi: Pass, ANY, "an empty cleanup's phi is sunk though only the cleanup itself used it";
         NounwindCleanupIsEmpty: Pass, ANY, "a cleanup that only calls nounwind functions is removed as empty";
         EmptyCleanupLosesDestination: Pass, ANY, "an invoke of an empty cleanup becomes a call though the cleanup unwinds to a pad";
@@ -15,9 +15,9 @@ catalogue! {
         InlinedWithoutBundle: Pass, ANY, "calls inlined into a funclet get no funclet bundle";
         InlinedAllocaHoisted: Pass, ANY, "inlining hoists a dynamic alloca to the entry block";
         InlinedPadUnwindsToCaller: Pass, ANY, "a pad inlined through an invoke still unwinds to the caller";
-        InlinedNounwindUnderSeh: Pass, ANY, "a nounwind call inlined through an invoke stays a call though the personality catches faults";
+        InlinedWithoutUnwindsTo: Pass, ANY, "blocks inlined into an `unwinds to` block do not unwind where it does";
         InlinedPadLacksClauses: Pass, ANY, "a landingpad inlined through an invoke does not get the outer pad's clauses";
-        LifetimeEndsAtUnwind: Pass, ANY, "stack colouring takes no slot to be live on an unwind edge";
+        LifetimeEndsAtInvoke: Pass, ANY, "stack colouring carries no lifetime over the edges of an invoke";
         ColouredSlotTooSmall: Pass, ANY, "a shared stack slot keeps the size of its first member";
         ReversedClauses: Lowering, ANY, "a landingpad's handlers are tried last to first";
         DroppedCleanup: Lowering, ANY, "a landingpad that has handlers loses its cleanup";

@@ -117,13 +117,12 @@ fn clashes(function: &Function, candidates: &[Candidate], context: &Context) -> 
                     ever_live |= live;
                 }
             }
+            let is_invoke = matches!(function.ending(block), Op::Invoke { .. });
+            if is_invoke && context.has(PassFault::LifetimeEndsAtInvoke) {
+                continue;
+            }
             for &(to, kind) in cfg.out_edges(block) {
-                let carried = match kind {
-                    EdgeKind::Normal | EdgeKind::Handler => live,
-                    _ if context.has(PassFault::LifetimeEndsAtUnwind) => 0,
-                    EdgeKind::Unwind => live,
-                    EdgeKind::BlockUnwind => ever_live,
-                };
+                let carried = if kind == EdgeKind::BlockUnwind { ever_live } else { live };
                 grew |= carried & !at_start[to] != 0 && cfg.rank(to) <= cfg.rank(block);
                 at_start[to] |= carried;
             }

@@ -22,7 +22,7 @@ pub(crate) fn run(function: &mut Function, context: &Context) -> bool {
             | edit::remove_unreachable_blocks(function)
             | phis::fold_trivial(function)
             | join_lines(function, context)
-            | bypass_empty_blocks(function, context);
+            | bypass_empty_blocks(function);
         if !progress {
             break;
         }
@@ -78,8 +78,7 @@ fn join_lines(function: &mut Function, context: &Context) -> bool {
             if !is_line || !function.phis(next).is_empty() {
                 break;
             }
-            let is_careless = context.has(PassFault::MergedUnwindsToBlock);
-            if !unwind_alike(function, block, next) && !is_careless {
+            if !unwind_alike(function, block, next, context) {
                 break;
             }
             edit::merge_blocks(function, block, next);
@@ -90,14 +89,19 @@ fn join_lines(function: &mut Function, context: &Context) -> bool {
 }
 
 /// Whether an exception cannot tell which of the two blocks it came from.
-fn unwind_alike(function: &Function, a: BlockId, b: BlockId) -> bool {
+fn unwind_alike(function: &Function, a: BlockId, b: BlockId, context: &Context) -> bool {
     let agree = |&phi: &_| function.incoming(phi, a) == function.incoming(phi, b);
-    function[a].unwinds_to == function[b].unwinds_to
-        && function[a].unwinds_to.is_none_or(|to| function.phis(to).iter().all(agree))
+    match (function[a].unwinds_to, function[b].unwinds_to) {
+        (None, None) => true,
+        (Some(to), Some(other)) if to == other => {
+            function.phis(to).iter().all(agree) || context.has(PassFault::MergedUnwindPhi)
+        }
+        _ => context.has(PassFault::MergedUnwindsToBlock),
+    }
 }
 
 /// Lets the predecessors of a block that only branches go straight to its target.
-fn bypass_empty_blocks(function: &mut Function, context: &Context) -> bool {
+fn bypass_empty_blocks(function: &mut Function) -> bool {
     let cfg = Cfg::new(function);
     let mut is_gone = SecondaryMap::<BlockId, bool>::new();
     // A block that gained edges waits for the next round, as `cfg` does not know of them.
@@ -116,7 +120,7 @@ fn bypass_empty_blocks(function: &mut Function, context: &Context) -> bool {
                 direct.is_some() && direct != function.incoming(phi, block)
             })
         };
-        if cfg.preds(block).any(clashes) && !context.has(PassFault::ForwardedIntoPhi) {
+        if cfg.preds(block).any(clashes) {
             continue;
         }
         for pred in cfg.preds(block) {

@@ -1,8 +1,6 @@
 //! Moves on branches and blocks.
 
-use ehfuzz_ir::{
-    BlockId, Cfg, Edge, FuncId, Funclet, Funclets, Function, Op, Operand, Type, edit,
-};
+use ehfuzz_ir::{BlockId, Cfg, Edge, FuncId, Funclet, Funclets, Function, Op, Operand, Type, edit};
 
 use super::{Edit, Scene, functions, pads, within};
 
@@ -61,10 +59,7 @@ fn strand(id: FuncId, block: BlockId) -> Edit {
     })
 }
 
-fn take(
-    scene: &Scene,
-    pick: fn(&[Edge]) -> Option<&Edge>,
-) -> Vec<Edit> {
+fn take(scene: &Scene, pick: fn(&[Edge]) -> Option<&Edge>) -> Vec<Edit> {
     let branches = scene.blocks().filter_map(|(id, function, block)| {
         let op @ (Op::CondBr { .. } | Op::Switch { .. }) = function.ending(block) else {
             return None;

@@ -3,6 +3,7 @@
 mod control;
 mod functions;
 mod pads;
+mod plumbing;
 mod values;
 
 use ehfuzz_ir::{BlockId, FuncId, Function, Module, ValueId};

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use ehfuzz_ir::{Builtin, FuncId, Function, Module, Op, Operand, Type, ValueId};
 
+use super::plumbing::Plumbing;
 use super::{Edit, Scene, within};
 
 /// How many values are looked at in the search for an earlier one of the same type.
@@ -23,7 +24,9 @@ fn replace(id: FuncId, value: ValueId, by: Operand) -> Edit {
 }
 
 fn remove(scene: &Scene, is_chosen: impl Fn(&Function, ValueId) -> bool) -> Vec<Edit> {
-    let chosen = scene.insts().filter(|it| is_chosen(it.1, it.2));
+    let plumbing = Plumbing::of(scene.module);
+    let chosen =
+        scene.insts().filter(|it| is_chosen(it.1, it.2) && !plumbing.carries(it.0, &it.2.into()));
     chosen.map(|(id, function, value)| replace(id, value, stand_in(&function[value].ty))).collect()
 }
 
@@ -61,10 +64,11 @@ fn is_computed(function: &Function, value: ValueId) -> bool {
 
 /// Replaces a value by a constant. An unused alloca, or an opaque instruction, just goes.
 pub(super) fn constant_values(scene: &Scene) -> Vec<Edit> {
+    let plumbing = Plumbing::of(scene.module);
     let mut edits = Vec::new();
     for (id, function) in scene.module.definitions() {
         let uses = ehfuzz_ir::edit::use_counts(function);
-        for (_, value) in function.insts() {
+        for (_, value) in function.insts().filter(|it| !plumbing.carries(id, &it.1.into())) {
             let inst = &function[value];
             let is_free = inst.ty != Type::Ptr || uses[value] == 0 || inst.op.is_phi();
             let is_opaque = matches!(inst.op, Op::Opaque(_)) && !inst.op.is_terminator();
@@ -79,8 +83,14 @@ pub(super) fn constant_values(scene: &Scene) -> Vec<Edit> {
 /// Replaces a value by one that it was computed from: a phi by an input, a load by what was stored.
 pub(super) fn forward(scene: &Scene) -> Vec<Edit> {
     let computed = scene.insts().filter(|it| is_computed(it.1, it.2));
+    let plumbing = &Plumbing::of(scene.module);
     let edits = computed.flat_map(|(id, function, value)| {
-        sources(function, value).into_iter().map(move |source| replace(id, value, source))
+        let is_alike =
+            move |it: &_| plumbing.carries(id, it) == plumbing.carries(id, &value.into());
+        sources(function, value)
+            .into_iter()
+            .filter(is_alike)
+            .map(move |source| replace(id, value, source))
     });
     edits.collect()
 }
@@ -120,6 +130,7 @@ fn sources(function: &Function, value: ValueId) -> Vec<Operand> {
 
 /// Replaces each operand that `is_chosen` picks, given its user, by a constant.
 fn operands(scene: &Scene, is_chosen: impl Fn(&Op, &Operand, &Type) -> bool) -> Vec<Edit> {
+    let plumbing = Plumbing::of(scene.module);
     let mut edits = Vec::new();
     for (id, function, user) in scene.insts() {
         let op = &function[user].op;
@@ -128,7 +139,11 @@ fn operands(scene: &Scene, is_chosen: impl Fn(&Op, &Operand, &Type) -> bool) -> 
             let (index, ty) = (count, function.type_of(operand));
             count += 1;
             let is_callee = index == 0 && op.call().is_some();
-            if is_callee || ty == Type::Token || !is_chosen(op, operand, &ty) {
+            if is_callee
+                || ty == Type::Token
+                || plumbing.carries(id, operand)
+                || !is_chosen(op, operand, &ty)
+            {
                 return;
             }
             edits.push(within(id, move |function| {

@@ -38,7 +38,9 @@ pub(super) fn inline(
     head.into_iter().for_each(|branch| caller[branch].op = Op::Br(copy.blocks[0]));
     let result = copy.join_returns(caller, rest, &callee.signature.ret);
 
-    if let Some(to) = caller[site.block].unwinds_to {
+    if let Some(to) = caller[site.block].unwinds_to
+        && !context.has(PassFault::InlinedWithoutUnwindsTo)
+    {
         for &block in &copy.blocks {
             if caller[block].unwinds_to.is_none() {
                 caller[block].unwinds_to = Some(to);

@@ -192,6 +192,25 @@ fn inlining_into_funclets_keeps_to_what_windows_can_express() {
 }
 
 #[test]
+fn under_seh_even_a_nounwind_call_is_inlined_as_an_invoke() {
+    let text = format!(
+        "define void @callee() nounwind {{
+           call void @step(i32 1) nounwind
+           ret void
+         }}
+         define void @f() SEH {{
+           invoke void @callee() to label %done unwind label %dispatch
+           {CATCH}
+           catchret from %pad to label %done
+         done:
+           ret void
+         }}"
+    );
+    let text = after(Pass::Inline, &text.replace(", i32 64, ptr null", ""));
+    assert!(text.contains("invoke void @step"), "{text}");
+}
+
+#[test]
 fn slots_are_shared_unless_a_cleanup_still_needs_one() {
     let text = |early_end: &str, late_end: &str| {
         format!(
