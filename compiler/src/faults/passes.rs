@@ -17,7 +17,7 @@ catalogue! {
         InlinedPadUnwindsToCaller: Pass, ANY, "a pad inlined through an invoke still unwinds to the caller";
         InlinedWithoutUnwindsTo: Pass, ANY, "blocks inlined into an `unwinds to` block do not unwind where it does";
         InlinedPadLacksClauses: Pass, ANY, "a landingpad inlined through an invoke does not get the outer pad's clauses";
-        LifetimeEndsAtInvoke: Pass, ANY, "stack colouring carries no lifetime over the edges of an invoke";
+        UnmarkedAllocaIsDead: Pass, ANY, "stack colouring takes an alloca without lifetime markers to be never live";
         ColouredSlotTooSmall: Pass, ANY, "a shared stack slot keeps the size of its first member";
         ReversedClauses: Lowering, ANY, "a landingpad's handlers are tried last to first";
         DroppedCleanup: Lowering, ANY, "a landingpad that has handlers loses its cleanup";

@@ -90,7 +90,8 @@ fn candidates(function: &Function, layout: DataLayout, context: &Context) -> Vec
         let align = u32::try_from(layout.align_of(ty)?).ok()?.max(*align);
         Some(Candidate { alloca, size: layout.size_of(ty)?.checked_mul(count)?, align })
     };
-    let marked = surgery::static_allocas(function).filter(|&it| has_start[it] && !is_pinned[it]);
+    let is_known = |it| has_start[it] || context.has(PassFault::UnmarkedAllocaIsDead);
+    let marked = surgery::static_allocas(function).filter(|&it| is_known(it) && !is_pinned[it]);
     marked.filter_map(measure).take(Set::BITS as usize).collect()
 }
 
@@ -117,10 +118,7 @@ fn clashes(function: &Function, candidates: &[Candidate], context: &Context) -> 
                     ever_live |= live;
                 }
             }
-            let is_invoke = matches!(function.ending(block), Op::Invoke { .. });
-            if is_invoke && context.has(PassFault::LifetimeEndsAtInvoke) {
-                continue;
-            }
+
             for &(to, kind) in cfg.out_edges(block) {
                 let carried = if kind == EdgeKind::BlockUnwind { ever_live } else { live };
                 grew |= carried & !at_start[to] != 0 && cfg.rank(to) <= cfg.rank(block);
