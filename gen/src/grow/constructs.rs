@@ -19,6 +19,7 @@ const MAX_CALL_COST: usize = 150;
 const MAX_DEPTH: usize = 2;
 
 struct Construct {
+    name: &'static str,
     weight: usize,
     /// The least budget that it needs. One that needs 1 uses no more.
     size: usize,
@@ -29,6 +30,7 @@ struct Construct {
 macro_rules! constructs {
     ($($builder:ident $weight:literal $size:literal $precondition:expr;)*) => {
         &[$(Construct {
+            name: stringify!($builder),
             weight: $weight,
             size: $size,
             precondition: $precondition,
@@ -54,7 +56,7 @@ const CONSTRUCTS: &[Construct] = constructs! {
     null_fault       6  1  |g, c| g.on(Feature::NullFault) && g.model.is_seh() && g.may_start(c);
     trap            30  1  |g, c| g.on(Feature::TrappingDivision) && g.model == Model::UnwindsTo && c.handled;
     branch          10  2  |_, c| c.place < Place::Filter;
-    switch           8  3  |g, c| g.on(Feature::Switch) && c.place < Place::Filter;
+    switch          14  3  |g, c| g.on(Feature::Switch) && c.place < Place::Filter;
     repeat          16  2  |g, c| g.on(Feature::Loop) && c.place < Place::Filter && c.repeats * MAX_TRIPS <= MAX_REPEATS;
     try_stmt        50  2  |g, c| g.may_catch(c);
     cleanup_stmt    45  2  |g, c| g.may_have_pad(c) && g.may_clean_up(c);
@@ -75,6 +77,22 @@ impl Grower<'_> {
                 return ((row.build)(self, dice, context), used);
             }
         }
+    }
+
+    /// With this chance, one of the constructs named, if any is legal here.
+    pub(super) fn one_of(
+        &mut self,
+        dice: &mut Dice,
+        context: &Context,
+        names: &[&str],
+        chance: u32,
+    ) -> Option<Stmt> {
+        let legal =
+            |row: &&Construct| names.contains(&row.name) && (row.precondition)(self, context);
+        let rows: Vec<_> = CONSTRUCTS.iter().filter(legal).collect();
+        let row = *dice.choose(&rows).filter(|_| dice.percent(chance))?;
+        self.cost += context.repeats;
+        Some((row.build)(self, dice, context))
     }
 
     /// Whether the program may start an exception here, and should: something may catch it.
@@ -181,7 +199,7 @@ impl Grower<'_> {
         types.into_iter().filter(|row| row.1).map(|row| row.0).collect()
     }
 
-    pub(super) fn throw(&mut self, dice: &mut Dice, context: &Context) -> Stmt {
+    fn throw(&mut self, dice: &mut Dice, context: &Context) -> Stmt {
         let mut types = self.thrown_types();
         if !context.awaited.is_empty() && dice.percent(85) {
             types.retain(|&ty| context.awaited.iter().any(|handler| handler.catches(ty)));

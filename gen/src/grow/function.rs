@@ -166,10 +166,15 @@ impl Grower<'_> {
             }
             _ => self.try_stmt(&mut dice.child(1), &inner),
         };
+        let (before_loop, in_loop) =
+            if own.percent(60) { (dynamic, None) } else { (None, dynamic) };
+        if let Some(var) = in_loop {
+            main = self.allocate(&mut own, context, var, vec![main]);
+        }
         if looped {
             main = Stmt::Loop(self.trip_count(&mut own, context), vec![main]);
         }
-        if let Some(var) = dynamic {
+        if let Some(var) = before_loop {
             main = self.allocate(&mut own, context, var, vec![main]);
         }
         let mut list = self.list(&dice.child(2), &context.with_budget(rest));
@@ -182,14 +187,15 @@ impl Grower<'_> {
         let mut calls = Vec::new();
         for callee in 0..self.callees.len() {
             let Callee { func, called, .. } = &self.callees[callee];
-            if !called && func.role != Role::Rethrower {
+            let role = func.role.clone();
+            let can_handle = self.model.is_cxx() && self.on(Feature::TryInCatch);
+            if !called && (role != Role::Rethrower || can_handle) {
                 let dice = dice.child(callee);
                 let call = self.call_of(&mut dice.child(0), context, callee);
-                let guarded = self.callees[callee].func.role != Role::Noexcept;
-                calls.push(if guarded {
-                    self.swallow(&dice.child(1), context, call)
-                } else {
-                    call
+                calls.push(match role {
+                    Role::Noexcept => call,
+                    Role::Rethrower => self.in_a_handler(&dice.child(1), context, call),
+                    _ => self.swallow(&dice.child(1), context, call),
                 });
             }
         }

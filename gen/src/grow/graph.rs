@@ -41,6 +41,11 @@ impl Grower<'_> {
             if dice.percent(60) {
                 body.insert(0, self.assign(&mut dice, here));
             }
+            if let Some(pad) =
+                unwind.map(|pad| &graph.pads[pad]).filter(|pad| pad.resume == index + 1)
+            {
+                body.extend(self.provoke(&mut dice.child(1), here, &pad.pad));
+            }
             body.extend(self.jump(&mut dice, here, &graph, index + 2..=count, index));
             graph.nodes.push(Node { unwind, body, unreachable: false });
         }

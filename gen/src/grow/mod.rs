@@ -19,7 +19,7 @@ use crate::dice::Dice;
 pub(crate) use profile::Profile;
 
 /// The statements that a program's functions share.
-const PROGRAM_BUDGET: usize = 24;
+const PROGRAM_BUDGET: usize = 26;
 const SINGLE_FUNCTION_BUDGET: usize = 9;
 
 pub(crate) fn plan(dice: &Dice, profile: &Profile) -> Plan {

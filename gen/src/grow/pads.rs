@@ -3,7 +3,7 @@
 use super::{Context, Grower, Place};
 use crate::Feature;
 use crate::ast::{
-    CatchParam, Filter, Handler, Model, Pad, Stmt, Storage, Thrown, Ty, VarId, Verdict,
+    CatchParam, Filter, Handler, Model, Pad, Role, Stmt, Storage, Thrown, Ty, VarId, Verdict,
 };
 use crate::dice::Dice;
 
@@ -40,12 +40,25 @@ impl Grower<'_> {
         let mut inner = self.under(context, &pad).with_budget(context.budget - share);
         inner.may_leave = self.model.is_seh();
         let mut body = self.eventful_list(&dice.child(0), &inner);
-        let mut dice = dice.child(2);
-        let own_throw = matches!(pad, Pad::Catch(_)) && self.on(Feature::Throw) && self.has_stack;
-        if dice.percent(25) && own_throw {
-            body.push(self.throw(&mut dice, &inner));
-        }
+        body.extend(self.provoke(&mut dice.child(2), &inner, &pad));
         Stmt::Guarded(body, pad)
+    }
+
+    /// Perhaps an exception for `pad` of a kind that no schedule makes.
+    pub(super) fn provoke(
+        &mut self,
+        dice: &mut Dice,
+        context: &Context,
+        pad: &Pad,
+    ) -> Option<Stmt> {
+        let has_bases = context.awaited.iter().any(|&ty| ty <= Thrown::Derived);
+        let (names, chance): (&[&str], _) = match pad {
+            Pad::Cleanup { .. } => (&["leave"], 30),
+            Pad::Except { .. } => (&["raise", "divide_fault", "null_fault"], 50),
+            Pad::Catch(_) if self.role == Role::Rethrower => (&["rethrow"], 100),
+            Pad::Catch(_) => (&["throw", "trap"], if has_bases { 80 } else { 25 }),
+        };
+        self.one_of(dice, &context.with_budget(1), names, chance)
     }
 
     pub(super) fn try_stmt(&mut self, dice: &mut Dice, context: &Context) -> Stmt {
@@ -64,6 +77,14 @@ impl Grower<'_> {
     pub(super) fn swallow(&mut self, dice: &Dice, context: &Context, stmt: Stmt) -> Stmt {
         let quiet = Context { may_throw: false, ..context.with_budget(1) };
         Stmt::Guarded(vec![stmt], self.handlers(&mut dice.child(0), &quiet))
+    }
+
+    /// `call` in a handler, which an event leads to.
+    pub(super) fn in_a_handler(&mut self, dice: &Dice, context: &Context, call: Stmt) -> Stmt {
+        let inner = self.swallow(&dice.child(0), context, call);
+        let handler = Handler { ty: None, param: None, body: vec![inner] };
+        let event = Stmt::Event(self.event(&mut dice.child(1), context, true));
+        Stmt::Guarded(vec![event], Pad::Catch(vec![handler]))
     }
 
     /// A pad that catches. Where nothing may be thrown, it takes everything.
@@ -103,7 +124,7 @@ impl Grower<'_> {
     }
 
     fn handler(&mut self, dice: &mut Dice, context: &Context, ty: Option<Thrown>) -> Handler {
-        let by_reference = dice.percent(50);
+        let by_reference = dice.percent(if ty == Some(Thrown::Tracked) { 30 } else { 50 });
         let way = if by_reference { Feature::CatchByReference } else { Feature::CatchByValue };
         let param = ty.filter(|_| dice.percent(90) && self.on(way)).map(|ty| CatchParam {
             var: self.declare(ty.payload(), Storage::Caught),
@@ -116,6 +137,10 @@ impl Grower<'_> {
 
     fn handler_body(&mut self, dice: &mut Dice, context: &Context) -> Vec<Stmt> {
         let mut body = self.eventful_list(&dice.child(0), context);
+        // A handler's share of the budget is seldom enough for these.
+        let nested = ["try_stmt", "cleanup_stmt", "call"];
+        let chance = if self.role == Role::Inlinable { 0 } else { 25 };
+        body.extend(self.one_of(&mut dice.child(1), &context.with_budget(2), &nested, chance));
         if dice.percent(50) {
             body.push(self.assign(dice, context));
         }
