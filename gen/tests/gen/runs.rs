@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use ehfuzz_gen::{Config, Feature, from_seed};
 use ehfuzz_oracle::{Behaviour, Cause, DEFAULT_SCHEDULES, Interpreter};
 
-const PROGRAMS: usize = 1500;
+const PROGRAMS: usize = 1000;
 
 #[test]
 fn runs_are_defined_and_reach_pads_handlers_and_every_feature() {

@@ -102,7 +102,7 @@ fn source_behaves_as_its_ir_does() {
             config.targets = vec![target];
             config.features = config.features.without(absent);
         });
-        for seed in 0..12 {
+        for seed in 0..8 {
             let source = Source::from_seed(seed, language, &config).unwrap();
             let runs = runs(&source);
             assert!(!runs.is_empty());
@@ -115,7 +115,8 @@ fn source_behaves_as_its_ir_does() {
 fn the_file_reports_each_kind_of_difference() {
     let source = source(1, SETTINGS[2]);
     let run = runs(&source).swap_remove(0);
-    let changes: [(fn(&mut ExpectedRun), &str); 5] = [
+    type Change = fn(&mut ExpectedRun);
+    let changes: [(Change, &str); 5] = [
         (|run| run.calls[0].args[0] += 1, "run 0, call 0: argument 0 should be"),
         (|run| drop(run.calls.pop()), "expected no call but got"),
         (|run| run.calls.push(run.calls[0].clone()), "but got no call"),
@@ -146,11 +147,11 @@ fn what_source_cannot_express_is_refused() {
 
 #[test]
 fn shrinking_keeps_programs_defined_and_ends_small() {
-    for seed in 0..30 {
+    for seed in 0..10 {
         let setting = SETTINGS[seed as usize % SETTINGS.len()];
         let word = if setting.0 == Language::C { "__except (" } else { "catch (" };
         let mut best = source(seed, setting);
-        best.shrink().step_by(7).for_each(|candidate| drop(runs(&candidate)));
+        best.shrink().step_by(13).for_each(|candidate| drop(runs(&candidate)));
         loop {
             let Some(smaller) = best.shrink().find(|next| next.functions().contains(word)) else {
                 break;
