@@ -14,7 +14,7 @@ use std::cell::RefCell;
 
 pub use compilers::{differential, equivalence};
 pub use input::Input;
-pub use readers::{objects, parser, roundtrip};
+pub use readers::{invariants, objects, parser, roundtrip};
 
 use crate::bench::Bench;
 

@@ -5,8 +5,29 @@ use ehfuzz_ir::{Module, decode, lint, parse, verify};
 
 use super::{BENCH, Input};
 
+/// How many broken variants of each program the checkers must agree on.
+const MUTANTS: u64 = 4;
 /// Enough for the seeds' exceptions, and little enough to keep an endless loop cheap.
 const INSTRUCTION_LIMIT: u64 = 20_000;
+
+/// The program must be valid, and the verifier and z3 must agree on it and on mutants of it.
+pub fn invariants(input: &Input) {
+    let module = input.program().module;
+    let violations = verify(&module);
+    assert!(
+        violations.is_empty(),
+        "\n{module}\nthe generator's output is invalid: {}",
+        violations[0]
+    );
+    let mutants =
+        (0..MUTANTS).filter_map(|n| ehfuzz_gen::mutate(&module, input.seed().wrapping_add(n)));
+    for module in mutants.map(|mutant| mutant.module).chain([module.clone()]) {
+        if let Err(disagreement) = BENCH.with_borrow_mut(|bench| bench.solver.cross_check(&module))
+        {
+            panic!("\n{module}\n{disagreement}");
+        }
+    }
+}
 
 /// The program's text must parse to a valid module that prints the same.
 pub fn roundtrip(input: &Input) {

@@ -1,0 +1,4 @@
+//! Compiled programs must do what the interpreter does.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|input: ehfuzz::fuzz::Input| ehfuzz::fuzz::differential(&input));
