@@ -14,7 +14,7 @@ const START: &str = include_str!("start.c");
 const GNU_LINKER: &str = "x86_64-w64-mingw32-g++";
 
 /// What programs may import: the library, then the names on both architectures, on x64 and on x86.
-const IMPORTS: [[&str; 4]; 4] = [
+const IMPORTS: [[&str; 4]; 3] = [
     [
         "msvcrt",
         "printf puts putchar fflush exit abort getenv atoi malloc free strlen fmod memset memcpy \
@@ -24,7 +24,6 @@ const IMPORTS: [[&str; 4]; 4] = [
     ],
     ["ntdll", "", "__chkstk", "_chkstk _allmul _alldiv _allrem _aulldiv _aullrem"],
     ["kernel32", "", "RaiseException", "RaiseException@16"],
-    ["vcruntime140", "__std_terminate", "", ""],
 ];
 
 /// The tools, and a cache of what they have built.

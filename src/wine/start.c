@@ -7,8 +7,12 @@ __UINTPTR_TYPE__ __security_cookie = 0x5ec0de55;
 int main(void);
 void exit(int);
 void abort(void);
+void terminate(void) __asm__("?terminate@@YAXXZ");
 
 void start(void) { exit(main()); }
+
+// Wine has one too, but in another runtime, which does not know this one's terminate handler.
+void __std_terminate(void) { terminate(); }
 
 #ifdef __i386__
 void __fastcall __security_check_cookie(__UINTPTR_TYPE__ cookie) {
