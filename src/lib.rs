@@ -29,6 +29,7 @@ mod input;
 mod judge;
 mod report;
 mod seed;
+mod source;
 mod store;
 mod subject;
 mod tally;

@@ -1,7 +1,8 @@
 //! `ehfuzz gen`.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use ehfuzz_gen::{Config, Form, Kind};
+use ehfuzz_gen::{Config, Feature, Form, Kind, Language, Source};
+use ehfuzz_ir::Target;
 use strum::VariantArray;
 
 use super::{Status, output};
@@ -17,7 +18,8 @@ Without --form or --index, the program is one that LLVM can read and compile.
 
 Examples:
   ehfuzz gen --seed 7 --target x86 --form funclet
-  ehfuzz gen --seed 7 --index 412")]
+  ehfuzz gen --seed 7 --index 412
+  ehfuzz gen --seed 7 --emit cpp > a.cpp && g++ a.cpp && ./a.out")]
 pub(super) struct Args {
     /// Decides the program [default: random, and printed]
     #[arg(long, value_name = "N")]
@@ -34,6 +36,19 @@ pub(super) struct Args {
     /// The targets to choose among [default: all]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     target: Vec<TargetName>,
+    /// What to print
+    #[arg(long, value_enum, default_value_t = Emit::Ll)]
+    emit: Emit,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Emit {
+    /// LLVM's text form
+    Ll,
+    /// C++ that needs no headers and checks itself
+    Cpp,
+    /// The same in C, with __try
+    C,
 }
 
 /// Parses the name of a variant, and lets `--help` list them.
@@ -53,12 +68,30 @@ impl Args {
             console::note(&format!("seed {seed}"));
             seed
         });
-        let program = match self.index {
-            Some(index) => Origin { index, seed }.generate(&self.target),
-            None => ehfuzz_gen::from_seed(seed, &self.config()?),
-        };
-        output::print(&program.module)?;
+        output::print(match (self.emit, self.index) {
+            (Emit::Ll, Some(index)) => {
+                Origin { index, seed }.generate(&self.target).module.to_string()
+            }
+            (Emit::Ll, None) => ehfuzz_gen::from_seed(seed, &self.config()?).module.to_string(),
+            (Emit::Cpp, _) => self.source(seed, Language::Cpp)?,
+            (Emit::C, _) => self.source(seed, Language::C)?,
+        })?;
         Ok(Status::Clean)
+    }
+
+    fn source(&self, seed: u64, language: Language) -> Result<String, Error> {
+        if self.index.is_some() || self.form.is_some() || self.kind == Some(Kind::Graph) {
+            let cause = "source is always structured, and has no --form and no --index";
+            return Err(Error::Usage(cause.to_owned()));
+        }
+        let mut config = self.config()?;
+        // The two runtimes copy a catch parameter at different times, which only this feature shows.
+        if config.targets.contains(&Target::X64Gnu) && config.targets.len() > 1 {
+            config.features = config.features.without(&[Feature::ThrowTracked]);
+        }
+        let source = Source::from_seed(seed, language, &config)
+            .ok_or_else(|| Error::Usage("the GNU target has no __try".to_owned()))?;
+        crate::source::self_checking(&source, seed)
     }
 
     fn config(&self) -> Result<Config, Error> {

@@ -174,3 +174,25 @@ fn a_wrong_call_exits_with_two() {
     }
     assert!(!sandbox.path("ehfuzz-out").exists());
 }
+
+#[test]
+fn generated_source_checks_itself() {
+    let sandbox = Sandbox::new();
+    for seed in 1..=3 {
+        sandbox.write(
+            "a.cpp",
+            sandbox.ehfuzz(&format!("gen --seed {seed} --emit cpp")).exits(0).stdout,
+        );
+        run(&mut sandbox.tool("g++", "a.cpp -o native")).exits(0);
+        assert_eq!(run(&mut sandbox.tool(sandbox.path("native"), "")).exits(0).stdout, "ok\n");
+
+        sandbox.write(
+            "a.c",
+            sandbox.ehfuzz(&format!("gen --seed {seed} --emit c --target x64")).exits(0).stdout,
+        );
+        run(&mut sandbox.tool("clang-22", "--target=x86_64-pc-windows-msvc -S -emit-llvm a.c"))
+            .exits(0);
+        sandbox.ehfuzz("compile a.ll --strategy in-frame -o a.obj").exits(0);
+        assert_eq!(sandbox.ehfuzz("exec a.obj").exits(0).stdout, "ok\n");
+    }
+}
