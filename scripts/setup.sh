@@ -4,7 +4,8 @@
 set -euo pipefail
 
 build=(build-essential cmake libclang-dev libz3-dev pkg-config)
-test=(clang-22 lld-22 llvm-22 llvm-19 llvm-16 wine wine64 g++-mingw-w64-x86-64 shellcheck)
+test=(clang-22 lld-22 llvm-22 llvm-19 llvm-16 wine wine64 g++-mingw-w64-x86-64
+  libxml2-utils parallel shellcheck)
 
 case ${1:-} in
   build) wanted=("${build[@]}") ;;

@@ -5,5 +5,8 @@ mod commands;
 #[path = "../common/mod.rs"]
 mod common;
 mod findings;
+mod fuzz_targets;
 mod input;
 mod long_runs;
+mod readme;
+mod reports;
