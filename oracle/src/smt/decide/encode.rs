@@ -53,6 +53,10 @@ pub(super) fn encode(node: &Node, operands: &[BV]) -> Option<BV> {
             negative.ite(&to_double(&a.bvneg()).bvor(word(SIGN)), &to_double(a))
         }
         (Kind::Float(FloatOp::ToInteger), [a]) => to_integer(a),
+        (Kind::Float(FloatOp::Canonical), [a]) => {
+            let is_nan = a.bvand(word(!SIGN)).bvugt(word(f64::INFINITY.to_bits()));
+            is_nan.ite(&word(f64::NAN.to_bits()), a)
+        }
         _ => return None,
     })
 }

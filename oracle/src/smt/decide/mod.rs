@@ -5,13 +5,16 @@
 //! to false on the way. What is left goes to z3 with ever more of its operands ([`query`]). Leaving
 //! operands free only adds models, so unsatisfiable at any stage is a proof.
 
+mod cases;
 mod encode;
 mod query;
+mod reach;
 mod sample;
 mod sweep;
 
 use super::term::{Assignment, FALSE, TRUE, Term, Terms};
-use query::{Reach, Z3};
+use query::Z3;
+use reach::Reach;
 use sweep::Sweeper;
 
 pub(super) use sample::search;
@@ -41,18 +44,18 @@ impl Decider {
     }
 
     /// Whether a look at the nearest operands shows that `goal` is never true.
-    pub(super) fn plainly_never(&mut self, terms: &Terms, goal: Term) -> bool {
+    pub(super) fn plainly_never(&mut self, terms: &mut Terms, goal: Term) -> bool {
         goal == FALSE || Reach::NEAR.iter().any(|reach| self.z3.never(terms, goal, reach))
     }
 
-    pub(super) fn decide(&mut self, terms: &Terms, goal: Term) -> Answer {
+    pub(super) fn decide(&mut self, terms: &mut Terms, goal: Term) -> Answer {
         if goal == FALSE || Reach::FAR.iter().any(|reach| self.z3.never(terms, goal, reach)) {
             return Answer::Never;
         }
         self.solve(terms, goal)
     }
 
-    pub(super) fn never(&mut self, terms: &Terms, goal: Term) -> bool {
+    pub(super) fn never(&mut self, terms: &mut Terms, goal: Term) -> bool {
         goal != TRUE && matches!(self.decide(terms, goal), Answer::Never)
     }
 

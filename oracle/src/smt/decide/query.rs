@@ -1,77 +1,25 @@
 //! Hands a term to z3, whole or cut off at some depth.
 
-use std::collections::VecDeque;
-
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use z3::ast::{BV, Bool};
 use z3::{SatResult, StatisticsValue, Tactic};
 
 use super::Answer;
+use super::cases::narrow;
 use super::encode::{encode, truth};
+use super::reach::{Reach, is_costly};
 use super::sample::satisfies_cut;
 use crate::smt::context;
-use crate::smt::term::{FALSE, Kind, Node, Side, TRUE, Term, Terms, Wrap, ones};
+use crate::smt::term::{FALSE, Kind, Node, TRUE, Term, Terms, ones};
 
 /// What a query costs before z3 starts to count, and then for each term, in z3's units.
 const QUERY_COST: u32 = 5_000;
 const TERM_COST: u32 = 20;
+/// What it costs to fold a term again, in the same units.
+const FOLD_COST: u32 = 3;
 
 /// Applications of one uninterpreted function are compared pairwise, up to this distance.
 const MAX_PAIRS: usize = 48;
-
-/// How much of a term z3 gets to see. What lies beyond is a free variable, with its known bits.
-pub(super) struct Reach {
-    /// The levels of terms that both versions share.
-    shared: u32,
-    terms: usize,
-    /// Whether to look into sealed terms, which hold the conditions of paths.
-    unseals: bool,
-    /// Whether products, quotients and conversions are exact, and not uninterpreted.
-    multiplies: bool,
-    rlimit: u32,
-}
-
-impl Reach {
-    const fn near(shared: u32, terms: usize) -> Reach {
-        Reach { shared, terms, unseals: false, multiplies: true, rlimit: 100_000 }
-    }
-
-    const fn far(shared: u32, terms: usize) -> Reach {
-        Reach { shared, terms, unseals: true, multiplies: false, rlimit: 1_000_000 }
-    }
-
-    pub(super) const NEAR: [Reach; 2] = [Reach::near(0, 32), Reach::near(2, 64)];
-    pub(super) const FAR: [Reach; 2] = [Reach::far(6, 300), Reach::far(u32::MAX, usize::MAX)];
-    const WHOLE: Reach =
-        Reach { multiplies: true, rlimit: u32::MAX, ..Reach::far(u32::MAX, usize::MAX) };
-
-    /// The terms whose operation z3 sees, operands first.
-    fn select(&self, terms: &Terms, goal: Term) -> Vec<Term> {
-        let mut seen = FxHashSet::default();
-        let mut queue = VecDeque::from([(goal, 0)]);
-        let mut selected = Vec::new();
-        while let Some((term, depth)) = queue.pop_front().filter(|_| selected.len() < self.terms) {
-            let node = &terms[term];
-            let shared = term != goal && terms.side_of(term) == Side::Both;
-            let depth = depth + u32::from(shared && node.kind != Kind::Not);
-            let hidden = node.kind == Kind::Sealed || shared && is_costly(node.kind);
-            if depth <= self.shared && (self.unseals || !hidden) && seen.insert(term) {
-                selected.push(term);
-                queue.extend(node.operands().iter().map(|&operand| (operand, depth)));
-            }
-        }
-        selected.sort_unstable();
-        selected
-    }
-}
-
-fn is_costly(kind: Kind) -> bool {
-    use Kind::{Mul, SDiv, SRem, UDiv, URem, Wraps};
-    matches!(
-        kind,
-        Mul | UDiv | SDiv | URem | SRem | Wraps(Wrap::UMul | Wrap::SMul) | Kind::Float(_)
-    )
-}
 
 /// z3, with what is left of the work that it may do.
 pub(super) struct Z3 {
@@ -86,17 +34,21 @@ impl Z3 {
         Z3 { tactic: None, left: rlimit, counted: 0 }
     }
 
-    pub(super) fn never(&mut self, terms: &Terms, goal: Term, reach: &Reach) -> bool {
-        if matches!(goal, TRUE | FALSE) {
-            return goal == FALSE;
+    pub(super) fn never(&mut self, terms: &mut Terms, goal: Term, reach: &Reach) -> bool {
+        goal == FALSE || goal != TRUE && self.refute(terms, goal, reach) == Some(SatResult::Unsat)
+    }
+
+    fn refute(&mut self, terms: &mut Terms, goal: Term, reach: &Reach) -> Option<SatResult> {
+        if satisfies_cut(terms, goal, &self.select(terms, goal, reach)?) {
+            return Some(SatResult::Sat);
         }
-        let unsettled = self
-            .select(terms, goal, reach)
-            .filter(|selected| !satisfies_cut(terms, goal, selected));
-        matches!(
-            unsettled.and_then(|selected| self.check(terms, goal, &selected, reach)),
-            Some((SatResult::Unsat, _))
-        )
+        let (goal, work) = narrow(terms, goal, reach);
+        self.spend(u32::try_from(work).ok()?.saturating_mul(FOLD_COST))?;
+        if goal == FALSE {
+            return Some(SatResult::Unsat);
+        }
+        let selected = self.select(terms, goal, reach)?;
+        Some(self.check(terms, goal, &selected, reach)?.0)
     }
 
     pub(super) fn solve(&mut self, terms: &Terms, goal: Term) -> Answer {

@@ -7,7 +7,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::query::{Reach, Z3};
+use super::query::Z3;
+use super::reach::Reach;
 use super::sample::{Row, Samples};
 use crate::smt::term::{Side, Term, Terms};
 

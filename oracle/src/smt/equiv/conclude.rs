@@ -45,7 +45,7 @@ pub(super) fn verdict(problem: &Problem<'_>) -> Verdict {
         match (case.discharge(&mut decider, open), case.doubt) {
             (ControlFlow::Break(refuted), _) => refuted,
             (_, Some(reason)) => Verdict::Unknown(reason),
-            _ => proved(decider.never(&case.formula.terms, beyond)),
+            _ => proved(decider.never(&mut case.formula.terms, beyond)),
         }
     })
 }
@@ -72,7 +72,7 @@ impl Case<'_> {
     ) -> ControlFlow<Verdict> {
         open.retain_mut(|obligation| {
             obligation.bad = decider.reduce(&mut self.formula.terms, obligation.bad);
-            !decider.plainly_never(&self.formula.terms, obligation.bad)
+            !decider.plainly_never(&mut self.formula.terms, obligation.bad)
         });
         self.sample(&open, LATER_ROUNDS)?;
         open.iter().try_for_each(|obligation| self.solve(decider, obligation))

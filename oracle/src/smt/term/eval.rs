@@ -60,6 +60,7 @@ fn float(op: FloatOp, a: u64, b: u64) -> u64 {
         FloatOp::Mul => x * y,
         FloatOp::Div => x / y,
         FloatOp::Rem => x % y,
+        FloatOp::Canonical => x,
         FloatOp::FromSigned => a as i64 as f64,
         FloatOp::FromUnsigned => a as f64,
         FloatOp::ToInteger if x.abs() < 2f64.powi(64) => return x as i128 as u64,

@@ -1,7 +1,10 @@
 //! Brings each new term to a normal form. Every rule is an identity of bit-vectors, which a test
 //! checks against evaluation.
 
-use super::{FALSE, Kind, Node, TRUE, Term, Terms, evaluate, ones, signed};
+use super::{FALSE, FloatOp, Kind, Node, TRUE, Term, Terms, evaluate, ones, signed};
+
+/// An integer with this many significant bits is exact as a double.
+const EXACT_BITS: u32 = 53;
 
 /// How many levels of choices between constants an operation is pushed into.
 const CHOICE_DEPTH: u32 = 3;
@@ -25,13 +28,50 @@ impl Terms {
     fn simplify(&mut self, node: Node) -> Option<Term> {
         let [a, b, c] = node.args;
         match node.kind {
-            Kind::Const(_) | Kind::Var(..) | Kind::Sealed | Kind::Float(_) => None,
+            Kind::Const(_) | Kind::Var(..) | Kind::Sealed => None,
+            Kind::Float(op) => self.exact(op, a, b),
             Kind::Ite => self.choice(a, b, c),
             Kind::Not => self.operand_of(a, Kind::Not),
             Kind::Resize | Kind::SignExtend => self.conversion(node.kind, a, node.width),
             kind => (self.value(b).and_then(|b| self.by_constant(kind, a, b)))
                 .or_else(|| self.by_operands(kind, a, b)),
         }
+    }
+
+    /// Arithmetic on doubles that is exact in integers.
+    fn exact(&mut self, op: FloatOp, a: Term, b: Term) -> Option<Term> {
+        let x = self.integer(a)?;
+        let whole = match op {
+            FloatOp::Canonical => return Some(a),
+            FloatOp::ToInteger => return Some(x),
+            FloatOp::Add | FloatOp::Mul => {
+                let y = self.integer(b)?;
+                let (ours, theirs) = (self.facts(x), self.facts(y));
+                // Zero times a negative number is the negative zero.
+                let unsigned = ours.is_non_negative(64) && theirs.is_non_negative(64);
+                let fits = ours.significant + theirs.significant <= EXACT_BITS;
+                let positive = theirs.is_non_negative(64) && theirs.must != 0;
+                match op {
+                    FloatOp::Add => self.binary(Kind::Add, x, y),
+                    _ if fits && (unsigned || positive) => self.binary(Kind::Mul, x, y),
+                    _ => return None,
+                }
+            }
+            _ => return None,
+        };
+        Some(self.unary(Kind::Float(FloatOp::FromSigned), 64, whole))
+    }
+
+    /// The integer that a double is known to be exactly.
+    fn integer(&mut self, double: Term) -> Option<Term> {
+        let whole = match self.value(double) {
+            Some(bits) => {
+                let whole = f64::from_bits(bits) as i64;
+                ((whole as f64).to_bits() == bits).then(|| self.constant(64, whole as u64))?
+            }
+            None => self.operand_of(double, Kind::Float(FloatOp::FromSigned))?,
+        };
+        (self.facts(whole).significant <= EXACT_BITS).then_some(whole)
     }
 
     fn operand_of(&self, term: Term, kind: Kind) -> Option<Term> {
@@ -144,6 +184,9 @@ impl Terms {
             (Add, Some((x, c))) => self.with(Add, x, b.wrapping_add(c)),
             (Mul, Some((x, c))) => self.with(Mul, x, b.wrapping_mul(c)),
             (Shl | LShr, Some((x, c))) => self.with(kind, x, (b + c).min(width.into())),
+            (Eq, _) if b == facts.may && (facts.may ^ facts.must).is_power_of_two() => {
+                self.is_not(a, facts.must)
+            }
             (Eq, _) => return self.equals_constant(a, b),
             _ => return None,
         })

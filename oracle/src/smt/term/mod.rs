@@ -46,6 +46,8 @@ pub(super) enum FloatOp {
     FromUnsigned,
     /// To a 64-bit integer; 0 if the magnitude does not fit.
     ToInteger,
+    /// The same double, with all NaNs as one.
+    Canonical,
 }
 
 /// Division by zero and shifts by the width or more are as in SMT-LIB.

@@ -6,7 +6,7 @@ use rand_chacha::ChaCha8Rng;
 
 use crate::smt::decide::{Answer, Decider};
 use crate::smt::term::{
-    Assignment, FALSE, FloatOp, Hint, Kind, Node, Term, Terms, Wrap, evaluate, ones, signed,
+    Assignment, FALSE, FloatOp, Hint, Kind, Node, Side, Term, Terms, Wrap, evaluate, ones, signed,
 };
 
 const INPUTS: usize = 12;
@@ -68,6 +68,21 @@ impl Pool {
             0 => (Kind::Not, from, [self.pick(from), none, none]),
             1 if to > from => (Kind::SignExtend, to, [self.pick(from), none, none]),
             1 | 2 => (Kind::Resize, to, [self.pick(from), none, none]),
+            4 if from == 64 => {
+                let op = *[
+                    FloatOp::Add,
+                    FloatOp::Mul,
+                    FloatOp::FromSigned,
+                    FloatOp::FromSigned,
+                    FloatOp::ToInteger,
+                    FloatOp::Canonical,
+                ]
+                .choose(&mut self.random)
+                .unwrap();
+                let second =
+                    if matches!(op, FloatOp::Add | FloatOp::Mul) { self.pick(64) } else { none };
+                (Kind::Float(op), 64, [self.pick(64), second, none])
+            }
             3 => (Kind::Ite, from, [self.pick(1), self.pick(from), self.pick(from)]),
             _ => {
                 let kind = *BINARY.choose(&mut self.random).unwrap();
@@ -105,6 +120,28 @@ fn folding_and_known_bits_keep_values() {
                 );
             }
         }
+    }
+}
+
+#[test]
+fn no_goal_that_has_an_instance_is_called_impossible() {
+    for seed in 0..60 {
+        let mut pool = Pool::new(seed, 0);
+        for side in [Side::Both, Side::Before, Side::After] {
+            pool.terms.side = side;
+            (0..40).for_each(|_| pool.grow());
+        }
+        // The values of several terms on one input: a goal that samples rarely meet.
+        let (t, last) = (&mut pool.terms, pool.made.iter().rev().step_by(9).take(8));
+        let facts: Vec<_> = last.map(|(term, values)| t.is(*term, values[0])).collect();
+        let goal = t.all(facts);
+        let mut decider = Decider::new(200_000);
+        let goal = decider.reduce(t, goal);
+        assert!(
+            Assignment::from_iter(pool.variables.iter().map(|it| (it.0, it.1[0]))).holds(t, goal),
+            "seed {seed}"
+        );
+        assert!(!decider.plainly_never(t, goal) && !decider.never(t, goal), "seed {seed}");
     }
 }
 

@@ -26,8 +26,7 @@ fn ordinal(t: &mut Terms, bits: Term) -> Term {
 
 /// A trace does not tell NaNs apart.
 pub(super) fn canonical(t: &mut Terms, value: Scalar) -> Scalar {
-    let (is_nan, nan) = (is_nan(t, value.bits), t.like(value.bits, f64::NAN.to_bits()));
-    Scalar { bits: t.ite(is_nan, nan, value.bits), ..value }
+    Scalar { bits: t.unary(Kind::Float(FloatOp::Canonical), 64, value.bits), ..value }
 }
 
 impl Machine<'_> {
