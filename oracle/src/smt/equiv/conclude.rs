@@ -12,16 +12,20 @@ use crate::smt::term::{Assignment, FALSE, Hint, Kind, TRUE, Term};
 const FIRST_ROUNDS: Range<u64> = 0..2;
 const LATER_ROUNDS: Range<u64> = 2..24;
 
+/// How many models the interpreter may fail to confirm before the search ends.
+const MAX_REPLAYS: usize = 4;
+
 struct Case<'m> {
     problem: &'m Problem<'m>,
     formula: Formula,
     /// The first reason for which there can be no proof.
     doubt: Option<Unknown>,
+    replays: usize,
 }
 
 pub(super) fn verdict(problem: &Problem<'_>) -> Verdict {
     let mut case = match product::build(problem) {
-        Ok(formula) => Case { problem, formula, doubt: None },
+        Ok(formula) => Case { problem, formula, doubt: None, replays: 0 },
         Err(reason) => return Verdict::Unknown(reason),
     };
     let open = std::mem::take(&mut case.formula.obligations);
@@ -43,7 +47,7 @@ pub(super) fn verdict(problem: &Problem<'_>) -> Verdict {
     context::isolated(|| {
         let mut decider = Decider::new(problem.options.rlimit);
         match (case.discharge(&mut decider, open), case.doubt) {
-            (ControlFlow::Break(refuted), _) => refuted,
+            (ControlFlow::Break(verdict), _) => verdict,
             (_, Some(reason)) => Verdict::Unknown(reason),
             _ => proved(decider.never(&mut case.formula.terms, beyond)),
         }
@@ -135,8 +139,12 @@ impl Case<'_> {
     fn replay(&mut self, model: Assignment) -> ControlFlow<Verdict> {
         match witness::replay(self.problem, &self.formula, model) {
             Ok(refutation) => return ControlFlow::Break(Verdict::Refuted(Box::new(refutation))),
+            Err(reason) if self.replays + 1 == MAX_REPLAYS => {
+                return ControlFlow::Break(Verdict::Unknown(reason));
+            }
             Err(reason) => self.doubt(reason),
         }
+        self.replays += 1;
         ControlFlow::Continue(())
     }
 

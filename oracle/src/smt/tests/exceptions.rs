@@ -226,6 +226,37 @@ const SEH: &str = r#"
     }"#;
 
 #[test]
+fn a_fault_in_a_callee_reaches_an_except() {
+    let original = Original::new(
+        MSVC,
+        "define internal i32 @divide(i32 %x) noinline {
+          %cell = alloca i32
+          store volatile i32 %x, ptr %cell
+          %divisor = load volatile i32, ptr %cell
+          %r = udiv i32 100, %divisor
+          ret i32 %r
+        }
+        define i32 @f(i32 %x) personality ptr @__C_specific_handler {
+          %r = invoke i32 @divide(i32 %x) to label %done unwind label %dispatch
+        done:
+          ret i32 %r
+        dispatch:
+          %switch = catchswitch within none [label %except] unwind to caller
+        except:
+          %pad = catchpad within %switch [ptr null]
+          catchret from %pad to label %handled
+        handled:
+          %code = call i32 @llvm.eh.exceptioncode(token %pad)
+          ret i32 %code
+        }
+        declare i32 @llvm.eh.exceptioncode(token)",
+    );
+    original
+        .allows(&[("ret i32 %code", "ret i32 -1073741676")])
+        .forbids(&[("ret i32 %code", "ret i32 0")]);
+}
+
+#[test]
 fn filters_run_before_finally_blocks() {
     let x86 = ") {\n%incoming = call ptr @llvm.frameaddress.p0(i32 1)\n%slot = getelementptr i8, ptr %incoming, i32 -20\n%pointers = load ptr, ptr %slot";
     for (triple, personality, start) in [

@@ -4,6 +4,7 @@ mod dominance;
 mod exceptions;
 mod generated;
 mod memory;
+mod operations;
 mod scalars;
 mod terms;
 mod verdicts;

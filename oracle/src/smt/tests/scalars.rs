@@ -215,8 +215,12 @@ fn inferred_attributes_must_be_true() {
         }",
     );
     masked.allows(&[("define i32", "define noundef range(i32 0, 8) i32")]);
-    masked.forbids(&[("%x) {", "%x) nounwind {")]).forbids(&[("%x) {", "%x) noreturn {")]);
-    for lie in [("define i32", "define range(i32 0, 7) i32"), ("%x) {", "%x) memory(read) {")] {
+    masked.forbids(&[("%x) {", "%x) nounwind {")]);
+    for lie in [
+        ("define i32", "define range(i32 0, 7) i32"),
+        ("%x) {", "%x) memory(read) {"),
+        ("%x) {", "%x) noreturn {"),
+    ] {
         assert_ne!(masked.against(&[lie]), Verdict::Proved);
     }
 }

@@ -4,7 +4,7 @@ use ehfuzz_ir::{AttrFlags, BinaryOp, BlockId, Op, Operand, Type, ValueId};
 
 use super::access::Access;
 use super::state::Lap;
-use super::{Flow, Machine, Scalar, Step, Stuck, Value};
+use super::{Flow, Machine, Step, Stuck, Value};
 use crate::smt::equiv::Unmodelled;
 use crate::smt::term::{FALSE, Side, Term};
 
@@ -59,24 +59,19 @@ impl Machine<'_> {
             }
             Op::Load { ptr, volatile, align } => {
                 let pointer = self.scalar(ptr)?;
-                self.fault_on_zero(pointer, *volatile, ACCESS_FAULT)?;
+                self.fault_on_zero(ptr, *volatile, ACCESS_FAULT)?;
                 self.check_typed(pointer, ty, *align, Access::Read)?;
                 self.load(pointer, ty)?
             }
             Op::Store { value, ptr, volatile, align } => {
                 let (ty, value, pointer) =
                     (self.function().type_of(value), self.value(value)?, self.scalar(ptr)?);
-                self.fault_on_zero(pointer, *volatile, ACCESS_FAULT)?;
+                self.fault_on_zero(ptr, *volatile, ACCESS_FAULT)?;
                 self.check_typed(pointer, &ty, *align, Access::Write)?;
                 return self.store(pointer, &ty, &value).map(|()| None);
             }
             Op::Binary { op: UDiv | SDiv | URem | SRem, rhs, .. } => {
-                let function = self.function();
-                let loaded = rhs
-                    .as_value()
-                    .is_some_and(|it| matches!(function[it].op, Op::Load { volatile: true, .. }));
-                let divisor = self.scalar(rhs)?;
-                self.fault_on_zero(divisor, loaded, DIVIDE_FAULT)?;
+                self.fault_on_zero(rhs, false, DIVIDE_FAULT)?;
                 self.compute(op, ty)?
             }
             _ => self.compute(op, ty)?,
@@ -84,13 +79,25 @@ impl Machine<'_> {
     }
 
     /// A zero divisor or a null address is an exception in an `unwinds to` block, and where an
-    /// optimiser must keep it: if it is `volatile`, in a function that stays a call.
-    fn fault_on_zero(&mut self, operand: Scalar, volatile: bool, code: u32) -> Step {
+    /// optimiser must keep it: in a function that stays a call, if it was loaded as volatile and
+    /// the instruction is `volatile` or its result is needed.
+    fn fault_on_zero(&mut self, operand: &Operand, volatile: bool, code: u32) -> Step {
         let function = self.function();
         let handler = function[self.frame().block].unwinds_to;
-        if handler.is_none() && !(volatile && function.attrs.has(AttrFlags::NOINLINE)) {
+        let anchored = function.attrs.has(AttrFlags::NOINLINE)
+            && operand
+                .as_value()
+                .is_some_and(|it| matches!(function[it].op, Op::Load { volatile: true, .. }))
+            && (volatile
+                || self
+                    .program
+                    .shape(self.frame().function)
+                    .needed
+                    .contains(self.frame().inst(function)));
+        if handler.is_none() && !anchored {
             return Ok(());
         }
+        let operand = self.scalar(operand)?;
         let (zero, unsure) = (operand.is_null(self.t), operand.is_unsure(self.t));
         self.undefined_if(unsure);
         self.fork(zero, |machine| match handler {

@@ -76,14 +76,27 @@ impl Machine<'_> {
         a: Scalar,
         b: Scalar,
     ) -> Scalar {
+        use FloatPredicate as P;
         let t = &mut *self.t;
         let nans = [is_nan(t, a.bits), is_nan(t, b.bits)];
         let (x, y) = (ordinal(t, a.bits), ordinal(t, b.bits));
-        // The predicates are numbered by the relations that they accept, one bit for each.
-        let accepts = |relation: u32| predicate as u32 >> relation & 1 == 1;
-        let relations = [t.eq(x, y), t.binary(Kind::Slt, y, x), t.binary(Kind::Slt, x, y)];
-        let ordered = t.any((0..).zip(relations).filter(|it| accepts(it.0)).map(|it| it.1));
-        let (unordered, then) = (t.any(nans), t.constant(1, accepts(3).into()));
+        let [equal, greater, less] =
+            [t.eq(x, y), t.binary(Kind::Slt, y, x), t.binary(Kind::Slt, x, y)];
+        let ordered = match predicate {
+            P::False | P::Uno => FALSE,
+            P::Oeq | P::Ueq => equal,
+            P::Ogt | P::Ugt => greater,
+            P::Olt | P::Ult => less,
+            P::One | P::Une => t.not(equal),
+            P::Ole | P::Ule => t.not(greater),
+            P::Oge | P::Uge => t.not(less),
+            P::Ord | P::True => TRUE,
+        };
+        let takes_nan = matches!(
+            predicate,
+            P::Uno | P::Ueq | P::Ugt | P::Ult | P::Une | P::Ule | P::Uge | P::True
+        );
+        let (unordered, then) = (t.any(nans), t.constant(1, takes_nan.into()));
         let holds = t.ite(unordered, then, ordered);
         self.mixed(&[a, b], holds, FALSE)
     }

@@ -72,6 +72,8 @@ pub(super) struct Shape {
     pub(super) last_use: SecondaryMap<ValueId, u32>,
     /// The allocas that are dead until their `lifetime.start`.
     pub(super) starts_dead: EntitySet<ValueId>,
+    /// The values that are returned, or stored as volatile.
+    pub(super) needed: EntitySet<ValueId>,
     /// The operands of `llvm.localescape`.
     pub(super) escaped: Vec<Operand>,
     pub(super) funclets: Funclets,
@@ -80,9 +82,9 @@ pub(super) struct Shape {
 impl Shape {
     fn new(module: &Module, function: &Function) -> Shape {
         let cfg = Cfg::new(function);
-        let (rank, loops, last_use, starts_dead, escaped) = Default::default();
+        let (rank, loops, last_use, starts_dead, needed, escaped) = Default::default();
         let funclets = Funclets::new(function, &cfg);
-        let mut shape = Shape { rank, loops, last_use, starts_dead, escaped, funclets };
+        let mut shape = Shape { rank, loops, last_use, starts_dead, needed, escaped, funclets };
         let mut order = Vec::new();
         shape.arrange(&cfg, cfg.reverse_postorder(), &[], &mut order);
         let outermost = |block: &BlockId| shape.loops[*block].first().copied();
@@ -122,6 +124,9 @@ impl Shape {
         op.for_each_use(|value| {
             self.last_use[value] = self.last_use[value].max(if escapes { u32::MAX } else { rank });
         });
+        if let Op::Ret(Some(value)) | Op::Store { value, volatile: true, .. } = op {
+            self.needed.extend(value.as_value());
+        }
         match call {
             Some((Builtin::LocalEscape, args)) => self.escaped.clone_from(args),
             Some((Builtin::LifetimeStart, args)) => {
