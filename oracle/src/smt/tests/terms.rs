@@ -152,7 +152,8 @@ fn z3_converts_doubles_as_evaluation_does() {
         for _ in 0..40 {
             let number = pool.number(64).wrapping_add(pool.number(12));
             let scaled = (number as i64 as f64 / 3.0).to_bits();
-            let input = if op == FloatOp::ToInteger && number % 4 != 0 { scaled } else { number };
+            let input =
+                if op == FloatOp::ToInteger && !number.is_multiple_of(4) { scaled } else { number };
             let t = &mut pool.terms;
             let a = t.variable(64, Hint::Any);
             let result = t.unary(Kind::Float(op), 64, a);

@@ -25,8 +25,8 @@ fn memory_attribute(function: &Function) -> Option<&str> {
 
 /// Whether a `memory(...)` list allows `access` to memory of this kind, or of the default kind.
 fn allows(list: &str, kind: &str, access: Access) -> bool {
-    let entries = list.split(',').map(|entry| entry.split_once(':').unwrap_or(("", entry)));
-    let effect = entries.filter(|entry| ["", kind].contains(&entry.0.trim())).next_back();
+    let mut entries = list.split(',').map(|entry| entry.split_once(':').unwrap_or(("", entry)));
+    let effect = entries.rfind(|entry| ["", kind].contains(&entry.0.trim()));
     effect.is_some_and(|entry| {
         entry.1.contains(if access == Access::Read { "read" } else { "write" })
     })

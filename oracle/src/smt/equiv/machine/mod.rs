@@ -97,6 +97,9 @@ impl From<Unmodelled> for Stuck {
 
 type Step<T = ()> = Result<T, Stuck>;
 
+/// The paths that wait, by their progress and their control.
+type Queue = BTreeMap<(Vec<u32>, Control), Vec<(Guard, Data)>>;
+
 /// What follows a step.
 enum Flow {
     Next,
@@ -115,7 +118,7 @@ pub(super) struct Machine<'a> {
     /// The path from there to `state`.
     guard: Guard,
     state: State,
-    queue: BTreeMap<(Vec<u32>, Control), Vec<(Guard, Data)>>,
+    queue: Queue,
     segment: Segment,
 }
 
