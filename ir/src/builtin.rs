@@ -58,7 +58,8 @@ pub enum Builtin {
     #[strum(serialize = "llvm")] OtherIntrinsic,
 
     #[strum(serialize = "_CxxThrowException")] CxxThrow,
-    #[strum(serialize = "RaiseException")] RaiseException,
+    /// In C for x86, clang writes the decorated name.
+    #[strum(to_string = "RaiseException", serialize = "\u{1}_RaiseException@16")] RaiseException,
     #[strum(to_string = "__std_terminate", serialize = "?terminate@@YAXXZ", serialize = "_ZSt9terminatev")]
     Terminate,
     #[strum(serialize = "__cxa_allocate_exception")] AllocateException,

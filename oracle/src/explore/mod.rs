@@ -8,7 +8,7 @@ mod goals;
 
 use std::collections::VecDeque;
 
-use ehfuzz_ir::{BlockId, FuncId};
+use ehfuzz_ir::{BlockId, FuncId, Type};
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -27,8 +27,7 @@ const RUNS_PER_SCHEDULE: usize = 3;
 const FRESH_EVERY: usize = 4;
 /// How often to aim at one pad in one way.
 const ATTEMPTS: u8 = 3;
-/// Only this many of a run's calls are places to throw, which bounds the work for a long run.
-const MAX_SITES: usize = 256;
+
 /// Scheduled SEH codes are this one and the next few.
 const FIRST_CODE: u32 = 0xe000_0000;
 const CODES: u32 = 8;
@@ -86,8 +85,10 @@ struct Explorer<'a, 'm> {
     entry: &'a str,
     rng: ChaCha8Rng,
     found: Exploration,
-    /// For each trial, its calls after its last throw.
-    sites: Vec<Vec<Site>>,
+    /// Each trial's calls after its last throw, with the trial's index.
+    sites: Vec<(usize, Site)>,
+    /// Those of them that a handler made.
+    handler_sites: Vec<(usize, Site)>,
     tried: FxHashSet<Schedule>,
     unreached: FxHashSet<Pad>,
     blocks: FxHashSet<(FuncId, BlockId)>,
@@ -102,12 +103,14 @@ impl Interpreter<'_> {
         let id = self.module.function_named(entry);
         let params = id.map_or(&[][..], |id| &self.module.functions[id].signature.params);
         let unreached = id.map(|id| goals::reachable_pads(self.module, id)).unwrap_or_default();
+        let has_results = self.interface().events.iter().any(|it| it.signature.ret != Type::Void);
         let mut explorer = Explorer {
             interpreter: self,
             entry,
             rng: ChaCha8Rng::seed_from_u64(seed),
             found: Exploration { reachable_pads: unreached.len(), ..Exploration::default() },
             sites: Vec::new(),
+            handler_sites: Vec::new(),
             tried: FxHashSet::default(),
             unreached,
             blocks: FxHashSet::default(),
@@ -132,7 +135,8 @@ impl Interpreter<'_> {
                     _ => Schedule::varied(ty, rng.random()),
                 });
                 let args = args.collect();
-                let seed = if run == 0 { 0 } else { rng.random_range(1..=u16::MAX.into()) };
+                let varies = run != 0 && has_results;
+                let seed = if varies { rng.random_range(1..=u16::MAX.into()) } else { 0 };
                 Schedule { args, seed, ..Schedule::default() }
             });
             explorer.run(schedule, enough);
@@ -154,7 +158,7 @@ impl Explorer<'_, '_> {
         if !self.tried.insert(schedule.clone()) {
             return;
         }
-        let (run, mut sites) = self.interpreter.run_with_sites(self.entry, &schedule);
+        let (run, sites) = self.interpreter.run_with_sites(self.entry, &schedule);
         let trace = match run.result {
             Ok(trace) => trace,
             Err(stop) => {
@@ -171,11 +175,13 @@ impl Explorer<'_, '_> {
             return;
         }
         self.unreached.retain(|pad| !self.blocks.contains(pad));
-        let last_throw = schedule.throws.keys().next_back();
-        sites.retain(|site| Some(&site.call) > last_throw);
-        sites.truncate(MAX_SITES);
+
         self.take_aim(&sites);
-        self.sites.push(sites);
+        let (trial, raises) = (self.found.trials.len(), self.interpreter.interface().raises);
+        for site in sites.into_iter().filter(|site| site.may_throw || raises) {
+            self.handler_sites.extend(site.in_handler.then(|| (trial, site.clone())));
+            self.sites.push((trial, site));
+        }
         self.found.trials.push(Trial {
             schedule,
             trace,
@@ -212,20 +218,15 @@ impl Explorer<'_, '_> {
     /// Any throw on top of any trial; inside a handler half of the time, if a call is.
     fn random(&mut self) -> Option<Schedule> {
         let interface = self.interpreter.interface();
-        let mut sites: Vec<_> = (self.sites.iter().enumerate())
-            .flat_map(|(trial, sites)| sites.iter().map(move |site| (trial, site)))
-            .filter(|(_, site)| site.may_throw || interface.raises)
-            .collect();
-        if self.rng.random() && sites.iter().any(|(_, site)| site.in_handler) {
-            sites.retain(|(_, site)| site.in_handler);
-        }
-        let &(trial, site) = sites.choose(&mut self.rng)?;
+        let in_handler = self.rng.random() && !self.handler_sites.is_empty();
+        let sites = if in_handler { &self.handler_sites } else { &self.sites };
+        let (trial, site) = sites.choose(&mut self.rng)?;
         let mut choices: Vec<Means> =
             self.interpreter.goals(site).iter().map(|goal| goal.1).collect();
         choices.extend(site.may_throw.then_some(Means::Cxx(None)));
         choices.extend(interface.raises.then_some(Means::Seh));
         let means = *choices.choose(&mut self.rng)?;
-        self.with_throw(trial, site.call, means)
+        self.with_throw(*trial, site.call, means)
     }
 
     fn with_throw(&mut self, trial: usize, call: u32, means: Means) -> Option<Schedule> {

@@ -1,6 +1,6 @@
 //! Operations on scalars, with LLVM's rules for poison.
 
-use ehfuzz_ir::{BinaryOp, Builtin, CastOp, FloatPredicate, IntPredicate, OpFlags};
+use ehfuzz_ir::{BinaryOp, Builtin, CastOp, OpFlags};
 
 use super::value::{Taint, Val};
 use super::{Cause, Undefined, Unspecified};
@@ -87,17 +87,24 @@ fn partly_known(op: BinaryOp, width: u32, a: Val, b: Val, spoiled: Val) -> Val {
     let either = a.unknown | b.unknown;
     let by = Some(b.bits).filter(|&by| b.is_known() && by < width.into());
     let (bits, unknown, object) = match (op, by) {
-        _ if spoiled.taint == Taint::Poison => return spoiled,
+        _ if spoiled.taint.is_poison() => return spoiled,
         (BinaryOp::Sub, _) if a.object.is_some() && a.object == b.object => {
             return Val::known(a.bits.wrapping_sub(b.bits));
         }
         // A carry spoils every bit above the lowest unknown one. The difference of two objects'
         // addresses keeps the first, which is how image-relative tables point.
         (BinaryOp::Sub, _) => {
-            (a.bits.wrapping_sub(b.bits), either | either.wrapping_neg(), a.object)
+            let object = a.object.filter(|_| b.is_known() || b.object.is_some());
+            (a.bits.wrapping_sub(b.bits), either | either.wrapping_neg(), object)
         }
         (BinaryOp::Add, _) => {
-            (a.bits.wrapping_add(b.bits), either | either.wrapping_neg(), a.object.xor(b.object))
+            let object = a.object.or(b.object).filter(|_| a.is_known() || b.is_known());
+            (a.bits.wrapping_add(b.bits), either | either.wrapping_neg(), object)
+        }
+        (BinaryOp::Mul, _) if a.is_null() || b.is_null() => return Val::known(0),
+        (BinaryOp::Mul, _) => (a.bits.wrapping_mul(b.bits), either | either.wrapping_neg(), None),
+        (BinaryOp::URem, _) if b.bits.is_power_of_two() => {
+            (a.bits % b.bits, a.unknown % b.bits, None)
         }
         (BinaryOp::And, _) => {
             (a.bits & b.bits, either & (a.bits | a.unknown) & (b.bits | b.unknown), None)
@@ -108,49 +115,13 @@ fn partly_known(op: BinaryOp, width: u32, a: Val, b: Val, spoiled: Val) -> Val {
         (BinaryOp::Xor, _) => (a.bits ^ b.bits, either, None),
         (BinaryOp::Shl, Some(by)) => (a.bits << by, a.unknown << by, None),
         (BinaryOp::LShr, Some(by)) => (a.bits >> by, a.unknown >> by, None),
+        (BinaryOp::AShr, Some(by)) => {
+            let shifted = |bits| (signed(bits, width) >> by) as u64;
+            (shifted(a.bits), shifted(a.unknown), None)
+        }
         _ => return spoiled,
     };
     Val { bits, unknown, object, taint: spoiled.taint }
-}
-
-pub(super) fn compare(predicate: IntPredicate, flags: OpFlags, width: u32, a: Val, b: Val) -> Val {
-    use IntPredicate::*;
-    let poisoned = a.taint == Taint::Poison || b.taint == Taint::Poison;
-    if a.object.is_none() || a.object != b.object || poisoned {
-        if let Some(spoiled) = Val::spoiled(&[a, b]) {
-            return spoiled.fit(1);
-        }
-        if a.object != b.object {
-            let equality =
-                matches!(predicate, Eq | Ne).then(|| Val::known((predicate == Ne).into()));
-            return equality.unwrap_or(Val::tainted(Taint::Arbitrary).fit(1));
-        }
-    }
-    let (x, y) = (signed(a.bits, width), signed(b.bits, width));
-    let order =
-        if matches!(predicate, Sgt | Sge | Slt | Sle) { x.cmp(&y) } else { a.bits.cmp(&b.bits) };
-    let holds = match predicate {
-        Eq => order.is_eq(),
-        Ne => order.is_ne(),
-        Ugt | Sgt => order.is_gt(),
-        Uge | Sge => order.is_ge(),
-        Ult | Slt => order.is_lt(),
-        Ule | Sle => order.is_le(),
-    };
-    poison_if(flags.contains(OpFlags::SAMESIGN) && (x < 0) != (y < 0), holds.into()).fit(1)
-}
-
-pub(super) fn compare_doubles(predicate: FloatPredicate, a: Val, b: Val) -> Val {
-    use std::cmp::Ordering::{Equal, Greater, Less};
-
-    use FloatPredicate::*;
-    let holds = match f64::from_bits(a.bits).partial_cmp(&f64::from_bits(b.bits)) {
-        Some(Less) => matches!(predicate, Olt | Ole | One | Ord | Ult | Ule | Une | True),
-        Some(Equal) => matches!(predicate, Oeq | Oge | Ole | Ord | Ueq | Uge | Ule | True),
-        Some(Greater) => matches!(predicate, Ogt | Oge | One | Ord | Ugt | Uge | Une | True),
-        None => matches!(predicate, Ueq | Ugt | Uge | Ult | Ule | Une | Uno | True),
-    };
-    Val::spoiled(&[a, b]).unwrap_or(Val::known(holds.into())).fit(1)
 }
 
 /// Any cast but those to and from a pointer, and `bitcast`.
@@ -159,7 +130,8 @@ pub(super) fn cast(op: CastOp, flags: OpFlags, from: u32, to: u32, value: Val) -
     let negative = flags.contains(OpFlags::NNEG) && extended < 0;
     let whole = f64::from_bits(bits).trunc();
     let result = match (op, Val::spoiled(&[value])) {
-        (CastOp::Trunc | CastOp::ZExt, Some(_)) => value,
+        (CastOp::Trunc, Some(spoiled)) => Val { taint: spoiled.taint, ..value },
+        (CastOp::ZExt, Some(_)) => value,
         (CastOp::SExt, Some(_)) => {
             Val { bits: extended as u64, unknown: signed(value.unknown, from) as u64, ..value }
         }

@@ -2,9 +2,10 @@
 
 use ehfuzz_ir::{Builtin, Call, Function, Type};
 
-use super::exception::{CXX_CODE, terminate};
+use super::exception::{CXX_CODE, NONCONTINUABLE, terminate};
 use super::machine::{Exit, Machine};
-use super::memory::{Byte, Identity};
+use super::memory::Identity;
+use super::pages::Byte;
 use super::rtti::{self, ThrownType};
 use super::search::type_id;
 use super::value::Val;
@@ -13,7 +14,6 @@ use crate::Outcome;
 
 /// The alignment of what `__cxa_allocate_exception` returns.
 const EXCEPTION_ALIGN: u64 = 16;
-const NONCONTINUABLE: u64 = 1;
 
 impl Machine<'_, '_> {
     /// A call to a declared function that is not an event.
@@ -60,7 +60,7 @@ impl Machine<'_, '_> {
             (RecoverFp, &[_, value]) | (ExceptionCode, &[value]) => return Ok(value),
             (TypeIdFor, &[ty]) => {
                 let ty = (!ty.is_null()).then(|| rtti::descriptor(&self.data, ty)).transpose()?;
-                return Ok(Val::known(type_id(ty) as u64));
+                return Ok(Val::selector(type_id(ty)));
             }
             (Assume, [holds]) if holds.observe()? == 0 => {
                 return Err(Undefined::FalseAssumption.into());
@@ -116,9 +116,7 @@ impl Machine<'_, '_> {
         let distance = to.bits.abs_diff(from.bits);
         match builtin {
             _ if size == 0 => Ok(()),
-            Builtin::Memset => {
-                self.data.memory.bytes_mut(to, size, 1).map(|it| it.fill(Byte::of(from, 0)))
-            }
+            Builtin::Memset => self.data.memory.fill(to, size, Byte::of(from, 0)),
             Builtin::Memcpy if to.object == from.object && (1..size).contains(&distance) => {
                 Err(Undefined::OverlappingCopy.into())
             }

@@ -6,7 +6,8 @@ use ehfuzz_ir::{
     CastOp, Constant, DataLayout, FuncId, GlobalId, GlobalKind, Module, Op, OpFlags, Operand, Type,
 };
 
-use super::memory::{Byte, Identity, Memory};
+use super::memory::{Identity, Memory};
+use super::pages::Byte;
 use super::value::{ObjectId, Taint, Val};
 use super::{Cause, Unspecified, Unsupported, arithmetic};
 use crate::bits::{cut, signed};
@@ -37,13 +38,13 @@ impl<'m> Data<'m> {
         }
         for (id, global) in module.globals.iter().filter(|(_, it)| it.kind != GlobalKind::Alias) {
             let (object, start) = (ObjectId::new(id.index()), Data::global(id));
-            let size = data.memory.objects[object].bytes.len() as u64;
-            data.memory.bytes_mut(start, size, 1)?.fill(Byte::known(0));
+            let size = data.memory.objects[object].size;
+            data.memory.fill(start, size, Byte::known(0))?;
             if let Some(init) = &global.init
                 && data.initialise(start, init).is_err()
             {
                 let unmodelled = Byte::of(Val::tainted(Taint::Arbitrary), 0);
-                data.memory.bytes_mut(start, size, 1)?.fill(unmodelled);
+                data.memory.fill(start, size, unmodelled)?;
             }
             data.memory.objects[object].read_only = global.kind == GlobalKind::Constant;
         }
@@ -74,6 +75,13 @@ impl<'m> Data<'m> {
 
     pub(super) fn constant(&mut self, operand: &Operand) -> Result<Val, Cause> {
         let aggregate = |ty: &Type| matches!(ty, Type::Array(_) | Type::Struct(_));
+        if let Operand::Const(constant) = operand
+            && let Constant::Expr(ty, op) = &**constant
+        {
+            return self.compute(op, ty, &mut |data, operand| {
+                Ok((data.constant(operand)?, operand.constant_type().unwrap_or(Type::Void)))
+            });
+        }
         Ok(match operand {
             Operand::Int { value: bits, .. } | Operand::Double(bits) => Val::known(*bits),
             Operand::Null | Operand::NoToken => Val::default(),
@@ -88,12 +96,6 @@ impl<'m> Data<'m> {
             Operand::Undef(ty) if !aggregate(ty) => Val::tainted(Taint::Undef).fit(self.width(ty)?),
             Operand::Poison(ty) if !aggregate(ty) => {
                 Val::tainted(Taint::Poison).fit(self.width(ty)?)
-            }
-            Operand::Const(constant) if let Constant::Expr(ty, op) = &**constant => {
-                let mut operand = |data: &mut Self, operand: &Operand| {
-                    Ok((data.constant(operand)?, operand.constant_type().unwrap_or(Type::Void)))
-                };
-                self.compute(op, ty, &mut operand)?
             }
             _ => {
                 let ty = operand.constant_type().filter(aggregate).ok_or(Unsupported::Constant)?;
@@ -118,9 +120,8 @@ impl<'m> Data<'m> {
                 match &**constant {
                     Constant::Zero(_) => Byte::known(0),
                     Constant::Bytes(bytes) => {
-                        let to = self.memory.bytes_mut(at, bytes.len() as u64, 1)?;
-                        to.iter_mut().zip(bytes).for_each(|(to, &byte)| *to = Byte::known(byte));
-                        return Ok(());
+                        let byte = |index| Byte::known(bytes[index]);
+                        return self.memory.fill_with(at, bytes.len() as u64, 1, byte);
                     }
                     Constant::Aggregate(_, members) => {
                         return (0..).zip(members).try_for_each(|(index, member)| {
@@ -135,8 +136,7 @@ impl<'m> Data<'m> {
                 return self.store(at, &ty, 1, value);
             }
         };
-        self.memory.bytes_mut(at, self.size(&ty)?, 1)?.fill(fill);
-        Ok(())
+        self.memory.fill(at, self.size(&ty)?, fill)
     }
 
     /// The offset and the type of a field or an element.
@@ -232,9 +232,8 @@ impl<'m> Data<'m> {
         let result = self.wrap(base.offset(offset));
         let object = base.object.map(|object| &self.memory.objects[object]);
         // A freed object has lost its size, and a declared one never had the true one.
-        let bounded =
-            object.filter(|it| it.live && !it.bytes.is_empty() && !self.is_declared(it.identity));
-        let outside = bounded.is_some_and(|it| result.bits > it.bytes.len() as u64)
+        let bounded = object.filter(|it| it.live && it.size != 0 && !self.is_declared(it.identity));
+        let outside = bounded.is_some_and(|it| result.bits > it.size)
             || base.is_null() && cut(offset, self.layout.pointer_bytes * 8) != 0;
         if flags.contains(OpFlags::INBOUNDS) && outside {
             Val::tainted(Taint::Poison)

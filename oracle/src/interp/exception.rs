@@ -14,6 +14,11 @@ use crate::Outcome;
 /// The code with which a C++ exception reaches an SEH filter.
 pub(super) const CXX_CODE: u32 = 0xe06d_7363;
 
+/// What is raised when a filter resumes an exception that is not continuable.
+const NONCONTINUABLE_EXCEPTION: u32 = 0xc000_0025;
+/// The flag of `RaiseException`, and of an exception record, that forbids resuming.
+pub(super) const NONCONTINUABLE: u64 = 1;
+
 /// An exception of one run.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct ExceptionId(u32);
@@ -98,7 +103,12 @@ impl Machine<'_, '_> {
     /// Raises a structured exception, and comes back if a filter resumes it.
     pub(super) fn raise(&mut self, code: u32, continuable: bool) -> Result<(), Exit> {
         self.note(Behaviour::Raise);
-        self.start(code, continuable, None)
+        self.start(code, continuable, None)?;
+        if !continuable {
+            self.start(NONCONTINUABLE_EXCEPTION, false, None)?;
+            return Err(Unspecified::BadResume.into());
+        }
+        Ok(())
     }
 
     pub(super) fn raise_fault(&mut self, code: u32) -> Result<(), Exit> {
@@ -139,11 +149,11 @@ impl Machine<'_, '_> {
         let (destructor, object, on_heap) = (ty.destructor, *object, ty.on_heap);
         if !destructor.is_null() {
             self.note(Behaviour::ExceptionDestructor);
-            self.enter(self.callee(destructor)?, &[object], Caller::Callback)?;
+            let caller = if on_heap { Caller::EndCatch } else { Caller::Callback };
+            self.enter(self.callee(destructor)?, &[object], caller)?;
         }
-        if let Some(object) = object.object.filter(|_| on_heap) {
-            self.data.memory.objects[object].pinned = false;
-            self.data.memory.free(object);
+        if let Some(object) = object.object {
+            self.data.memory.unpin(object, on_heap);
         }
         Ok(())
     }

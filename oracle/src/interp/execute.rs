@@ -6,9 +6,8 @@ use ehfuzz_ir::{AttrFlags, BlockId, Function, Inst, Op, Operand, Type, ValueId};
 use super::machine::{Args, Exit, Machine};
 use super::memory::Identity;
 use super::value::{Taint, Val};
-use super::{Behaviour, Cause, Limit, Undefined, Unspecified, Unsupported, arithmetic};
+use super::{Behaviour, Cause, Undefined, Unspecified, Unsupported, arithmetic, comparison};
 
-const MAX_STEPS: u32 = 1_000_000;
 const DIVIDE_BY_ZERO: u32 = 0xc000_0094;
 const ACCESS_VIOLATION: u32 = 0xc000_0005;
 
@@ -35,17 +34,14 @@ impl<'m> Machine<'_, 'm> {
     /// Takes an edge from the current block.
     pub(super) fn jump(&mut self, to: BlockId) -> Result<(), Cause> {
         let (function, from) = (self.frame().function, self.frame().block);
-        let phis = function.phis(to);
-        let incoming = phis.iter().map(|&phi| {
-            let Op::Phi(entries) = &function[phi].op else {
-                return Err(Undefined::Malformed.into());
-            };
-            self.operand(
-                &entries.iter().find(|entry| entry.1 == from).ok_or(Undefined::Malformed)?.0,
-            )
-        });
-        for (phi, value) in phis.iter().zip(incoming.collect::<Result<Args, Cause>>()?) {
-            self.set(*phi, value);
+        let (insts, mut incoming) = (&function[to].insts, Args::new());
+        for &inst in insts {
+            let Op::Phi(entries) = &function[inst].op else { break };
+            let entry = entries.iter().find(|entry| entry.1 == from).ok_or(Undefined::Malformed)?;
+            incoming.push(self.operand(&entry.0)?);
+        }
+        for (&phi, &value) in insts.iter().zip(&incoming) {
+            self.set(phi, value);
         }
         self.frame_mut().block = to;
         self.mark_entered();
@@ -53,9 +49,10 @@ impl<'m> Machine<'_, 'm> {
     }
 
     fn mark_entered(&mut self) {
-        let place = (self.frame().id, self.frame().block);
-        if self.entered.insert(place) {
-            self.blocks.push(place);
+        let (id, block) = (self.frame().id, self.frame().block);
+        let entered = &mut self.entered[self.program.facts[id].first_block + block.index()];
+        if !std::mem::replace(entered, true) {
+            self.blocks.push((id, block));
         }
     }
 
@@ -67,10 +64,7 @@ impl<'m> Machine<'_, 'm> {
                 continue;
             }
             self.frame_mut().inst = id;
-            self.steps += 1;
-            if self.steps > MAX_STEPS {
-                return Err(Limit::Steps.into());
-            }
+            self.data.memory.step()?;
             let value = match &inst.op {
                 Op::Call(call) => self.call(call, &inst.ty)?,
                 Op::Invoke { call, normal, .. } => {
@@ -120,31 +114,32 @@ impl<'m> Machine<'_, 'm> {
     fn evaluate(&mut self, id: ValueId, Inst { op, ty, .. }: &'m Inst) -> Result<Val, Cause> {
         let function = self.frame().function;
         match op {
+            Op::Binary { op, flags, lhs, rhs } => {
+                let (lhs, rhs) = (self.operand(lhs)?, self.operand(rhs)?);
+                arithmetic::binary(*op, *flags, self.data.width(ty)?, lhs, rhs)
+            }
             Op::FNeg(value) => {
                 let value = self.operand(value)?;
                 Ok(Val { bits: (-f64::from_bits(value.bits)).to_bits(), ..value })
             }
             Op::ICmp { predicate, flags, lhs, rhs } => {
                 let width = self.data.width(&function.type_of(lhs))?;
-                Ok(arithmetic::compare(
-                    *predicate,
-                    *flags,
-                    width,
-                    self.operand(lhs)?,
-                    self.operand(rhs)?,
-                ))
+                let operands = [self.operand(lhs)?, self.operand(rhs)?];
+                Ok(comparison::compare(&self.data.memory, *predicate, *flags, width, operands))
             }
             Op::FCmp { predicate, lhs, rhs } => {
                 self.data.width(&function.type_of(lhs))?;
-                Ok(arithmetic::compare_doubles(*predicate, self.operand(lhs)?, self.operand(rhs)?))
+                Ok(comparison::compare_doubles(*predicate, self.operand(lhs)?, self.operand(rhs)?))
             }
             Op::Select { condition, if_true, if_false } => {
                 let (condition, a, b) =
                     (self.operand(condition)?, self.operand(if_true)?, self.operand(if_false)?);
                 match Val::spoiled(&[condition]) {
                     None => Ok(if condition.bits != 0 { a } else { b }),
-                    Some(spoiled) if a == b && spoiled.taint != Taint::Poison => Ok(a),
-                    Some(spoiled) => Ok(spoiled.fit(self.data.width(ty)?)),
+                    Some(spoiled) if a == b && !spoiled.taint.is_poison() => Ok(a),
+                    Some(spoiled) => Ok(Val::spoiled(&[spoiled, a, b])
+                        .unwrap_or(spoiled)
+                        .fit(self.data.width(ty)?)),
                 }
             }
             Op::Freeze(value) => {
@@ -152,9 +147,14 @@ impl<'m> Machine<'_, 'm> {
                 Ok(Val { taint: value.taint.min(Taint::Arbitrary), ..value })
             }
             Op::Alloca { ty, count, align } => self.alloca(id, ty, count.as_ref(), *align),
-            Op::Load { ptr, align, .. } => {
+            Op::Load { ptr, align, volatile } => {
                 let pointer = self.operand(ptr)?;
-                self.data.load(pointer, ty, (*align).into())
+                match (self.data.load(pointer, ty, (*align).into()), self.data.width(ty)) {
+                    (Err(Cause::Undefined(Undefined::DeadObject)), Ok(width)) if !volatile => {
+                        Ok(Val::tainted(Taint::Dead).fit(width))
+                    }
+                    (loaded, _) => loaded,
+                }
             }
             Op::Store { value, ptr, align, .. } => {
                 let (pointer, stored) = (self.operand(ptr)?, self.operand(value)?);

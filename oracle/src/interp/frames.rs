@@ -2,17 +2,17 @@
 
 use ehfuzz_ir::FuncId;
 
-use super::exception::ExceptionId;
+use super::exception::{ExceptionId, NONCONTINUABLE};
 use super::machine::{Caller, Exit, Machine};
 use super::memory::Identity;
+use super::pages::Byte;
 use super::value::{Taint, Val};
 use super::{Cause, Undefined};
 
 /// On x86 a filter finds the exception pointers this far below the frame address that it is given.
 const POINTERS_BELOW_FRAME: u64 = 20;
-/// The code and the flags. A filter that reads the rest of the record reads nothing defined.
+/// Only the code and the flags are modelled; the rest of the record is arbitrary.
 const RECORD_BYTES: u64 = 80;
-const NONCONTINUABLE: u64 = 1;
 
 impl Machine<'_, '_> {
     /// A pointer that stands for the frame at `depth`.
@@ -59,6 +59,7 @@ impl Machine<'_, '_> {
         // Whether an exception is nested shows in the other flags.
         let flags =
             Val { bits: flags, unknown: !NONCONTINUABLE, object: None, taint: Taint::Arbitrary };
+        memory.fill(record, RECORD_BYTES, Byte::of(Val::tainted(Taint::Arbitrary), 0))?;
         memory.write(record, 4, 1, Val::known(exception.code.into()))?;
         memory.write(record.offset(4), 4, 1, flags)?;
         let pointers = Val::pointer(memory.allocate(Identity::Plain, 2 * word, word)?, 0);

@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use ehfuzz_ir::{AttrFlags, BlockId, Call, FuncId, Function, Operand, Type, ValueId};
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::data::Data;
@@ -42,8 +42,10 @@ pub(super) enum Caller {
     Program,
     /// The search, to ask the frame at this depth about an exception.
     Filter(usize),
-    /// The C++ runtime, to copy or destroy an exception object.
+    /// Microsoft's C++ runtime, to copy or destroy an exception object. Nothing may leave it.
     Callback,
+    /// `__cxa_end_catch` of the GNU runtime, to destroy an exception object. It lets exceptions pass.
+    EndCatch,
 }
 
 pub(super) struct Frame<'m> {
@@ -79,13 +81,16 @@ pub(super) struct Machine<'a, 'm> {
     pub recorder: Recorder<'a>,
     pub frames: Vec<Frame<'m>>,
     pub exceptions: PrimaryMap<ExceptionId, Exception>,
-    pub steps: u32,
-    /// The pointers that the world has seen. Each one's position is its address there.
-    pub shown: Vec<Val>,
+
+    /// The pointers that the world has seen. Each gets the next number as its address.
+    pub shown: FxHashMap<Val, u64>,
     pub blocks: Vec<(FuncId, BlockId)>,
-    pub entered: FxHashSet<(FuncId, BlockId)>,
+    /// Whether each block of the module is among the `blocks`.
+    pub entered: Vec<bool>,
     pub behaviours: Behaviours,
     pub sites: Vec<Site>,
+    /// The first call that may become one of the `sites`.
+    pub first_site: u32,
 }
 
 impl<'m> Machine<'_, 'm> {
@@ -104,6 +109,7 @@ impl<'m> Machine<'_, 'm> {
     pub(super) fn operand(&mut self, operand: &Operand) -> Result<Val, Cause> {
         match operand {
             Operand::Value(value) => Ok(self.frame().values[value.index()]),
+            Operand::Int { value, .. } => Ok(Val::known(*value)),
             constant => self.data.constant(constant),
         }
     }
@@ -131,21 +137,26 @@ impl<'m> Machine<'_, 'm> {
         if call.arg_attrs.iter().any(|attrs| attrs.other.iter().any(in_memory)) {
             return Err(Unsupported::Argument.into());
         }
-        let args = call.args.iter().map(|arg| self.operand(arg)).collect::<Result<Args, _>>()?;
+        let mut args = Args::new();
+        for arg in &call.args {
+            args.push(self.operand(arg)?);
+        }
         for (arg, attrs) in args.iter().zip(&call.arg_attrs) {
             require_defined(*arg, attrs.flags)?;
         }
-        let callee = self.operand(&call.callee)?;
-        let id = self.callee(callee)?;
+        let id = match &call.callee {
+            Operand::Function(id) => *id,
+            pointer => self.operand(pointer).and_then(|pointer| self.callee(pointer))?,
+        };
         let (function, caller) = (&self.data.module.functions[id], self.frame().function);
         let signature = &function.signature;
         let result = if function.is_declaration() && self.program.facts[id].event.is_none() {
             self.builtin(function, call, ty, &args)
         } else {
-            let types = call.args.iter().map(|arg| caller.type_of(arg));
-            let fits = types.take(signature.params.len()).eq(signature.params.iter().cloned())
-                && (signature.variadic || args.len() == signature.params.len())
-                && (&signature.ret, &signature.conv) == (ty, &call.conv);
+            let fits =
+                call.args.iter().zip(&signature.params).all(|(arg, ty)| caller.type_of(arg) == *ty)
+                    && (signature.variadic || args.len() == signature.params.len())
+                    && (&signature.ret, &signature.conv) == (ty, &call.conv);
             if !fits {
                 return Err(Undefined::BadCall.into());
             }
@@ -184,6 +195,7 @@ impl<'m> Machine<'_, 'm> {
         if self.frames.len() == MAX_DEPTH {
             return Err(Limit::Depth.into());
         }
+        self.data.memory.charge(function.values.len() as u64);
         let mut values = vec![Val::default(); function.values.len()];
         for (at, (param, arg)) in function.params.iter().zip(args).enumerate() {
             values[param.index()] = *arg;

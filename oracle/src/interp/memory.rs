@@ -1,44 +1,17 @@
 //! Memory: separate objects of bytes, each with its bounds and its lifetime.
 
-use std::sync::Arc;
-
 use cranelift_entity::PrimaryMap;
 use ehfuzz_ir::{FuncId, GlobalId};
 
 use super::exception::ExceptionId;
+use super::pages::{Byte, Pages};
 use super::value::{ObjectId, Taint, Val};
 use super::{Cause, Limit, Undefined};
 
 const MAX_LIVE_BYTES: u64 = 4 << 20;
-
-/// An eighth of a [`Val`].
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Byte {
-    bits: u8,
-    unknown: u8,
-    taint: Taint,
-    object: Option<ObjectId>,
-}
-
-impl Byte {
-    pub(super) const UNDEF: Byte =
-        Byte { bits: 0, unknown: u8::MAX, taint: Taint::Undef, object: None };
-
-    /// The byte of `value` that lies `at` bytes from its low end.
-    pub(super) fn of(value: Val, at: usize) -> Byte {
-        let [bits, unknown] = [value.bits, value.unknown].map(|word| (word >> (8 * at)) as u8);
-        Byte { bits, unknown, taint: value.taint, object: value.object }
-    }
-
-    pub(super) fn known(bits: u8) -> Byte {
-        Byte { bits, ..Byte::default() }
-    }
-
-    /// Its bits, if the program determines them.
-    pub(super) fn observed(self) -> Option<u8> {
-        (self.unknown == 0 && self.object.is_none()).then_some(self.bits)
-    }
-}
+const MAX_STEPS: u64 = 1_000_000;
+/// Filling this many bytes counts as a step, so that the step limit bounds the time.
+const BYTES_PER_STEP: u64 = 64;
 
 /// What an object stands for, besides holding bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,27 +27,43 @@ pub(super) enum Identity {
     Header(ExceptionId),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Object {
     pub identity: Identity,
     pub align: u64,
-    /// Shared with the module's initial state until it is written.
-    pub bytes: Arc<Vec<Byte>>,
+    /// 0 once it is freed.
+    pub size: u64,
+    /// The position of its bytes in the pages.
+    start: usize,
     pub live: bool,
     pub read_only: bool,
     /// A thrown object outlives the frame that holds it.
     pub pinned: bool,
+    /// Whether it was freed while it was pinned.
+    orphaned: bool,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Memory {
     pub objects: PrimaryMap<ObjectId, Object>,
     live_bytes: u64,
-    empty: Arc<Vec<Byte>>,
+    steps: u64,
+    pages: Pages,
 }
 
 impl Memory {
-    /// A pointer to new bytes that are not initialised.
+    /// Counts one instruction.
+    pub(super) fn step(&mut self) -> Result<(), Cause> {
+        self.steps += 1;
+        if self.steps > MAX_STEPS { Err(Limit::Steps.into()) } else { Ok(()) }
+    }
+
+    /// Counts the work of filling `bytes` bytes.
+    pub(super) fn charge(&mut self, bytes: u64) {
+        self.steps += bytes / BYTES_PER_STEP;
+    }
+
+    /// An object of new bytes that are not initialised.
     pub(super) fn allocate(
         &mut self,
         identity: Identity,
@@ -85,39 +74,52 @@ impl Memory {
         if self.live_bytes > MAX_LIVE_BYTES {
             return Err(Limit::Memory.into());
         }
-        let bytes =
-            if size == 0 { self.empty.clone() } else { vec![Byte::UNDEF; size as usize].into() };
+        self.charge(size);
+        let start = self.pages.reserve(size as usize);
         Ok(self.objects.push(Object {
             identity,
             align,
-            bytes,
+            size,
+            start,
             live: true,
             read_only: false,
             pinned: false,
+            orphaned: false,
         }))
     }
 
     /// A pointer to a new copy of `bytes`.
     pub(super) fn buffer(&mut self, bytes: &[u8], align: u64) -> Result<Val, Cause> {
         let object = self.allocate(Identity::Plain, bytes.len() as u64, align)?;
-        self.objects[object].bytes = Arc::new(bytes.iter().copied().map(Byte::known).collect());
-        Ok(Val::pointer(object, 0))
+        let pointer = Val::pointer(object, 0);
+        self.fill_with(pointer, bytes.len() as u64, 1, |at| Byte::known(bytes[at]))
+            .map(|()| pointer)
     }
 
     pub(super) fn free(&mut self, object: ObjectId) {
         let object = &mut self.objects[object];
+        object.orphaned = object.pinned;
         if !object.pinned {
-            self.live_bytes -= object.bytes.len() as u64;
-            object.bytes = self.empty.clone();
+            self.pages.forget(object.start, object.size as usize);
+            self.live_bytes -= std::mem::take(&mut object.size);
             object.live = false;
+        }
+    }
+
+    /// Lets a thrown object go: at once if the runtime owns it or its frame has ended.
+    pub(super) fn unpin(&mut self, object: ObjectId, on_heap: bool) {
+        self.objects[object].pinned = false;
+        if on_heap || self.objects[object].orphaned {
+            self.free(object);
         }
     }
 
     /// Starts or ends a lifetime. Either way the contents are lost.
     pub(super) fn set_live(&mut self, object: ObjectId, live: bool) {
+        self.charge(self.objects[object].size);
         let object = &mut self.objects[object];
         if !object.pinned {
-            Arc::make_mut(&mut object.bytes).fill(Byte::UNDEF);
+            self.pages.forget(object.start, object.size as usize);
             object.live = live;
         }
     }
@@ -126,13 +128,18 @@ impl Memory {
         Some(self.objects[pointer.object?].identity)
     }
 
-    /// The object and the range of an access, if it is allowed.
-    fn locate(
-        &self,
-        pointer: Val,
-        size: u64,
-        align: u64,
-    ) -> Result<(ObjectId, std::ops::Range<usize>), Cause> {
+    /// Whether pointers into different objects must differ. Dead objects share their place with
+    /// others, and one object may start where another ends.
+    pub(super) fn are_apart(&self, a: Val, b: Val) -> bool {
+        let is_inside = |pointer: Val| {
+            let object = pointer.object.map(|id| &self.objects[id]);
+            object.is_some_and(|it| it.live && pointer.bits < it.size.max(1))
+        };
+        a.is_null() || b.is_null() || is_inside(a) && is_inside(b)
+    }
+
+    /// The object and the position of an access, if it is allowed.
+    fn locate(&self, pointer: Val, size: u64, align: u64) -> Result<(&Object, usize), Cause> {
         let start = pointer.observe()?;
         let Some(id) = pointer.object else {
             return Err(
@@ -142,41 +149,45 @@ impl Memory {
         let object = &self.objects[id];
         if !object.live {
             Err(Undefined::DeadObject.into())
-        } else if start.checked_add(size).is_none_or(|end| end > object.bytes.len() as u64) {
+        } else if start.checked_add(size).is_none_or(|end| end > object.size) {
             Err(Undefined::OutOfBounds.into())
         } else if align > object.align || align > 1 && start % align != 0 {
             Err(Undefined::Misaligned.into())
         } else {
-            Ok((id, start as usize..(start + size) as usize))
+            Ok((object, object.start + start as usize))
         }
     }
 
-    pub(super) fn bytes(&self, pointer: Val, size: u64, align: u64) -> Result<&[Byte], Cause> {
-        let (object, range) = self.locate(pointer, size, align)?;
-        Ok(&self.objects[object].bytes[range])
-    }
-
-    pub(super) fn bytes_mut(
+    /// Writes the `size` bytes that `byte` gives by their index.
+    pub(super) fn fill_with(
         &mut self,
         pointer: Val,
         size: u64,
         align: u64,
-    ) -> Result<&mut [Byte], Cause> {
-        let (object, range) = self.locate(pointer, size, align)?;
-        let object = &mut self.objects[object];
+        byte: impl Fn(usize) -> Byte,
+    ) -> Result<(), Cause> {
+        let (object, start) = self.locate(pointer, size, align)?;
         if object.read_only {
             return Err(Undefined::WriteToConstant.into());
         }
-        Ok(&mut Arc::make_mut(&mut object.bytes)[range])
+        self.charge(size);
+        for at in 0..size as usize {
+            self.pages.set(start + at, byte(at));
+        }
+        Ok(())
     }
 
-    /// A scalar of at most eight bytes, as it was stored.
+    pub(super) fn fill(&mut self, pointer: Val, size: u64, byte: Byte) -> Result<(), Cause> {
+        self.fill_with(pointer, size, 1, |_| byte)
+    }
+
+    /// A scalar of one to eight bytes, as it was stored.
     pub(super) fn read(&self, pointer: Val, size: u64, align: u64) -> Result<Val, Cause> {
-        let bytes = self.bytes(pointer, size, align)?;
-        let mut value =
-            Val { object: bytes.first().and_then(|byte| byte.object), ..Val::default() };
+        let (_, start) = self.locate(pointer, size, align)?;
+        let mut value = Val { object: self.pages.get(start).object, ..Val::default() };
         let mut torn = false;
-        for byte in bytes.iter().rev() {
+        for at in (0..size as usize).rev() {
+            let byte = self.pages.get(start + at);
             value.bits = value.bits << 8 | u64::from(byte.bits);
             value.unknown = value.unknown << 8 | u64::from(byte.unknown);
             value.taint = value.taint.max(if byte.unknown == 0 { Taint::None } else { byte.taint });
@@ -192,15 +203,13 @@ impl Memory {
         align: u64,
         value: Val,
     ) -> Result<(), Cause> {
-        let bytes = self.bytes_mut(pointer, size, align)?.iter_mut();
-        bytes.enumerate().for_each(|(at, byte)| *byte = Byte::of(value, at));
-        Ok(())
+        self.fill_with(pointer, size, align, |at| Byte::of(value, at))
     }
 
     pub(super) fn copy(&mut self, to: Val, from: Val, size: u64) -> Result<(), Cause> {
-        let bytes = self.bytes(from, size, 1)?.to_vec();
-        self.bytes_mut(to, size, 1)?.copy_from_slice(&bytes);
-        Ok(())
+        let (_, start) = self.locate(from, size, 1)?;
+        let bytes: Vec<_> = (start..start + size as usize).map(|at| self.pages.get(at)).collect();
+        self.fill_with(to, size, 1, |at| bytes[at])
     }
 
     /// `ptrtoint`, before the result is cut to its width.

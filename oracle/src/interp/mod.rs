@@ -7,12 +7,14 @@
 
 mod arithmetic;
 mod builtins;
+mod comparison;
 mod data;
 mod exception;
 mod execute;
 mod frames;
 mod machine;
 mod memory;
+mod pages;
 mod program;
 mod rtti;
 mod run;
@@ -35,6 +37,9 @@ pub(crate) use machine::Site;
 use crate::{Difference, Interface, Recorder, Schedule, Trace, compare};
 use data::Data;
 use machine::Machine;
+
+/// How many blocks a run of a generated program usually stays under.
+const USUAL_BLOCKS: usize = 64;
 
 /// A module that is ready to run. The module must have passed the verifier.
 #[derive(Debug)]
@@ -91,7 +96,7 @@ impl<'m> Interpreter<'m> {
         self.run_with_sites(entry, schedule).0
     }
 
-    /// Also gives the calls that could have thrown.
+    /// Also gives the calls after the last throw that could have thrown.
     pub(crate) fn run_with_sites(&self, entry: &str, schedule: &Schedule) -> (Run, Vec<Site>) {
         let id = self.module.function_named(entry).ok_or(Unsupported::Entry.into());
         let (id, data) = match id.and_then(|id| Ok((id, self.initial.clone()?))) {
@@ -111,12 +116,13 @@ impl<'m> Interpreter<'m> {
             recorder: Recorder::new(&self.interface, schedule),
             frames: Vec::new(),
             exceptions: PrimaryMap::new(),
-            steps: 0,
-            shown: Vec::new(),
-            blocks: Vec::new(),
-            entered: Default::default(),
+
+            shown: Default::default(),
+            blocks: Vec::with_capacity(USUAL_BLOCKS),
+            entered: vec![false; self.module.functions.values().map(|it| it.blocks.len()).sum()],
             behaviours: Behaviours::default(),
             sites: Vec::new(),
+            first_site: schedule.throws.keys().next_back().map_or(0, |last| last + 1),
         };
         let ending = match machine.run(id, schedule) {
             Ok(outcome) => Ok((outcome, machine.globals())),

@@ -15,13 +15,18 @@ pub(crate) struct Facts {
     pub(super) event: Option<usize>,
     /// The allocas that are dead until a `lifetime.start`.
     pub(super) marked: SecondaryMap<ValueId, bool>,
+    /// How many blocks the functions before it have.
+    pub(super) first_block: usize,
     funclets: Option<Funclets>,
 }
 
 pub(super) fn prepare(module: &Module, interface: &Interface) -> PrimaryMap<FuncId, Facts> {
     let events: rustc_hash::FxHashMap<&str, usize> =
         interface.events.iter().enumerate().map(|(index, event)| (&*event.name, index)).collect();
+    let mut blocks = 0;
     let facts = module.functions.values().map(|function| {
+        let first_block = blocks;
+        blocks += function.blocks.len();
         let mut marked = SecondaryMap::new();
         let calls = function.insts().filter_map(|(_, inst)| function[inst].op.call());
         for call in calls.filter(|call| module.builtin_of(call) == Some(Builtin::LifetimeStart)) {
@@ -34,6 +39,7 @@ pub(super) fn prepare(module: &Module, interface: &Interface) -> PrimaryMap<Func
             personality: module.personality_of(function),
             event: events.get(function.name()).copied().filter(|_| function.is_declaration()),
             marked,
+            first_block,
             funclets: has_pads.then(|| Funclets::new(function, &Cfg::new(function))),
         }
     });

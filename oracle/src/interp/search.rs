@@ -62,15 +62,15 @@ impl<'m> Machine<'_, 'm> {
                     self.exceptions[exception].target = Some((depth, handler));
                     break;
                 }
-                Answer::Resumes if self.exceptions[exception].continuable => return Ok(()),
-                Answer::Resumes => return Err(Unspecified::BadResume.into()),
+                Answer::Resumes if is_cxx => return Err(Unspecified::BadResume.into()),
+                Answer::Resumes => return Ok(()),
                 Answer::Declines => {}
             }
             walk.uncertain |= is_cxx && self.frames[depth].function.attrs.has(AttrFlags::NOUNWIND);
             match self.frames[depth].caller {
                 Caller::Callback => return Err(leaves_cxx_callback(is_cxx)),
                 Caller::Filter(_) => self.note(Behaviour::RaiseInFilter),
-                Caller::Program => {}
+                Caller::Program | Caller::EndCatch => {}
             }
         }
         Err(Exit::Unwind(exception))
@@ -252,13 +252,15 @@ impl<'m> Machine<'_, 'm> {
             ([Operand::Null], true) | ([Operand::Null, _, _], false) => Ok(takes),
             ([_], true) if walk.uncertain => Err(Unspecified::SearchPastNounwind.into()),
             ([Operand::Function(filter)], true) => {
-                let (behaviour, answer) =
-                    match self.call_filter(*filter, walk.depth, walk.exception)? {
-                        1 => (Behaviour::FilterHandles, takes),
-                        0 => (Behaviour::FilterDeclines, Answer::Declines),
-                        -1 => (Behaviour::FilterResumes, Answer::Resumes),
-                        _ => return Err(Unspecified::FilterResult.into()),
-                    };
+                let result = self.call_filter(*filter, walk.depth, walk.exception);
+                // An exception that leaves the filter takes the place of this one.
+                self.exceptions[walk.exception].in_flight = result.is_ok();
+                let (behaviour, answer) = match result? {
+                    1 => (Behaviour::FilterHandles, takes),
+                    0 => (Behaviour::FilterDeclines, Answer::Declines),
+                    -1 => (Behaviour::FilterResumes, Answer::Resumes),
+                    _ => return Err(Unspecified::FilterResult.into()),
+                };
                 self.note(behaviour);
                 Ok(answer)
             }

@@ -74,10 +74,14 @@ impl<'m> Machine<'_, 'm> {
     /// Ends the running handlers inside `parent`, which an exception leaves.
     fn close_handlers(&mut self, parent: Option<ValueId>) -> Result<(), Exit> {
         for _ in 0..left(&self.frame().open, parent).len() {
-            if let Some(Open { kind: OpenKind::Catch, exception, .. }) = self.frame_mut().open.pop()
-            {
-                self.note(Behaviour::UnwindFromCatch);
-                self.release(exception)?;
+            match self.frame_mut().open.pop() {
+                Some(Open { kind: OpenKind::Catch, exception, .. }) => {
+                    self.note(Behaviour::UnwindFromCatch);
+                    self.release(exception)?;
+                }
+                // The unwind that was running this `__finally` is abandoned.
+                Some(Open { exception, .. }) => self.exceptions[exception].in_flight = false,
+                None => {}
             }
         }
         Ok(())
@@ -140,9 +144,7 @@ impl<'m> Machine<'_, 'm> {
         }
         let header = self.data.memory.allocate(Identity::Header(exception), 0, 1)?;
         let pair = self.data.aggregate(ty)?;
-        for (index, value) in
-            [(0, Val::pointer(header, 0)), (1, Val::known(selector as u32 as u64))]
-        {
+        for (index, value) in [(0, Val::pointer(header, 0)), (1, Val::selector(selector))] {
             let (offset, member) = self.data.member(ty, index)?;
             self.data.store(pair.offset(offset), member, 1, value)?;
         }

@@ -11,19 +11,29 @@ pub(super) struct ObjectId(u32);
 entity_impl!(ObjectId, "object");
 
 /// Why some bits are not determined. Where two meet, the greater wins.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Taint {
     #[default]
     None,
+    /// A landingpad's selector. Compilers choose the numbers, so only comparisons are known.
+    Selector,
     /// They have one value in a run, which compilers may choose: an address, or a frozen value.
     Arbitrary,
     Undef,
     Poison,
+    /// The poison that a load outside its object's lifetime gives. Optimisers may hoist such a load.
+    Dead,
+}
+
+impl Taint {
+    pub(super) fn is_poison(self) -> bool {
+        self >= Taint::Poison
+    }
 }
 
 /// A scalar. A pointer is an offset into its `object`, so no address exists; the integer made of a
 /// pointer keeps the object, and has its bits above the object's alignment unknown.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Val {
     pub bits: u64,
     pub unknown: u64,
@@ -44,6 +54,12 @@ impl Val {
         Val { bits: offset, object: Some(object), ..Val::default() }
     }
 
+    /// A selector. That of a cleanup is 0, and only that of a filter clause is negative.
+    pub(super) fn selector(number: i32) -> Val {
+        let (bits, unknown) = (u64::from(number as u32), i32::MAX as u64);
+        Val { bits, unknown, object: None, taint: Taint::Selector }
+    }
+
     pub(super) fn is_known(self) -> bool {
         self.unknown == 0
     }
@@ -58,8 +74,7 @@ impl Val {
 
     /// The value as an integer of this width. Poison has no known bit.
     pub(super) fn fit(self, width: u32) -> Val {
-        let unknown =
-            if self.taint == Taint::Poison { ones(width) } else { cut(self.unknown, width) };
+        let unknown = if self.taint.is_poison() { ones(width) } else { cut(self.unknown, width) };
         match unknown {
             0 => Val::known(cut(self.bits, width)),
             _ => Val { bits: cut(self.bits, width), unknown, ..self },
@@ -72,13 +87,14 @@ impl Val {
             _ if self.is_known() => Ok(self.bits),
             Taint::Poison => Err(Undefined::Poison.into()),
             Taint::Undef => Err(Undefined::Uninitialised.into()),
-            Taint::None | Taint::Arbitrary => Err(Unspecified::ArbitraryValue.into()),
+            Taint::Dead => Err(Undefined::DeadObject.into()),
+            _ => Err(Unspecified::ArbitraryValue.into()),
         }
     }
 
     /// What an operation gives if one of its operands is not wholly known.
     pub(super) fn spoiled(operands: &[Val]) -> Option<Val> {
         let unknown = operands.iter().filter(|operand| !operand.is_known());
-        unknown.map(|operand| operand.taint).max().map(Val::tainted)
+        unknown.map(|operand| operand.taint.max(Taint::Arbitrary)).max().map(Val::tainted)
     }
 }

@@ -15,6 +15,9 @@ use super::{Behaviour, Cause, Unsupported};
 use crate::boundary::BUFFER_ALIGN;
 use crate::{Answer, GlobalState, Input, Outcome, Recorder, Schedule, Value};
 
+/// Only this many of a run's calls are places to throw, which bounds the work for a long run.
+const MAX_SITES: usize = 256;
+
 impl Machine<'_, '_> {
     /// Runs the entry under a frame that catches everything.
     pub(super) fn run(&mut self, entry: FuncId, schedule: &Schedule) -> Result<Outcome, Cause> {
@@ -52,7 +55,10 @@ impl Machine<'_, '_> {
         let exception = &self.exceptions[exception];
         let Some((ty, object)) = &exception.cxx else { return Outcome::Raised(exception.code) };
         let size = ty.catchable.first().map(|own| own.size).filter(|_| !ty.on_heap);
-        let byte = |at| self.data.memory.bytes(object.offset(at), 1, 1).ok()?[0].observed();
+        let byte = |at| {
+            let byte = self.data.memory.read(object.offset(at), 1, 1).ok()?;
+            (byte.is_known() && byte.object.is_none()).then_some(byte.bits as u8)
+        };
         Recorder::escaped(ty.symbol.as_deref(), (0..size.unwrap_or(u64::MAX)).map(byte))
     }
 
@@ -93,11 +99,9 @@ impl Machine<'_, '_> {
         }) {
             return Ok(Value::Any);
         }
-        let address = self.shown.iter().position(|seen| *seen == value).unwrap_or_else(|| {
-            self.shown.push(value);
-            self.shown.len() - 1
-        });
-        Ok(self.recorder.value(ty, address as u64 + 1, |_| Some((symbol?.name.as_str(), bits))))
+        let next = self.shown.len() as u64 + 1;
+        let address = *self.shown.entry(value).or_insert(next);
+        Ok(self.recorder.value(ty, address, |_| Some((symbol?.name.as_str(), bits))))
     }
 
     fn receive(&mut self, ty: &Type, input: Input) -> Result<Val, Cause> {
@@ -118,10 +122,14 @@ impl Machine<'_, '_> {
         let function = &self.program.interface.events[event];
         let (signature, frame) = (&function.signature, self.frame().function);
         let call = frame[self.frame().inst].op.call().filter(|_| caller == Caller::Program);
-        let extra = call.iter().flat_map(|call| call.args.iter().skip(signature.params.len()));
-        let types = signature.params.iter().cloned().chain(extra.map(|arg| frame.type_of(arg)));
-        let shown = types.zip(args).map(|(ty, arg)| self.show(&ty, *arg));
-        let shown = shown.collect::<Result<SmallVec<_>, _>>()?;
+        let mut shown = SmallVec::new();
+        for (at, &arg) in args.iter().enumerate() {
+            match (signature.params.get(at), call) {
+                (Some(ty), _) => shown.push(self.show(ty, arg)?),
+                (None, Some(call)) => shown.push(self.show(&frame.type_of(&call.args[at]), arg)?),
+                (None, None) => {}
+            }
+        }
         if !function.nounwind && !function.removable && caller == Caller::Program {
             self.note_site();
         }
@@ -146,12 +154,12 @@ impl Machine<'_, '_> {
     }
 
     fn note_site(&mut self) {
-        let mut site = Site {
-            call: self.recorder.events().len() as u32,
-            may_throw: true,
-            in_handler: self.in_handler(),
-            pads: SmallVec::new(),
-        };
+        let call = self.recorder.events().len() as u32;
+        if call < self.first_site || self.sites.len() == MAX_SITES {
+            return;
+        }
+        let mut site =
+            Site { call, may_throw: true, in_handler: self.in_handler(), pads: SmallVec::new() };
         for frame in self.frames.iter().rev() {
             let call = frame.function[frame.inst].op.call();
             site.may_throw &=
