@@ -1,5 +1,9 @@
 //! The `ehfuzz` command.
 
+/// A campaign spends a tenth of its time in the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     ehfuzz::main()
 }
