@@ -43,9 +43,16 @@ pub(super) struct ThrownType {
 }
 
 impl ThrownType {
-    /// The type of an object that a schedule throws.
+    /// The type of an object that a schedule throws. A `type_info` names its own bases, which the GNU
+    /// runtime follows; Microsoft's descriptors name none.
     pub(super) fn scheduled(data: &Data<'_>, symbol: Option<String>, size: u64) -> ThrownType {
         let descriptor = symbol.as_deref().and_then(|name| data.module.global_named(name));
+        if let Some(id) = descriptor
+            && data.module.globals[id].symbol.name.starts_with("_ZTI")
+            && let Ok(with_bases) = ThrownType::gnu(data, Data::global(id), Val::default())
+        {
+            return with_bases;
+        }
         let catchable = descriptor.map(|descriptor| plain(descriptor, 0, size));
         ThrownType {
             symbol,
