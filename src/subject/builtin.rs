@@ -8,7 +8,7 @@ use ehfuzz_compiler::{
 };
 use ehfuzz_ir::{Module, Target};
 use rand::Rng;
-use rand::seq::IndexedRandom;
+use rand::seq::SliceRandom;
 
 use super::{BUILTIN, Description, Pipeline, Reproduction, Subject, SubjectOptions};
 use crate::bench::Bench;
@@ -28,8 +28,7 @@ const MIXED: &str = "mixed";
 /// One program in this many gets the mixed lane.
 const MIXED_SAMPLE: u32 = 4;
 /// One program in this many reaches the back end as it was generated.
-const UNTOUCHED_SAMPLE: u32 = 4;
-const MAX_PASSES: usize = 5;
+const UNTOUCHED_SAMPLE: u32 = 5;
 
 pub(super) struct Builtin {
     options: SubjectOptions,
@@ -181,9 +180,9 @@ impl Subject for Builtin {
         let mut rng = seed::rng(seed, "built-in pipeline");
         let lanes = if rng.random_ratio(1, MIXED_SAMPLE) { 3 } else { 2 };
         let untouched = rng.random_ratio(1, UNTOUCHED_SAMPLE);
-        let count = if untouched { 0 } else { rng.random_range(1..=MAX_PASSES) };
-        let names = pass_names();
-        let random = (0..count).filter_map(|_| names.choose(&mut rng)).map(|&name| name.to_owned());
+        let mut names = pass_names();
+        names.shuffle(&mut rng);
+        let random = names.into_iter().filter(|_| !untouched && rng.random()).map(str::to_owned);
         Pipeline {
             passes: self.pinned.clone().unwrap_or_else(|| random.collect()),
             flags: [OUTLINED, IN_FRAME, MIXED][..lanes].iter().map(|&lane| lane.into()).collect(),

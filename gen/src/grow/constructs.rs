@@ -61,6 +61,7 @@ const CONSTRUCTS: &[Construct] = constructs! {
     try_stmt        50  2  |g, c| g.may_catch(c);
     cleanup_stmt    45  2  |g, c| g.may_have_pad(c) && g.may_clean_up(c);
     locals          24  2  |g, c| g.on(Feature::Lifetime) && g.has_stack && g.may_have_pad(c);
+    two_locals      40  2  |g, c| g.on(Feature::Lifetime) && g.on(Feature::LifetimeOnPhi) && g.has_stack && g.may_have_pad(c) && c.handled;
     dynamic         22  2  |g, c| g.may_allocate(c);
     graph           40  4  |g, c| g.profile.kind == Kind::Graph && g.may_catch(c) && c.repeats < MAX_REPEATS;
 };
@@ -281,6 +282,15 @@ impl Grower<'_> {
 
     fn locals(&mut self, dice: &mut Dice, context: &Context) -> Stmt {
         let count = if self.on(Feature::LifetimeOnPhi) { dice.between(1, 2) } else { 1 };
+        self.locals_in_turn(dice, context, count)
+    }
+
+    /// Under a handler, their empty cleanup has a phi and unwinds to a pad with other predecessors.
+    fn two_locals(&mut self, dice: &mut Dice, context: &Context) -> Stmt {
+        self.locals_in_turn(dice, context, 2)
+    }
+
+    fn locals_in_turn(&mut self, dice: &Dice, context: &Context, count: usize) -> Stmt {
         let share = (context.budget - 1) / count;
         let locals = (0..count).map(|index| {
             let mut dice = dice.child(index);
