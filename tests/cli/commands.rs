@@ -31,7 +31,7 @@ fn check_shows_the_place_and_a_path() {
     with_case("ir/invalid-unwinds-to-use.ll")
         .ehfuzz("check case.ll")
         .exits(1)
-        .says("case.ll:17")
+        .says("case.ll:18")
         .says("%sum")
         .says("%entry -> %body -unwind-> %recover -> %later");
 }

@@ -81,5 +81,7 @@ fn an_artifact_replays_and_reduces() {
     sandbox.ehfuzz("replay artifacts").exits(0);
     let found = sandbox.ehfuzz("replay artifacts --inject rbp-not-reset --json").exits(1).json();
     let artifact = found["findings"][0]["path"].as_str().unwrap();
-    sandbox.ehfuzz(&format!("reduce {artifact} --inject rbp-not-reset")).exits(0).says("invoke");
+    sandbox.ehfuzz(&format!("reduce {artifact} --inject rbp-not-reset -o small.ll")).exits(0);
+    assert!(sandbox.read("small.ll").lines().count() < 40);
+    sandbox.ehfuzz("diff small.ll --inject rbp-not-reset").exits(1);
 }

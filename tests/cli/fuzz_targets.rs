@@ -5,8 +5,9 @@ use ehfuzz::fuzz::{self, Input};
 use crate::common::corpus;
 
 fn seeds(folder: &str) -> Vec<Vec<u8>> {
-    let files = corpus(folder).read_dir().unwrap();
-    let seeds: Vec<_> = files.map(|file| std::fs::read(file.unwrap().path()).unwrap()).collect();
+    let files = corpus(folder).read_dir().unwrap().map(|file| file.unwrap().path());
+    let seeds: Vec<_> =
+        files.filter(|it| it.is_file()).map(|it| std::fs::read(it).unwrap()).collect();
     assert!(!seeds.is_empty());
     seeds
 }
