@@ -34,7 +34,7 @@ impl Thread<'_> {
                 ..0 => {
                     let mut allowed = false;
                     for listed in lsda.filter_types(selector)? {
-                        allowed |= self.catches_gnu(header, listed)?;
+                        allowed |= self.seen_as(header, listed)?.is_some();
                     }
                     !allowed
                 }

@@ -19,18 +19,26 @@ impl Thread<'_> {
         header: u64,
         handler: Option<TypeInfo>,
     ) -> Result<bool, Cause> {
-        let exception = self.gnu.get(header)?;
-        let adjusted = match (handler, exception.type_info, exception.object) {
-            (None, _, object) => Some(object),
-            (Some(handler), Some(thrown), object) => {
-                self.convert_object(thrown, handler, object)?
-            }
-            (Some(_), None, _) => None,
-        };
+        let adjusted = self.seen_as(header, handler)?;
         if let Some(adjusted) = adjusted {
             self.gnu.get(header)?.adjusted = adjusted;
         }
         Ok(adjusted.is_some())
+    }
+
+    /// The exception as an object of this type, or of any type, if it is one. A filter clause asks
+    /// only this: it is also tried during the unwind, when an outer handler's pointer is recorded.
+    pub(super) fn seen_as(
+        &mut self,
+        header: u64,
+        ty: Option<TypeInfo>,
+    ) -> Result<Option<u64>, Cause> {
+        let exception = self.gnu.get(header)?;
+        match (ty, exception.type_info, exception.object) {
+            (None, _, object) => Ok(Some(object)),
+            (Some(ty), Some(thrown), object) => self.convert_object(thrown, ty, object),
+            (Some(_), None, _) => Ok(None),
+        }
     }
 
     fn convert_object(
