@@ -1,7 +1,9 @@
 //! Where Wine is no witness: the runs on which it is known to break the language's rules.
 
 use ehfuzz_emu::Action;
-use ehfuzz_ir::{Arch, Builtin, Target};
+use ehfuzz_ir::{
+    Arch, BlockId, Builtin, Cfg, Funclets, Function, Op, Personality, Target, UnwindDest,
+};
 use ehfuzz_oracle::{Behaviour, Behaviours, Interpreter};
 
 use crate::case::{Case, Expectation};
@@ -13,12 +15,13 @@ struct Facts<'a> {
     behaviours: Behaviours,
     steps: Vec<&'a Action>,
     reads_exception_code: bool,
+    excepts_inside_finally: bool,
 }
 
 /// Each fault, with what a run must do to meet it. `docs/wine.md` describes them.
 #[expect(clippy::type_complexity, reason = "the type says all that a name would")]
 const FAULTS: [(&str, fn(&Facts<'_>) -> bool); 6] = [
-    ("finally-runs-twice", |run| run.steps.iter().any(|it| matches!(it, Action::KeepScope { .. }))),
+    ("finally-runs-twice", |run| run.target.arch() == Arch::X64 && run.excepts_inside_finally),
     ("exception-code-is-zero", |run| run.reads_exception_code),
     ("x86-catch-left-by-exception", |run| run.on_x86(Behaviour::UnwindFromCatch)),
     ("no-terminate", |run| {
@@ -49,7 +52,33 @@ pub(super) fn explain(
         let mut calls = function[block].insts.iter().filter_map(|&inst| function[inst].op.call());
         calls.any(|call| module.builtin_of(call) == Some(Builtin::ExceptionCode))
     });
+    let excepts_inside_finally = run.blocks.iter().any(|&(function, block)| {
+        let function = &module.functions[function];
+        module.personality_of(function).is_some_and(Personality::is_seh)
+            && is_catch_inside_cleanup(function, block)
+    });
     let steps = emulated.run.steps.iter().map(|step| &step.action).collect();
-    let facts = Facts { target, behaviours: run.behaviours, steps, reads_exception_code };
+    let facts = Facts {
+        target,
+        behaviours: run.behaviours,
+        steps,
+        reads_exception_code,
+        excepts_inside_finally,
+    };
     FAULTS.iter().find(|(_, meets)| meets(&facts)).map(|(name, _)| *name)
+}
+
+/// Whether `block` is a catchpad's, and an exception that it declined would meet a cleanup.
+fn is_catch_inside_cleanup(function: &Function, block: BlockId) -> bool {
+    let Some(catch) =
+        function.pad(block).filter(|&it| matches!(function[it].op, Op::CatchPad { .. }))
+    else {
+        return false;
+    };
+    let funclets = Funclets::new(function, &Cfg::new(function));
+    let mut chain = std::iter::successors(Some(catch), |&pad| match funclets.unwind_dest(pad)? {
+        UnwindDest::Block(outer) => function.pad(outer),
+        UnwindDest::Caller => None,
+    });
+    chain.any(|pad| matches!(function[pad].op, Op::CleanupPad { .. }))
 }
