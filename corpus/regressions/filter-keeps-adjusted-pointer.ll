@@ -42,6 +42,7 @@ landing:
   %v90 = call ptr @__cxa_begin_catch(ptr %v18)
   invoke void @step_ii() to label %block.1 unwind label %landing.2
 block.1:
+  call void @__cxa_end_catch() nounwind
   ret void
 landing.2:
   %pad.3 = landingpad { ptr, i32 } cleanup filter [2 x ptr] [ptr @_ZTIi, ptr @_ZTI4Base]
