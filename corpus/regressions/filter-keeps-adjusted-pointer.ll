@@ -32,26 +32,17 @@ declare void @__cxa_end_catch()
 
 define internal void @f1() uwtable personality ptr @__gxx_personality_seh0 {
 entry:
-  %v12 = call ptr @__cxa_allocate_exception(i64 4)
-  invoke void @__cxa_throw(ptr %v12, ptr @_ZTI4Base, ptr null) to label %block unwind label %landing
-block:
-  ret void
+  %object = call ptr @__cxa_allocate_exception(i64 8)
+  store i64 8589934593, ptr %object
+  invoke void @__cxa_throw(ptr %object, ptr @_ZTI7Derived, ptr null) to label %never unwind label %landing
+never:
+  unreachable
 landing:
-  %pad = landingpad { ptr, i32 } catch ptr @_ZTI4Base filter [2 x ptr] [ptr @_ZTIi, ptr @_ZTI4Base]
-  %v18 = extractvalue { ptr, i32 } %pad, 0
-  %v90 = call ptr @__cxa_begin_catch(ptr %v18)
-  invoke void @step_ii() to label %block.1 unwind label %landing.2
-block.1:
-  call void @__cxa_end_catch() nounwind
-  ret void
-landing.2:
-  %pad.3 = landingpad { ptr, i32 } cleanup filter [2 x ptr] [ptr @_ZTIi, ptr @_ZTI4Base]
-  call void @__cxa_end_catch() nounwind
-  resume { ptr, i32 } %pad.3
+  %pad = landingpad { ptr, i32 } cleanup filter [2 x ptr] [ptr @_ZTIi, ptr @_ZTI4Base]
+  resume { ptr, i32 } %pad
 }
 
 declare void @see_ii(i32)
 declare ptr @__cxa_allocate_exception(i64) nounwind
 declare void @__cxa_throw(ptr, ptr, ptr) noreturn
 declare i32 @__gxx_personality_seh0(...)
-declare void @step_ii()
