@@ -34,6 +34,9 @@ pub(super) fn share(
         let other = if is_ours { &mut module } else { &mut rest };
         undefine(&mut other.functions[id]);
     }
+    if rest.definitions().next().is_none() {
+        return Ok((module, None));
+    }
     remove_unused_symbols(&mut rest);
     let options = Options::new(recipe.target, Strategy::Mixed(recipe.seed));
     let object = bench.timed(Step::Compile, |_| compile(&rest, &options));

@@ -10,7 +10,7 @@ const LEVELS: [&str; 6] =
     ["default<O2>", "default<O2>", "default<O1>", "default<O3>", "default<Os>", "default<Oz>"];
 
 /// Passes that move, copy or remove pads or unwind edges, or must know how values cross them.
-const PASSES: [&str; 46] = [
+const PASSES: [&str; 47] = [
     "cgscc(argpromotion)",
     "cgscc(function-attrs)",
     "cgscc(inline)",
@@ -57,6 +57,7 @@ const PASSES: [&str; 46] = [
     "function(speculative-execution)",
     "function(sroa)",
     "function(tailcallelim)",
+    WIN_EH_PREPARE,
 ];
 
 /// Passes that rewrite the most around pads. A random list has one of them more often.
@@ -67,6 +68,10 @@ const REG2MEM: &str = "function(reg2mem)";
 const FIXPOINT_SINCE: u32 = 18;
 const INSTCOMBINE: &str = "function(instcombine<no-verify-fixpoint>)";
 const OLD_INSTCOMBINE: &str = "function(instcombine)";
+
+/// `llc` always runs this one. From this release on `opt` can too, so that its output can be judged.
+const WIN_EH_PREPARE_SINCE: u32 = 18;
+const WIN_EH_PREPARE: &str = "function(win-eh-prepare)";
 
 const UNOPTIMISED: &str = "-O0";
 const LLC_LEVELS: [&str; 6] = [UNOPTIMISED, "-O1", "-O2", "-O2", "-O2", "-O3"];
@@ -161,8 +166,9 @@ pub(super) fn spelled(
         OLD_INSTCOMBINE => INSTCOMBINE,
         other => other,
     };
+    let exists = |&pass: &&str| pass != WIN_EH_PREPARE || major >= WIN_EH_PREPARE_SINCE;
     Pipeline {
-        passes: passes.iter().map(|pass| spell(pass.as_ref()).to_owned()).collect(),
+        passes: passes.iter().map(AsRef::as_ref).filter(exists).map(spell).map(Into::into).collect(),
         flags: flags.iter().map(|flag| flag.as_ref().to_owned()).collect(),
     }
 }

@@ -2,9 +2,9 @@
 
 use ehfuzz_compiler::{Faults, lower};
 use ehfuzz_ir::edit::remove_insts;
-use ehfuzz_ir::{AttrFlags, FuncId, Linkage, Module, Op, Operand, Symbol, Target, ValueId};
+use ehfuzz_ir::{AttrFlags, CallConv, FuncId, Linkage, Module, Op, Operand, Symbol, Target, ValueId};
 
-use crate::case::Case;
+use crate::case::{Case, Expectation};
 use crate::failure::{Checked, Reason, Trouble};
 
 /// From this release on, a lifetime marker must name an alloca.
@@ -13,6 +13,11 @@ const STRICT_LIFETIMES_SINCE: u32 = 22;
 /// The case's module in plain IR for LLVM `major`, with what a front end would add.
 pub(crate) fn prepare(case: &Case, major: u32) -> Checked<Module> {
     let (mut module, target) = (case.module.clone(), case.recipe.target);
+    let is_fast = |it: &Expectation| module.functions[it.entry].signature.conv == CallConv::Fast;
+    if target == Target::X86Msvc && case.expectations.iter().any(is_fast) {
+        let why = "only LLVM can call a fastcc entry on x86".to_owned();
+        return Err(Trouble::Inconclusive(Reason::Unsupported, why));
+    }
     lower(&mut module, target, Faults::default())
         .map_err(|error| Trouble::Inconclusive(Reason::Unsupported, error.to_string()))?;
     if module.target() != Some(target) {

@@ -1,0 +1,66 @@
+//! Rewrites a function's dynamic allocas to take their memory from one static alloca.
+
+use ehfuzz_ir::edit::{Builder, remove_insts, replace_uses};
+use ehfuzz_ir::{
+    BinaryOp, BlockId, Builtin, CastOp, DataLayout, FuncId, Function, Module, Op, Operand, Type, ValueId,
+};
+
+use crate::subject::llvm::prepare::drop_loose_lifetimes;
+
+/// A program that needs more goes on failing, and so is not taken for a known fault.
+const ARENA_BYTES: u64 = 32 << 10;
+const LEAST_ALIGN: u32 = 16;
+
+pub(super) fn is_dynamic_alloca(function: &Function, block: BlockId, value: ValueId) -> bool {
+    matches!(&function[value].op, Op::Alloca { count, .. }
+        if block != function.entry() || matches!(count, Some(Operand::Value(_))))
+}
+
+pub(super) fn has_dynamic_alloca(function: &Function) -> bool {
+    function.insts().any(|(block, value)| is_dynamic_alloca(function, block, value))
+}
+
+/// Says whether the function had a dynamic alloca.
+pub(super) fn make_static(module: &mut Module, id: FuncId, layout: DataLayout) -> bool {
+    let function = &module.functions[id];
+    if !has_dynamic_alloca(function) {
+        return false;
+    }
+    let builtin = |value: ValueId| function[value].op.call().and_then(|call| module.builtin_of(call));
+    let moves_stack = |&(block, value): &(BlockId, ValueId)| {
+        is_dynamic_alloca(function, block, value)
+            || matches!(builtin(value), Some(Builtin::StackSave | Builtin::StackRestore))
+    };
+    let sites: Vec<_> = function.insts().filter(moves_stack).collect();
+
+    let function = &mut module.functions[id];
+    let mut start = Builder::at(function, function.entry(), 0);
+    let arena = start.alloca(Type::array(ARENA_BYTES, Type::I8));
+    let top = start.alloca(Type::Ptr);
+    start.store(arena, top.clone());
+    for &(block, value) in &sites {
+        let position = function[block].insts.iter().position(|&it| it == value).unwrap_or(0);
+        let op = function[value].op.clone();
+        let mut at = Builder::at(function, block, position);
+        let mut result = at.load(Type::Ptr, top.clone());
+        if let Op::Alloca { ty, count, align } = op {
+            result = round_up(&mut at, result, align.max(LEAST_ALIGN), layout);
+            let end = at.gep(ty, result.clone(), vec![count.unwrap_or(Operand::i32(1))]);
+            at.store(end, top.clone());
+        } else if let Some(saved) = op.call().and_then(|restore| restore.args.first()) {
+            at.store(saved.clone(), top.clone());
+        }
+        replace_uses(function, value, &result);
+    }
+    remove_insts(function, |value, _| sites.iter().any(|site| site.1 == value));
+    drop_loose_lifetimes(module);
+    true
+}
+
+fn round_up(at: &mut Builder<'_>, pointer: Operand, align: u32, layout: DataLayout) -> Operand {
+    let word = |value: u32| Operand::int(layout.pointer_bytes * u8::BITS, value.into());
+    let address = at.cast(CastOp::PtrToInt, pointer.clone(), layout.intptr());
+    let negated = at.binary(BinaryOp::Sub, word(0), address);
+    let padding = at.binary(BinaryOp::And, negated, word(align - 1));
+    at.gep(Type::I8, pointer, vec![padding])
+}

@@ -1,0 +1,159 @@
+//! The faults of `llc` that are understood.
+
+use ehfuzz_emu::Check;
+use ehfuzz_ir::{Arch, Builtin, FuncId, Function, Module, Op, Operand, Target};
+
+use super::{Cause, Suspect, arena};
+use crate::failure::Kind;
+
+/// The alignment of the stack at a call on x64.
+const STACK_ALIGN: u32 = 16;
+const REGISTER_ARGUMENTS: usize = 4;
+const REALIGN_FLAG: &str = "-stackrealign";
+const NO_REALIGNMENT: &str = "\"no-realign-stack\"";
+const FAST_ALLOCATOR_FLAG: &str = "-regalloc=fast";
+
+pub(super) const CAUSES: &[Cause] = &[
+    Cause {
+        kind: Kind::MachineCheck,
+        class: "a catch loses stack in a frame with a dynamic alloca",
+        remedy: stack_leak,
+    },
+    Cause {
+        kind: Kind::MachineCheck,
+        class: "a funclet saves an xmm register where a stack argument goes",
+        remedy: xmm_slot_overlaps_argument,
+    },
+    Cause {
+        kind: Kind::Mismatch,
+        class: "a funclet of a frame with a dynamic alloca cannot be unwound",
+        remedy: funclet_moves_stack,
+    },
+    Cause {
+        kind: Kind::MachineCheck,
+        class: "a funclet optimised for size pushes with no unwind code",
+        remedy: funclet_pushes,
+    },
+    Cause {
+        kind: Kind::Mismatch,
+        class: "a filter misses the locals of a realigned frame",
+        remedy: realigned_filter,
+    },
+    Cause {
+        kind: Kind::MachineCheck,
+        class: "the table misplaces the cookie of a realigned frame",
+        remedy: realigned_cookie,
+    },
+    Cause {
+        kind: Kind::Mismatch,
+        class: "the fast allocator skips a reload into a landingpad's unused register",
+        remedy: fast_allocator_skips_reload,
+    },
+];
+
+impl Suspect {
+    /// The machine check that failed, the function in which it did, and whether in a funclet.
+    fn violation(&self) -> Option<(Check, FuncId, bool)> {
+        let violation = self.symptom.violation.as_ref()?;
+        let symbol = violation.place.symbol.as_deref()?;
+        let parent = funclet_parent(symbol);
+        Some((violation.check, self.module.function_named(parent.unwrap_or(symbol))?, parent.is_some()))
+    }
+
+    /// The function in a funclet of which the unwind info was wrong.
+    fn lost_funclet(&self) -> Option<FuncId> {
+        let (check, function, in_funclet) = self.violation()?;
+        let is_lost = matches!(check, Check::WrongUnwind { .. } | Check::UnusableUnwind);
+        (is_lost && in_funclet).then_some(function)
+    }
+
+    fn has_flag(&self, wanted: &str) -> bool {
+        self.flags.iter().flat_map(|flag| flag.split_whitespace()).any(|flag| flag == wanted)
+    }
+
+    /// False if it was there already.
+    fn add_flag(&mut self, flag: &str) -> bool {
+        let is_new = !self.has_flag(flag);
+        self.flags.extend(is_new.then(|| flag.to_owned()));
+        is_new
+    }
+
+    /// False if it was forbidden already.
+    fn forbid_realignment(&mut self, function: FuncId) -> bool {
+        let attributes = &mut self.module.functions[function].attrs.other;
+        let is_new = attributes.iter().all(|it| &**it != NO_REALIGNMENT);
+        attributes.extend(is_new.then(|| NO_REALIGNMENT.into()));
+        is_new
+    }
+
+    fn make_static(&mut self, function: FuncId) -> bool {
+        arena::make_static(&mut self.module, function, self.target.layout())
+    }
+}
+
+/// The function in the name of a funclet, such as `?catch$3@?0?f@4HA`.
+fn funclet_parent(symbol: &str) -> Option<&str> {
+    symbol.split_once("@?0?")?.1.strip_suffix("@4HA")
+}
+
+fn calls(module: &Module, function: &Function, builtin: Builtin) -> bool {
+    ops(function).filter_map(Op::call).any(|call| module.builtin_of(call) == Some(builtin))
+}
+
+fn ops(function: &Function) -> impl Iterator<Item = &Op> {
+    function.insts().map(|(_, value)| &function[value].op)
+}
+
+fn stack_leak(suspect: &mut Suspect) -> bool {
+    let Some((Check::StackLeak(_), function, _)) = suspect.violation() else { return false };
+    suspect.target.arch() == Arch::X64 && suspect.make_static(function)
+}
+
+/// The slot is misplaced if the longest list of arguments has an odd length, so each gets one more.
+fn xmm_slot_overlaps_argument(suspect: &mut Suspect) -> bool {
+    let Some((Check::WrongUnwind { register, .. } | Check::CalleeSaved { register, .. }, id, true)) =
+        suspect.violation()
+    else {
+        return false;
+    };
+    let calls = suspect.module.functions[id].values.values_mut().filter_map(|it| it.op.call_mut());
+    let odd = calls.filter(|call| call.args.len() > REGISTER_ARGUMENTS && call.args.len() % 2 == 1);
+    register.starts_with("xmm") && odd.map(|call| call.args.push(Operand::i32(0))).count() > 0
+}
+
+fn funclet_moves_stack(suspect: &mut Suspect) -> bool {
+    suspect.lost_funclet().is_some_and(|function| suspect.make_static(function))
+}
+
+fn funclet_pushes(suspect: &mut Suspect) -> bool {
+    let Some(function) = suspect.lost_funclet() else { return false };
+    let attributes = &mut suspect.module.functions[function].attrs.other;
+    attributes.extract_if(.., |it| &**it == "minsize").count() > 0
+}
+
+fn realigned_filter(suspect: &mut Suspect) -> bool {
+    let forced = suspect.has_flag(REALIGN_FLAG);
+    let is_overaligned = |op: &Op| matches!(op, Op::Alloca { align, .. } if *align > STACK_ALIGN);
+    let module = &suspect.module;
+    let parents = module.definitions().filter(|(_, function)| {
+        calls(module, function, Builtin::LocalEscape) && (forced || ops(function).any(is_overaligned))
+    });
+    let parents: Vec<_> = parents.map(|(id, _)| id).collect();
+    suspect.ran()
+        && suspect.target == Target::X64Msvc
+        && parents.into_iter().fold(false, |changed, id| suspect.forbid_realignment(id) | changed)
+}
+
+fn realigned_cookie(suspect: &mut Suspect) -> bool {
+    let Some((Check::FrameCookie(_), function, _)) = suspect.violation() else { return false };
+    suspect.forbid_realignment(function)
+}
+
+/// The copies of a landingpad's two registers are dead code if nothing uses its value.
+fn fast_allocator_skips_reload(suspect: &mut Suspect) -> bool {
+    let is_landingpad = |op: &Op| matches!(op, Op::LandingPad { .. });
+    suspect.ran()
+        && suspect.has_flag(FAST_ALLOCATOR_FLAG)
+        && suspect.module.functions.values().flat_map(ops).any(is_landingpad)
+        && suspect.add_flag("-disable-machine-dce")
+}

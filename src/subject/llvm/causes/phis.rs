@@ -1,0 +1,130 @@
+//! The faults of `reg2mem` and `win-eh-prepare`, which both turn phis into stack slots.
+
+use ehfuzz_ir::edit::{remove_insts, replace_uses};
+use ehfuzz_ir::{BlockId, Cfg, Function, Op, Operand, Places, ValueId};
+
+use super::{Cause, Suspect};
+use crate::failure::Kind;
+
+pub(super) const REG2MEM: &[Cause] = &[
+    Cause {
+        kind: Kind::InvalidIr,
+        class: "a phi stands before a catchswitch that unwinds to another",
+        remedy: |suspect| drop_phis(suspect, is_before_nested_catchswitch),
+    },
+    Cause {
+        kind: Kind::InvalidIr,
+        class: "a phi takes a value from a catchswitch",
+        remedy: |suspect| drop_phis(suspect, follows_catchswitch),
+    },
+    Cause {
+        kind: Kind::Mismatch,
+        class: "a phi whose one entry is an invoke's result reads it too early",
+        remedy: |suspect| suspect.ran() && replace_phis(suspect, sole_invoke_result),
+    },
+];
+
+/// `llc` runs this pass too.
+pub(super) const WIN_EH_PREPARE: &[Cause] = &[
+    Cause {
+        kind: Kind::CompilerCrash,
+        class: "a phi whose one entry comes by catchret takes a catchswitch's phi",
+        remedy: |suspect| !suspect.ran() && replace_phis(suspect, sole_value_by_catchret),
+    },
+    Cause {
+        kind: Kind::Mismatch,
+        class: "a pad's phi gets poison in place of a catchswitch's phi",
+        remedy: |suspect| {
+            let ran = suspect.ran();
+            let functions = suspect.module.functions.values_mut();
+            ran && functions.fold(false, |changed, it| copy_catchswitch_phis(it) | changed)
+        },
+    },
+];
+
+fn is_catchswitch(function: &Function, block: BlockId) -> bool {
+    matches!(function.ending(block), Op::CatchSwitch { .. })
+}
+
+fn entries(function: &Function, phi: ValueId) -> &[(Operand, BlockId)] {
+    match &function[phi].op {
+        Op::Phi(entries) => entries,
+        _ => &[],
+    }
+}
+
+fn is_before_nested_catchswitch(function: &Function, block: BlockId, _: ValueId) -> bool {
+    matches!(function.ending(block), Op::CatchSwitch { unwind: Some(to), .. } if is_catchswitch(function, *to))
+}
+
+fn follows_catchswitch(function: &Function, _: BlockId, phi: ValueId) -> bool {
+    entries(function, phi).iter().any(|&(_, from)| is_catchswitch(function, from))
+}
+
+fn sole_invoke_result(function: &Function, _: BlockId, phi: ValueId) -> Option<Operand> {
+    let [(value, from)] = entries(function, phi) else { return None };
+    (value.as_value()? == function.terminator(*from)?).then(|| value.clone())
+}
+
+fn sole_value_by_catchret(function: &Function, _: BlockId, phi: ValueId) -> Option<Operand> {
+    let [(value, from)] = entries(function, phi) else { return None };
+    let fits = matches!(function.ending(*from), Op::CatchRet { .. })
+        && is_catchswitch(function, Places::new(function).block(value.as_value()?)?);
+    fits.then(|| value.clone())
+}
+
+/// Puts zero in the place of the chosen phis, which is only a remedy where nothing runs.
+fn drop_phis(suspect: &mut Suspect, chosen: fn(&Function, BlockId, ValueId) -> bool) -> bool {
+    let zero = |function: &Function, block, phi| {
+        chosen(function, block, phi).then(|| Operand::zero(&function[phi].ty))
+    };
+    !suspect.ran() && replace_phis(suspect, zero)
+}
+
+/// Replaces each phi for which `replacement` has a value, and says whether there was one.
+fn replace_phis(
+    suspect: &mut Suspect,
+    replacement: impl Fn(&Function, BlockId, ValueId) -> Option<Operand>,
+) -> bool {
+    let mut changed = false;
+    for function in suspect.module.functions.values_mut() {
+        let phis = function.insts().filter(|&(_, value)| function[value].op.is_phi());
+        let doomed: Vec<_> =
+            phis.filter_map(|(block, phi)| Some((phi, replacement(function, block, phi)?))).collect();
+        doomed.iter().for_each(|(phi, new)| replace_uses(function, *phi, new));
+        changed |= remove_insts(function, |value, _| doomed.iter().any(|it| it.0 == value));
+    }
+    changed
+}
+
+/// Gives a pad's phi a copy wherever it takes a catchswitch's phi from another block than that one.
+fn copy_catchswitch_phis(function: &mut Function) -> bool {
+    if function.is_declaration() {
+        return false;
+    }
+    let (cfg, places) = (Cfg::new(function), Places::new(function));
+    let pads = cfg.reverse_postorder().iter().filter(|&&block| function.pad(block).is_some());
+    let mut work: Vec<_> = pads.flat_map(|&block| function.phis(block)).copied().collect();
+    let mut changed = false;
+    while let Some(phi) = work.pop() {
+        let mut incoming = entries(function, phi).to_vec();
+        for (value, from) in &mut incoming {
+            let home = value.as_value().and_then(|value| places.block(value));
+            if !home.is_some_and(|home| home != *from && is_catchswitch(function, home)) {
+                continue;
+            }
+            let ty = function[phi].ty.clone();
+            let copy = if is_catchswitch(function, *from) {
+                let passed_on = cfg.preds(*from).map(|pred| (value.clone(), pred)).collect();
+                let copy = function.insert(*from, 0, Op::Phi(passed_on), ty);
+                work.push(copy);
+                copy
+            } else {
+                function.insert(*from, function[*from].insts.len() - 1, Op::Freeze(value.clone()), ty)
+            };
+            (*value, changed) = (copy.into(), true);
+        }
+        function[phi].op = Op::Phi(incoming);
+    }
+    changed
+}
