@@ -8,7 +8,10 @@ use crate::error::Error;
 use crate::failure::{Kind, Signature};
 use crate::store::Stored;
 
-/// A known fault: the findings of these subjects with this kind, stage and class.
+const SHIPPED: &str = include_str!("../../corpus/known-findings.json");
+
+/// A known fault: the findings of these subjects with this kind, stage and class. The class should be
+/// a cause; one such as "wrong value" would hide every later fault that looks alike.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Known {
     name: String,
@@ -30,7 +33,7 @@ impl Stored for KnownList {
 impl KnownList {
     /// The list that is built into the binary.
     pub(crate) fn shipped() -> KnownList {
-        KnownList::default()
+        serde_json::from_str(SHIPPED).expect("a test reads the shipped list")
     }
 
     pub(crate) fn read(path: &Path) -> Result<KnownList, Error> {
@@ -45,5 +48,34 @@ impl KnownList {
                     == (signature.kind, &signature.stage, &signature.class)
         };
         self.findings.iter().find(matches).map(|known| known.name.clone())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_entry_holds_only_for_its_versions_its_stage_and_its_cause() {
+        let list = KnownList::shipped();
+        let Known { name, subjects, kind, stage, class } = list.findings[0].clone();
+        let known =
+            Signature { kind, subject: subjects[0].clone(), stage, lane: "x64".into(), class };
+        assert_eq!(list.name_for(&known), Some(name));
+        for other in [
+            Signature { subject: "llvm-99".into(), ..known.clone() },
+            Signature { stage: "gvn".into(), ..known.clone() },
+            Signature { class: "wrong value".into(), ..known.clone() },
+        ] {
+            assert_eq!(list.name_for(&other), None, "{other}");
+        }
+    }
+
+    /// A plain symptom has one or two words.
+    #[test]
+    fn no_shipped_entry_is_a_plain_symptom() {
+        for known in KnownList::shipped().findings {
+            assert!(known.class.split(' ').count() > 4, "{}", known.name);
+        }
     }
 }

@@ -168,7 +168,13 @@ pub(super) fn spelled(
     };
     let exists = |&pass: &&str| pass != WIN_EH_PREPARE || major >= WIN_EH_PREPARE_SINCE;
     Pipeline {
-        passes: passes.iter().map(AsRef::as_ref).filter(exists).map(spell).map(Into::into).collect(),
+        passes: passes
+            .iter()
+            .map(AsRef::as_ref)
+            .filter(exists)
+            .map(spell)
+            .map(Into::into)
+            .collect(),
         flags: flags.iter().map(|flag| flag.as_ref().to_owned()).collect(),
     }
 }

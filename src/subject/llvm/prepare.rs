@@ -2,7 +2,9 @@
 
 use ehfuzz_compiler::{Faults, lower};
 use ehfuzz_ir::edit::remove_insts;
-use ehfuzz_ir::{AttrFlags, CallConv, FuncId, Linkage, Module, Op, Operand, Symbol, Target, ValueId};
+use ehfuzz_ir::{
+    AttrFlags, CallConv, FuncId, Linkage, Module, Op, Operand, Symbol, Target, ValueId,
+};
 
 use crate::case::{Case, Expectation};
 use crate::failure::{Checked, Reason, Trouble};

@@ -2,7 +2,8 @@
 
 use ehfuzz_ir::edit::{Builder, remove_insts, replace_uses};
 use ehfuzz_ir::{
-    BinaryOp, BlockId, Builtin, CastOp, DataLayout, FuncId, Function, Module, Op, Operand, Type, ValueId,
+    BinaryOp, BlockId, Builtin, CastOp, DataLayout, FuncId, Function, Module, Op, Operand, Type,
+    ValueId,
 };
 
 use crate::subject::llvm::prepare::drop_loose_lifetimes;
@@ -26,7 +27,8 @@ pub(super) fn make_static(module: &mut Module, id: FuncId, layout: DataLayout) -
     if !has_dynamic_alloca(function) {
         return false;
     }
-    let builtin = |value: ValueId| function[value].op.call().and_then(|call| module.builtin_of(call));
+    let builtin =
+        |value: ValueId| function[value].op.call().and_then(|call| module.builtin_of(call));
     let moves_stack = |&(block, value): &(BlockId, ValueId)| {
         is_dynamic_alloca(function, block, value)
             || matches!(builtin(value), Some(Builtin::StackSave | Builtin::StackRestore))

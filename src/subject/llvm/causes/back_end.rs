@@ -57,7 +57,11 @@ impl Suspect {
         let violation = self.symptom.violation.as_ref()?;
         let symbol = violation.place.symbol.as_deref()?;
         let parent = funclet_parent(symbol);
-        Some((violation.check, self.module.function_named(parent.unwrap_or(symbol))?, parent.is_some()))
+        Some((
+            violation.check,
+            self.module.function_named(parent.unwrap_or(symbol))?,
+            parent.is_some(),
+        ))
     }
 
     /// The function in a funclet of which the unwind info was wrong.
@@ -136,7 +140,8 @@ fn realigned_filter(suspect: &mut Suspect) -> bool {
     let is_overaligned = |op: &Op| matches!(op, Op::Alloca { align, .. } if *align > STACK_ALIGN);
     let module = &suspect.module;
     let parents = module.definitions().filter(|(_, function)| {
-        calls(module, function, Builtin::LocalEscape) && (forced || ops(function).any(is_overaligned))
+        calls(module, function, Builtin::LocalEscape)
+            && (forced || ops(function).any(is_overaligned))
     });
     let parents: Vec<_> = parents.map(|(id, _)| id).collect();
     suspect.ran()

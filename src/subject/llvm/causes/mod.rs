@@ -50,7 +50,12 @@ impl Suspect {
 
 impl Trial<'_> {
     /// The symptom of a back end that was given `program`, with its cause as the class if it has one.
-    pub(super) fn explain_back_end(&self, bench: &mut Bench, program: &Text, symptom: Symptom) -> Symptom {
+    pub(super) fn explain_back_end(
+        &self,
+        bench: &mut Bench,
+        program: &Text,
+        symptom: Symptom,
+    ) -> Symptom {
         let causes = back_end::CAUSES.iter().chain(phis::WIN_EH_PREPARE);
         explain(causes, self.suspect(program, symptom), |suspect| {
             let pipeline = &Pipeline { passes: Vec::new(), flags: suspect.flags.clone() };
@@ -103,7 +108,11 @@ fn explain<'a>(
     {
         match retry(&suspect) {
             Ok(()) => {
-                return Symptom { kind: cause.kind, class: cause.class.to_owned(), ..suspect.symptom };
+                return Symptom {
+                    kind: cause.kind,
+                    class: cause.class.to_owned(),
+                    ..suspect.symptom
+                };
             }
             Err(Trouble::Failed(next)) => suspect.symptom = *next,
             Err(Trouble::Inconclusive(..)) => return first,
@@ -112,7 +121,8 @@ fn explain<'a>(
     }
     removed.dedup();
     for class in removed {
-        suspect.symptom.message += &format!("\nthis is without the trigger of another fault: {class}");
+        suspect.symptom.message +=
+            &format!("\nthis is without the trigger of another fault: {class}");
     }
     suspect.symptom
 }

@@ -89,8 +89,9 @@ fn replace_phis(
     let mut changed = false;
     for function in suspect.module.functions.values_mut() {
         let phis = function.insts().filter(|&(_, value)| function[value].op.is_phi());
-        let doomed: Vec<_> =
-            phis.filter_map(|(block, phi)| Some((phi, replacement(function, block, phi)?))).collect();
+        let doomed: Vec<_> = phis
+            .filter_map(|(block, phi)| Some((phi, replacement(function, block, phi)?)))
+            .collect();
         doomed.iter().for_each(|(phi, new)| replace_uses(function, *phi, new));
         changed |= remove_insts(function, |value, _| doomed.iter().any(|it| it.0 == value));
     }
@@ -120,7 +121,12 @@ fn copy_catchswitch_phis(function: &mut Function) -> bool {
                 work.push(copy);
                 copy
             } else {
-                function.insert(*from, function[*from].insts.len() - 1, Op::Freeze(value.clone()), ty)
+                function.insert(
+                    *from,
+                    function[*from].insts.len() - 1,
+                    Op::Freeze(value.clone()),
+                    ty,
+                )
             };
             (*value, changed) = (copy.into(), true);
         }
