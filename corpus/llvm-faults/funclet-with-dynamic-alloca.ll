@@ -1,0 +1,24 @@
+; With a dynamic alloca in the frame, a funclet moves rsp around each call, and its unwind info has
+; no frame register. The exception from the second call cannot leave the catch.
+; options: --passes= --llc-flags=-O2
+target triple = "x86_64-pc-windows-msvc"
+
+declare i32 @__CxxFrameHandler3(...)
+declare void @step(i32)
+
+define void @f(i32 %n) personality ptr @__CxxFrameHandler3 {
+entry:
+  %size = and i32 %n, 15
+  %more = add i32 %size, 1
+  %buffer = alloca i8, i32 %more
+  store volatile i8 0, ptr %buffer
+  invoke void @step(i32 0) to label %done unwind label %dispatch
+dispatch:
+  %switch = catchswitch within none [label %catch] unwind to caller
+catch:
+  %pad = catchpad within %switch [ptr null, i32 64, ptr null]
+  call void @step(i32 1) [ "funclet"(token %pad) ]
+  catchret from %pad to label %done
+done:
+  ret void
+}
