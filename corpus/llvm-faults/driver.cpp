@@ -26,8 +26,10 @@ void step(int site) {
 }
 
 int get(int value) { return value + 1; }
+double get_double() { return 1; }
 void see(int value) { printf(" see(%d)", value); }
 void see_two(int, int value) { see(value); }
+void see_double(double) {}
 }
 
 int main() {

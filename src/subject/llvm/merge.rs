@@ -97,7 +97,7 @@ pub(super) fn extract(text: &str, tag: &str) -> String {
 
 /// A copy of `object` in which no symbol has `tag`; none if it is not plain COFF.
 pub(super) fn remove_tag(object: &[u8], tag: &str) -> Option<Vec<u8>> {
-    /// Where a symbol gives the place of a long name, and the size of that and of the table's length.
+    /// A long name is a zero word and then its place in the string table, which starts with its size.
     const WORD: usize = size_of::<u32>();
     let header = ImageFileHeader::parse(object, &mut 0).ok()?;
     let table = header.symbols(object).ok()?;

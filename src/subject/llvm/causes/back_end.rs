@@ -1,7 +1,7 @@
 //! The faults of `llc` that are understood.
 
 use ehfuzz_emu::Check;
-use ehfuzz_ir::{Arch, Builtin, FuncId, Function, Module, Op, Operand, Target};
+use ehfuzz_ir::{Arch, AttrFlags, Builtin, FuncId, Function, Module, Op, Operand, Personality, Target, Type};
 
 use super::{Cause, Suspect, arena};
 use crate::failure::Kind;
@@ -38,6 +38,16 @@ pub(super) const CAUSES: &[Cause] = &[
         kind: Kind::Mismatch,
         class: "a filter misses the locals of a realigned frame",
         remedy: realigned_filter,
+    },
+    Cause {
+        kind: Kind::Mismatch,
+        class: "a __finally misses the locals of a frame that is realigned late",
+        remedy: late_realignment,
+    },
+    Cause {
+        kind: Kind::Mismatch,
+        class: "a scope takes in a call of a nounwind function outside it",
+        remedy: scope_covers_nounwind_call,
     },
     Cause {
         kind: Kind::MachineCheck,
@@ -82,12 +92,17 @@ impl Suspect {
         is_new
     }
 
-    /// False if it was forbidden already.
-    fn forbid_realignment(&mut self, function: FuncId) -> bool {
-        let attributes = &mut self.module.functions[function].attrs.other;
-        let is_new = attributes.iter().all(|it| &**it != NO_REALIGNMENT);
-        attributes.extend(is_new.then(|| NO_REALIGNMENT.into()));
-        is_new
+    /// False if it was forbidden in all of them already.
+    fn forbid_realignment(&mut self, functions: &[FuncId]) -> bool {
+        let mut changed = false;
+        for &id in functions {
+            let attributes = &mut self.module.functions[id].attrs.other;
+            if attributes.iter().all(|it| &**it != NO_REALIGNMENT) {
+                attributes.push(NO_REALIGNMENT.into());
+                changed = true;
+            }
+        }
+        changed
     }
 
     fn make_static(&mut self, function: FuncId) -> bool {
@@ -146,12 +161,46 @@ fn realigned_filter(suspect: &mut Suspect) -> bool {
     let parents: Vec<_> = parents.map(|(id, _)| id).collect();
     suspect.ran()
         && suspect.target == Target::X64Msvc
-        && parents.into_iter().fold(false, |changed, id| suspect.forbid_realignment(id) | changed)
+        && suspect.forbid_realignment(&parents)
+}
+
+/// A double may need a temporary, which instruction selection aligns to 8 bytes.
+fn late_realignment(suspect: &mut Suspect) -> bool {
+    let module = &suspect.module;
+    let parents = module.definitions().filter(|(_, function)| {
+        calls(module, function, Builtin::LocalAddress)
+            && function.insts().any(|(_, value)| function[value].ty == Type::Double)
+    });
+    let parents: Vec<_> = parents.map(|(id, _)| id).collect();
+    suspect.ran() && suspect.target == Target::X86Msvc && suspect.forbid_realignment(&parents)
+}
+
+fn scope_covers_nounwind_call(suspect: &mut Suspect) -> bool {
+    let module = &suspect.module;
+    let has_scopes = |it: &&Function| module.personality_of(it) == Some(Personality::TableSeh);
+    let callee = |op: &Op| match op {
+        Op::Call(call) => call.direct(),
+        _ => None,
+    };
+    let callees = module.functions.values().filter(has_scopes).flat_map(ops).filter_map(callee);
+    let may_raise = |&id: &FuncId| {
+        let function = &module.functions[id];
+        !function.is_declaration() && function.attrs.has(AttrFlags::NOUNWIND)
+    };
+    let callees: Vec<_> = callees.filter(may_raise).collect();
+    // Only the path of an exception can be wrong, and the machine checks see nothing of that.
+    if !suspect.ran() || suspect.symptom.violation.is_some() {
+        return false;
+    }
+    for &id in &callees {
+        suspect.module.functions[id].attrs.flags -= AttrFlags::NOUNWIND;
+    }
+    !callees.is_empty()
 }
 
 fn realigned_cookie(suspect: &mut Suspect) -> bool {
     let Some((Check::FrameCookie(_), function, _)) = suspect.violation() else { return false };
-    suspect.forbid_realignment(function)
+    suspect.forbid_realignment(&[function])
 }
 
 /// The copies of a landingpad's two registers are dead code if nothing uses its value.

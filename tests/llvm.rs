@@ -1,0 +1,210 @@
+//! LLVM and a command as subjects, against the real tools.
+
+mod common;
+
+use std::collections::BTreeSet;
+use std::os::unix::fs::PermissionsExt;
+
+use common::{Ran, Sandbox, corpus, corpus_files, run};
+use serde_json::Value;
+
+const X64: &str = "--target=x86_64-pc-windows-msvc";
+/// A program that every LLVM compiles rightly.
+const SOUND: &str = "ir/valid-invoke-result.ll";
+
+fn fault(name: &str) -> String {
+    format!("'{}'", corpus(&format!("llvm-faults/{name}")).display())
+}
+
+fn signatures(ran: &Ran) -> Vec<String> {
+    let findings = ran.json()["findings"].as_array().unwrap().clone();
+    findings.iter().map(|it| it["signature"].as_str().unwrap().to_owned()).collect()
+}
+
+/// A folder for `llvm:bin`, whose tools run these lines of shell before they become LLVM 22's.
+fn wrap_llvm(sandbox: &Sandbox, opt: &str, llc: &str) {
+    std::fs::create_dir(sandbox.path("bin")).unwrap();
+    for (tool, lines) in [("opt", opt), ("llc", llc)] {
+        let name = format!("bin/{tool}");
+        let script = format!(
+            "#!/bin/sh\n[ \"$1\" = --version ] && exec {tool}-22 \"$1\"\ntext=$(cat)\n{lines}\n\
+             printf '%s\\n' \"$text\" | exec {tool}-22 \"$@\"\n"
+        );
+        sandbox.write(&name, script);
+        std::fs::set_permissions(sandbox.path(&name), PermissionsExt::from_mode(0o755)).unwrap();
+    }
+}
+
+#[test]
+fn each_known_finding_shows_on_its_file_in_each_version_that_it_names() {
+    let list: Value = serde_json::from_str(include_str!("../corpus/known-findings.json")).unwrap();
+    let sandbox = Sandbox::new();
+    for entry in list["findings"].as_array().unwrap() {
+        let field = |name: &str| entry[name].as_str().unwrap();
+        let file = format!("{}.ll", field("name"));
+        let text = sandbox.read(corpus(&format!("llvm-faults/{file}")));
+        let options = text.lines().find_map(|line| line.strip_prefix("; options: ")).unwrap();
+        // A fault of a pass that `llc` runs is listed for `opt` too.
+        let options = match field("stage") {
+            "win-eh-prepare" => options.replace("--passes=", "--passes=win-eh-prepare"),
+            _ => options.to_owned(),
+        };
+        for subject in entry["subjects"].as_array().unwrap().iter().map(|it| it.as_str().unwrap()) {
+            let arguments = format!("diff {} --subject {subject} {options} --json", fault(&file));
+            let found = signatures(&sandbox.ehfuzz(&arguments).exits(1));
+            let start = format!("{}: {subject}, {}", field("kind"), field("stage"));
+            let fits = |it: &String| it.starts_with(&start) && it.ends_with(field("class"));
+            assert!(found.iter().any(fits), "{file}: {found:?}");
+        }
+    }
+}
+
+#[test]
+fn the_built_in_compiler_gets_each_of_those_files_right() {
+    let sandbox = Sandbox::new();
+    for name in corpus_files("llvm-faults", "ll") {
+        if sandbox.read(corpus(&format!("llvm-faults/{name}.ll"))).contains("; options: ") {
+            sandbox.ehfuzz(&format!("diff {}", fault(&format!("{name}.ll")))).exits(0);
+        }
+    }
+}
+
+#[test]
+fn diff_shows_the_faults_in_what_clang_prints() {
+    for (source, cause) in [
+        ("llvm-faults/stack-leak-per-catch.cpp", "a catch loses stack"),
+        ("seh/overaligned.c", "a filter misses the locals of a realigned frame"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.clang(source, &format!("{X64} -O2 -S -emit-llvm -o case.ll"));
+        sandbox.ehfuzz("diff case.ll --subject llvm-22").exits(1).says(cause);
+    }
+}
+
+#[test]
+fn the_usual_pipelines_include_reg2mem() {
+    let arguments = format!("diff {} --subject llvm-22", fault("reg2mem-nested-catchswitch.ll"));
+    Sandbox::new().ehfuzz(&arguments).exits(1).says("invalid-ir: llvm-22, reg2mem");
+}
+
+#[test]
+fn check_rejects_what_llvms_verifier_lets_through() {
+    let sandbox = Sandbox::new();
+    sandbox.ehfuzz(&format!("check {}", fault("catchpad-without-operands.ll"))).exits(1);
+    let asan = fault("asan-drops-funclet-bundle.ll");
+    sandbox.ehfuzz(&format!("check {asan}")).exits(0);
+    run(&mut sandbox.tool("opt-16", &format!("-passes=asan -S {asan} -o after.ll"))).exits(0);
+    sandbox.ehfuzz("check after.ll").exits(1).says("funclet-bundle");
+}
+
+#[test]
+fn a_known_fault_does_not_hide_another_in_the_same_program() {
+    let sandbox = Sandbox::new();
+    wrap_llvm(&sandbox, "", r#"text=$(printf '%s\n' "$text" | sed 's/store i32 7/store i32 8/')"#);
+    let file = fault("filter-in-realigned-frame.ll");
+    let ran = sandbox.ehfuzz(&format!("diff {file} --subject llvm:bin --passes= --llc-flags=-O2"));
+    ran.exits(1).says("back end (x64): wrong value").says("without the trigger of another fault");
+}
+
+#[test]
+fn the_first_wrong_step_of_a_default_pipeline_is_blamed() {
+    for subject in ["llvm-16", "llvm-22"] {
+        let file = fault("inline-token-landingpad.ll");
+        let arguments = format!("diff {file} --subject {subject} --passes 'function(sroa),default<O2>'");
+        Sandbox::new().ehfuzz(&arguments).exits(1).says(&format!("{subject}, inline: "));
+    }
+}
+
+#[test]
+fn a_report_has_commands_that_work_and_names_the_other_versions() {
+    let sandbox = Sandbox::new();
+    let file = fault("win-eh-prepare-catchret-phi.ll");
+    let arguments = format!("diff {file} --subject llvm-22 --passes= --llc-flags=-O0 --out o --json");
+    let summary = sandbox.ehfuzz(&arguments).exits(1).json();
+    let folder = sandbox.path(summary["findings"][0]["path"].as_str().unwrap());
+    let report = sandbox.read(folder.join("report.md"));
+    assert!(report.lines().any(|line| line.contains("version 19") && line.contains("has the fault")));
+    let line = report.lines().find_map(|line| line.strip_prefix("llc-22 ")).unwrap();
+    let mut llc = sandbox.tool("llc-22", line);
+    run(llc.current_dir(folder).env("LLVM_DISABLE_SYMBOLIZATION", "1")).says("Stack dump");
+}
+
+#[test]
+fn a_batch_gives_each_program_the_verdict_that_it_gets_alone() {
+    let campaign = |sandbox: &Sandbox| {
+        let arguments = "run --subject llvm:bin --seed 5 --programs 16 --target x64-msvc \
+            --passes 'default<O1>' --llc-flags=-O1 --no-known --no-reduce --out o --json";
+        let summary = sandbox.ehfuzz(arguments).exits(1).json();
+        let findings = summary["findings"].as_array().unwrap().iter();
+        let findings: BTreeSet<_> = findings.map(|it| format!("{} {}", it["signature"], it["count"])).collect();
+        (findings, summary["programs"].clone(), sandbox.read("calls").lines().count())
+    };
+    let (together, alone) = (Sandbox::new(), Sandbox::new());
+    let count = |sandbox: &Sandbox| format!("echo >>'{}'", sandbox.path("calls").display());
+    wrap_llvm(&together, &count(&together), "");
+    wrap_llvm(&alone, &count(&alone), "case $text in *.ehfuzz*) kill -SEGV $$;; esac");
+    let (together, alone) = (campaign(&together), campaign(&alone));
+    assert_eq!((together.0, together.1), (alone.0, alone.1));
+    assert!(together.2 < 16 && alone.2 > 16, "opt ran {} and {} times", together.2, alone.2);
+}
+
+#[test]
+fn a_mixed_program_has_functions_from_both_compilers() {
+    let sandbox = Sandbox::new();
+    let log = sandbox.path("llc.ll");
+    wrap_llvm(&sandbox, "", &format!("printf '%s\\n' \"$text\" >'{}'", log.display()));
+    sandbox.clang("cxx/throw_object.cpp", &format!("{X64} -S -emit-llvm -o case.ll"));
+    sandbox.ehfuzz("diff case.ll --subject llvm:bin --passes= '--llc-flags=-O2 mixed'").exits(0);
+    let definitions = |file| sandbox.read(file).matches("\ndefine ").count();
+    assert!((1..definitions("case.ll")).contains(&definitions("llc.ll")));
+}
+
+#[test]
+fn a_hang_is_a_finding() {
+    let sandbox = Sandbox::new();
+    wrap_llvm(&sandbox, "", "case $text in *define*) while :; do :; done;; esac");
+    let arguments = "--subject llvm:bin --passes= --llc-flags=-O2 --compile-seconds 1";
+    let ran = run(sandbox.command(&format!("diff {arguments}")).arg(corpus(SOUND)));
+    ran.exits(1).says("compiler-hang: llvm-22, back end");
+}
+
+#[test]
+fn a_command_is_a_subject() {
+    let sandbox = Sandbox::new();
+    let diff = |template: &str, file: &str| {
+        sandbox.ehfuzz(&format!("diff {} --subject 'command:{template}'", fault(file)))
+    };
+    let llc = "llc-22 -filetype=obj {input} -o {output}";
+    diff(llc, "reg2mem-invoke-result.ll").exits(0);
+    diff(llc, "filter-in-realigned-frame.ll").exits(1).says("wrong value");
+    diff(llc, "win-eh-prepare-catchret-phi.ll").exits(1).says("compiler-crash");
+    for (template, code, words) in [
+        ("true {input} {output}", 1, "no output"),
+        ("exit 3 # {input} {output}", 3, "declined"),
+        ("no-such-compiler {input} {output}", 2, "no-such-compiler"),
+        ("llc-22 {input}", 2, "{output}"),
+    ] {
+        diff(template, "reg2mem-invoke-result.ll").exits(code).says(words);
+    }
+}
+
+#[test]
+fn a_wrong_call_names_its_cause() {
+    for (arguments, words) in [
+        ("--subject llvm-99", "LLVM 99"),
+        ("--subject llvm-x", "no subject `llvm-x`"),
+        ("--subject llvm:nowhere", "nowhere has no program `opt`"),
+        ("--subject llvm --passes no-such-pass", "no-such-pass"),
+        ("--subject llvm --llc-flags=-no-such-flag", "no-such-flag"),
+    ] {
+        Sandbox::new().ehfuzz(&format!("run {arguments}")).exits(2).says(words);
+    }
+}
+
+#[test]
+fn doctor_says_what_is_there_and_how_to_get_the_rest() {
+    let sandbox = Sandbox::new();
+    sandbox.ehfuzz("doctor").exits(0).says("llvm-16").says("llvm-22");
+    run(sandbox.command("doctor").env("PATH", "")).exits(0).says("apt install llvm-22");
+    run(sandbox.command("run --subject llvm").env("PATH", "")).exits(2).says("make setup");
+}
