@@ -110,7 +110,8 @@ fn a_known_fault_does_not_hide_another_in_the_same_program() {
 fn the_first_wrong_step_of_a_default_pipeline_is_blamed() {
     for subject in ["llvm-16", "llvm-22"] {
         let file = fault("inline-token-landingpad.ll");
-        let arguments = format!("diff {file} --subject {subject} --passes 'function(sroa),default<O2>'");
+        let arguments =
+            format!("diff {file} --subject {subject} --passes 'function(sroa),default<O2>'");
         Sandbox::new().ehfuzz(&arguments).exits(1).says(&format!("{subject}, inline: "));
     }
 }
@@ -119,11 +120,14 @@ fn the_first_wrong_step_of_a_default_pipeline_is_blamed() {
 fn a_report_has_commands_that_work_and_names_the_other_versions() {
     let sandbox = Sandbox::new();
     let file = fault("win-eh-prepare-catchret-phi.ll");
-    let arguments = format!("diff {file} --subject llvm-22 --passes= --llc-flags=-O0 --out o --json");
+    let arguments =
+        format!("diff {file} --subject llvm-22 --passes= --llc-flags=-O0 --out o --json");
     let summary = sandbox.ehfuzz(&arguments).exits(1).json();
     let folder = sandbox.path(summary["findings"][0]["path"].as_str().unwrap());
     let report = sandbox.read(folder.join("report.md"));
-    assert!(report.lines().any(|line| line.contains("version 19") && line.contains("has the fault")));
+    assert!(
+        report.lines().any(|line| line.contains("version 19") && line.contains("has the fault"))
+    );
     let line = report.lines().find_map(|line| line.strip_prefix("llc-22 ")).unwrap();
     let mut llc = sandbox.tool("llc-22", line);
     run(llc.current_dir(folder).env("LLVM_DISABLE_SYMBOLIZATION", "1")).says("Stack dump");
@@ -136,7 +140,8 @@ fn a_batch_gives_each_program_the_verdict_that_it_gets_alone() {
             --passes 'default<O1>' --llc-flags=-O1 --no-known --no-reduce --out o --json";
         let summary = sandbox.ehfuzz(arguments).exits(1).json();
         let findings = summary["findings"].as_array().unwrap().iter();
-        let findings: BTreeSet<_> = findings.map(|it| format!("{} {}", it["signature"], it["count"])).collect();
+        let findings: BTreeSet<_> =
+            findings.map(|it| format!("{} {}", it["signature"], it["count"])).collect();
         (findings, summary["programs"].clone(), sandbox.read("calls").lines().count())
     };
     let (together, alone) = (Sandbox::new(), Sandbox::new());

@@ -1,7 +1,9 @@
 //! The faults of `llc` that are understood.
 
 use ehfuzz_emu::Check;
-use ehfuzz_ir::{Arch, AttrFlags, Builtin, FuncId, Function, Module, Op, Operand, Personality, Target, Type};
+use ehfuzz_ir::{
+    Arch, AttrFlags, Builtin, FuncId, Function, Module, Op, Operand, Personality, Target, Type,
+};
 
 use super::{Cause, Suspect, arena};
 use crate::failure::Kind;
@@ -159,9 +161,7 @@ fn realigned_filter(suspect: &mut Suspect) -> bool {
             && (forced || ops(function).any(is_overaligned))
     });
     let parents: Vec<_> = parents.map(|(id, _)| id).collect();
-    suspect.ran()
-        && suspect.target == Target::X64Msvc
-        && suspect.forbid_realignment(&parents)
+    suspect.ran() && suspect.target == Target::X64Msvc && suspect.forbid_realignment(&parents)
 }
 
 /// A double may need a temporary, which instruction selection aligns to 8 bytes.
