@@ -179,7 +179,7 @@ fn a_command_is_a_subject() {
     let diff = |template: &str, file: &str| {
         sandbox.ehfuzz(&format!("diff {} --subject 'command:{template}'", fault(file)))
     };
-    let llc = "llc-22 -filetype=obj {input} -o {output}";
+    let llc = "llc-22 -O0 -filetype=obj {input} -o {output}";
     diff(llc, "reg2mem-invoke-result.ll").exits(0);
     diff(llc, "filter-in-realigned-frame.ll").exits(1).says("wrong value");
     diff(llc, "win-eh-prepare-catchret-phi.ll").exits(1).says("compiler-crash");

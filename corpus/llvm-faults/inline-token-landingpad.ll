@@ -21,6 +21,7 @@ entry:
   invoke void @step(i32 1) to label %done unwind label %landing
 landing:
   %pad = landingpad { ptr, i32 } cleanup
+  call void @step(i32 2)
   resume { ptr, i32 } %pad
 done:
   ret void

@@ -13,6 +13,7 @@ entry:
   invoke void @step(i32 0) to label %between unwind label %dispatch
 between:
   call void @outside()
+  call void @see(i32 0)
   invoke void @step(i32 2) to label %done unwind label %dispatch
 dispatch:
   %switch = catchswitch within none [label %except] unwind to caller

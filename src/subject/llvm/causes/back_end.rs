@@ -2,7 +2,7 @@
 
 use ehfuzz_emu::Check;
 use ehfuzz_ir::{
-    Arch, AttrFlags, Builtin, FuncId, Function, Module, Op, Operand, Personality, Target, Type,
+    Arch, Builtin, FuncId, Function, Module, Op, Operand, Target, Type,
 };
 
 use super::{Cause, Suspect, arena};
@@ -45,11 +45,6 @@ pub(super) const CAUSES: &[Cause] = &[
         kind: Kind::Mismatch,
         class: "a __finally misses the locals of a frame that is realigned late",
         remedy: late_realignment,
-    },
-    Cause {
-        kind: Kind::Mismatch,
-        class: "a scope takes in a call of a nounwind function outside it",
-        remedy: scope_covers_nounwind_call,
     },
     Cause {
         kind: Kind::MachineCheck,
@@ -121,7 +116,7 @@ fn calls(module: &Module, function: &Function, builtin: Builtin) -> bool {
     ops(function).filter_map(Op::call).any(|call| module.builtin_of(call) == Some(builtin))
 }
 
-fn ops(function: &Function) -> impl Iterator<Item = &Op> {
+pub(super) fn ops(function: &Function) -> impl Iterator<Item = &Op> {
     function.insts().map(|(_, value)| &function[value].op)
 }
 
@@ -173,29 +168,6 @@ fn late_realignment(suspect: &mut Suspect) -> bool {
     });
     let parents: Vec<_> = parents.map(|(id, _)| id).collect();
     suspect.ran() && suspect.target == Target::X86Msvc && suspect.forbid_realignment(&parents)
-}
-
-fn scope_covers_nounwind_call(suspect: &mut Suspect) -> bool {
-    let module = &suspect.module;
-    let has_scopes = |it: &&Function| module.personality_of(it) == Some(Personality::TableSeh);
-    let callee = |op: &Op| match op {
-        Op::Call(call) => call.direct(),
-        _ => None,
-    };
-    let callees = module.functions.values().filter(has_scopes).flat_map(ops).filter_map(callee);
-    let may_raise = |&id: &FuncId| {
-        let function = &module.functions[id];
-        !function.is_declaration() && function.attrs.has(AttrFlags::NOUNWIND)
-    };
-    let callees: Vec<_> = callees.filter(may_raise).collect();
-    // Only the path of an exception can be wrong, and the machine checks see nothing of that.
-    if !suspect.ran() || suspect.symptom.violation.is_some() {
-        return false;
-    }
-    for &id in &callees {
-        suspect.module.functions[id].attrs.flags -= AttrFlags::NOUNWIND;
-    }
-    !callees.is_empty()
 }
 
 fn realigned_cookie(suspect: &mut Suspect) -> bool {

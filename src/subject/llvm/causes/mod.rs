@@ -9,6 +9,7 @@
 mod arena;
 mod back_end;
 mod phis;
+mod scopes;
 
 use ehfuzz_ir::{Module, Target};
 
@@ -56,7 +57,7 @@ impl Trial<'_> {
         program: &Text,
         symptom: Symptom,
     ) -> Symptom {
-        let causes = back_end::CAUSES.iter().chain(phis::WIN_EH_PREPARE);
+        let causes = back_end::CAUSES.iter().chain(phis::WIN_EH_PREPARE).chain(scopes::CAUSES);
         explain(causes, self.suspect(program, symptom), |suspect| {
             let pipeline = &Pipeline { passes: Vec::new(), flags: suspect.flags.clone() };
             let input = self.llvm.print(bench, suspect.module.clone());
