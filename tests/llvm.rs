@@ -164,6 +164,18 @@ fn a_mixed_program_has_functions_from_both_compilers() {
     assert!((1..definitions("case.ll")).contains(&definitions("llc.ll")));
 }
 
+/// `hotcoldsplit` moves a catch into a callee, and `default<O2>` drops a type with its last handler.
+#[test]
+fn legal_rewrites_of_gnu_handlers_are_not_findings() {
+    let sandbox = Sandbox::new();
+    sandbox.write("case.ll", include_str!("llvm/gnu-handlers.ll"));
+    for passes in ["hotcoldsplit", "default<O2>"] {
+        sandbox
+            .ehfuzz(&format!("diff case.ll --subject llvm-22 '--passes={passes}' --llc-flags=-O2"))
+            .exits(0);
+    }
+}
+
 #[test]
 fn a_hang_is_a_finding() {
     let sandbox = Sandbox::new();

@@ -135,6 +135,7 @@ reasons! {
         Function = "an intrinsic or library function that is not modelled",
         Personality = "a personality that is not modelled, or pads that do not fit it",
         Argument = "an argument that is passed in memory",
+        CatchInCallee = "a callee begins or ends its caller's catch",
         Entry = "the entry is not a defined function with scalar parameters and result",
     }
 }

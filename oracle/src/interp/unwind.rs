@@ -208,8 +208,11 @@ impl<'m> Machine<'_, 'm> {
     /// `__cxa_begin_catch`, which may be called for a frame by a helper that then terminates.
     pub(super) fn begin_catch(&mut self, header: Val) -> Result<Val, Cause> {
         let exception = self.exception_at(header)?;
+        let target = self.exceptions[exception].target;
+        let landed = self.frame_mut().open.iter().any(|it| it.exception == exception);
         if !self.leave_landingpad(exception) && self.personality().is_some() {
-            return Err(Undefined::BadException.into());
+            let for_caller = target.is_some_and(|it| it.0 < self.frames.len() - 1) && !landed;
+            return Err(misplaced_catch(for_caller));
         }
         self.hold(exception);
         self.open(OpenKind::Catch, None, exception);
@@ -218,13 +221,20 @@ impl<'m> Machine<'_, 'm> {
 
     /// `__cxa_end_catch`.
     pub(super) fn end_catch(&mut self) -> Result<(), Exit> {
+        let mut everywhere = self.frames.iter().flat_map(|frame| &frame.open);
+        let for_caller = everywhere.any(|it| it.kind == OpenKind::Catch && it.pad.is_none());
         let open = &mut self.frame_mut().open;
         let at = open.iter().rposition(|it| it.kind == OpenKind::Catch && it.pad.is_none());
         let unwinding = open.last().is_some_and(|it| it.kind == OpenKind::Cleanup);
-        let ended = open.remove(at.ok_or(Undefined::BadException)?);
+        let ended = open.remove(at.ok_or_else(|| misplaced_catch(for_caller))?);
         if unwinding {
             self.note(Behaviour::UnwindFromCatch);
         }
         self.release(ended.exception)
     }
+}
+
+/// The GNU runtime lets a callee begin or end its caller's catch, as outlined code does.
+fn misplaced_catch(for_caller: bool) -> Cause {
+    if for_caller { Unsupported::CatchInCallee.into() } else { Undefined::BadException.into() }
 }

@@ -28,6 +28,12 @@ pub(crate) fn prepare(case: &Case, major: u32) -> Checked<Module> {
     // An older `opt` does not work the layout out from the triple.
     module.datalayout.get_or_insert_with(|| data_layout(target).to_owned());
     module.globals.values_mut().for_each(|global| give_name(&mut global.symbol));
+    for thrown in &case.interface.types {
+        // A schedule may throw the type after `opt` has removed its last handler.
+        if let Some(id) = module.global_named(&thrown.symbol) {
+            module.globals[id].symbol.linkage = Linkage::External;
+        }
+    }
     for function in module.functions.values_mut().filter(|it| !it.is_declaration()) {
         give_name(&mut function.symbol);
         // Without this, a function that `opt` finds to be `nounwind` gets no unwind info.

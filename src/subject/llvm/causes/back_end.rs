@@ -1,9 +1,7 @@
 //! The faults of `llc` that are understood.
 
 use ehfuzz_emu::Check;
-use ehfuzz_ir::{
-    Arch, Builtin, FuncId, Function, Module, Op, Operand, Target, Type,
-};
+use ehfuzz_ir::{Arch, Builtin, FuncId, Function, Module, Op, Operand, Target, Type};
 
 use super::{Cause, Suspect, arena};
 use crate::failure::Kind;

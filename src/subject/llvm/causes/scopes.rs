@@ -60,7 +60,8 @@ fn starts_at_return_address(suspect: &mut Suspect) -> bool {
 /// Whether the last instruction that is sure to become code is a call, and the function goes on.
 fn ends_with_call(function: &Function, block: BlockId) -> bool {
     let earlier = function[block].insts.iter().rev().skip(1).map(|&value| &function[value].op);
-    let mut effects = earlier.filter(|op| matches!(op, Op::Call(_) | Op::Store { volatile: true, .. }));
+    let mut effects =
+        earlier.filter(|op| matches!(op, Op::Call(_) | Op::Store { volatile: true, .. }));
     matches!(function.ending(block), Op::Invoke { .. } | Op::Br(_))
         && matches!(effects.next(), Some(Op::Call(_)))
 }
