@@ -103,7 +103,8 @@ fn findings_of_planted_faults_shrink_to_a_few_instructions() {
 
 #[test]
 fn the_result_is_the_same_each_time() {
-    let text = || reduce_finding("nounwind-cleanup-is-empty".parse().unwrap()).unwrap().module.to_string();
+    let text =
+        || reduce_finding("nounwind-cleanup-is-empty".parse().unwrap()).unwrap().module.to_string();
     assert_eq!(text(), text());
 }
 

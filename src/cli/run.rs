@@ -115,7 +115,7 @@ impl Args {
             programs: self.programs.or(self.time.is_none().then_some(SHORT_RUN)),
             seconds: self.time.map(|time| time.as_secs_f64()),
         };
-        let seed = self.seed.unwrap_or_else(|| crate::seed::random());
+        let seed = self.seed.unwrap_or_else(crate::seed::random);
         Ok(Part { seed, shard: self.shard.unwrap_or(Shard::WHOLE), settings, stop, next: 0 })
     }
 

@@ -189,6 +189,7 @@ int main() {
     print_word((Address)symbol.address);
   }
   printf("\n");
+  fflush(nullptr);
   for (unsigned index = atoi(getenv("EHFUZZ_FIRST_RUN")); index < glue_run_count; index++) {
     for (unsigned i = 0; i < glue_symbol_count; i++)
       __builtin_memcpy(glue_symbols[i].address, initial[i], glue_symbols[i].writable_bytes);

@@ -48,11 +48,16 @@ pub(crate) fn replay(
     let mut agreements = Vec::new();
     while agreements.len() < case.expectations.len() {
         let first = agreements.len();
-        let finished = wine.run(&[("EHFUZZ_FIRST_RUN", first.to_string())])?;
+        let variables = [("EHFUZZ_FIRST_RUN", first.to_string())];
+        let mut finished = wine.run(&variables)?;
+        // The driver prints before it runs the program, so silence means that Wine failed to start.
+        if finished.stdout.is_empty() {
+            finished = wine.run(&variables)?;
+        }
         let output = String::from_utf8_lossy(&finished.stdout);
         let mut transcript = Transcript::new(&output, &symbols).ok_or_else(|| {
-            let (triple, said) = (target.triple(), finished.stderr.trim());
-            Error::Tool(format!("Wine cannot start a program for {triple}: {said}"))
+            let (triple, ending, said) = (target.triple(), finished.ending, finished.stderr.trim());
+            Error::Tool(format!("Wine cannot start a program for {triple} ({ending}) {said}"))
         })?;
         for (index, expected) in case.expectations.iter().enumerate().skip(first) {
             if index > first && transcript.is_over() {
