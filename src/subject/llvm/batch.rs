@@ -1,118 +1,199 @@
 //! Tests many programs with one `opt` and one `llc`, which take longer to start than to compile one.
 //!
-//! A batch can only clear a program. One that it does not clear is tested alone, so a finding never
-//! depends on its neighbours.
+//! A batch settles a program that passes, and one whose wrong code a [cause](super::causes) explains:
+//! a quarter of all programs meet such a fault, so their remedies are compiled together too. Any other
+//! is tested alone, so a new finding never depends on its neighbours.
 
-use ehfuzz_ir::Target;
+use std::collections::BTreeMap;
 
+use ehfuzz_ir::{Module, Target};
+
+use super::causes::Inquiry;
 use super::driver::Text;
 use super::merge::{self, Merged};
 use super::prepare::prepare;
 use super::{Llvm, mixed, trial};
 use crate::bench::Bench;
 use crate::case::Case;
-use crate::failure::{Checked, Symptom, Trouble};
+use crate::failure::{BACK_END, Blame, Checked, Symptom, Trouble, Verdict};
 use crate::judge;
 use crate::subject::Pipeline;
 use crate::tally::Step;
+use crate::target::lane_name;
 
-struct Member<'a> {
-    /// Its place among the cases.
-    index: usize,
-    case: &'a Case,
-    text: String,
-    /// The built-in compiler's part of a mixed program.
-    other: Option<Vec<u8>>,
+/// Cases for one target, by their places among all.
+pub(super) type Cases<'a> = BTreeMap<usize, &'a Case>;
+
+/// The tagged text of each program, by its place.
+type Texts = BTreeMap<usize, String>;
+
+pub(super) struct Batch<'a> {
+    pub llvm: &'a Llvm,
+    pub target: Target,
+    pub cases: Cases<'a>,
 }
 
-/// What LLVM made of a group.
-struct Output {
-    optimised: Option<String>,
-    object: Vec<u8>,
-}
-
-impl Llvm {
-    /// The places of those `cases`, all for one target, that pass together.
-    pub(super) fn clear(
-        &self,
-        bench: &mut Bench,
-        cases: &[(usize, &Case)],
-        pipeline: &Pipeline,
-    ) -> Vec<usize> {
-        let mut enrol = |&(index, case): &(usize, &'_ Case)| {
-            let module = bench.timed(Step::Passes, |_| prepare(case, self.tools.major)).ok()?;
-            let (mut module, other) =
-                mixed::share(bench, module, &case.recipe, &pipeline.flags).ok()?;
-            merge::add_tag(&mut module, &merge::tag(index));
-            Some((self.print(bench, module).text, other))
-        };
-        let members: Vec<Member> = (cases.iter())
-            .filter_map(|it| {
-                enrol(it).map(|(text, other)| Member { index: it.0, case: it.1, text, other })
-            })
-            .collect();
-        let mut cleared = Vec::new();
-        let mut groups = vec![members.iter().collect::<Vec<_>>()];
-        while let Some(group) = groups.pop() {
-            if group.len() < 2 {
+impl Batch<'_> {
+    /// The verdicts that the batch can give.
+    pub(super) fn settle(&self, bench: &mut Bench, pipeline: &Pipeline) -> BTreeMap<usize, Verdict> {
+        let Pipeline { passes, flags } = pipeline;
+        let (mut texts, mut modules, mut others) = (Texts::new(), BTreeMap::new(), BTreeMap::new());
+        for (&place, case) in &self.cases {
+            let prepared = bench.timed(Step::Passes, |_| prepare(case, self.llvm.tools.major));
+            let shared = prepared.and_then(|it| mixed::share(bench, it, &case.recipe, flags));
+            if let Ok((module, other)) = shared {
+                texts.insert(place, self.tagged(bench, module.clone(), place));
+                modules.insert(place, module);
+                others.extend(other.map(|object| (place, object)));
+            }
+        }
+        let mut runs = Vec::new();
+        for (group, text) in merged(&texts) {
+            if passes.is_empty() {
+                runs.extend(self.run(bench, group, &text, flags, &others));
                 continue;
             }
-            let mut merged = Merged::default();
-            let (group, misfits): (Vec<_>, _) =
-                group.into_iter().partition(|it| merged.add(&it.text));
-            groups.push(misfits);
-            match self.compile_merged(bench, merged.text(), group[0].case.recipe.target, pipeline) {
-                Ok(output) => {
-                    let passing = group.iter().filter(|it| it.check(bench, &output).is_some());
-                    cleared.extend(passing.map(|it| it.index));
-                }
-                Err(trouble) => groups.extend(divide(group, &trouble)),
+            for (mut group, text) in bisect(group, &text, |it| self.llvm.opt_all(bench, it, passes)) {
+                group.retain(|&place| {
+                    let right = self.optimised(bench, &text, place);
+                    right.map(|module| modules.insert(place, module)).is_ok()
+                });
+                runs.extend(self.run(bench, group, &text, flags, &others));
             }
         }
-        cleared
+
+        let (mut verdicts, mut failed) = (BTreeMap::new(), BTreeMap::new());
+        for (place, run) in runs {
+            match run {
+                Ok(()) => drop(verdicts.insert(place, Ok(()))),
+                Err(Trouble::Failed(symptom)) => drop(failed.insert(place, *symptom)),
+                Err(Trouble::Inconclusive(..)) => {}
+            }
+        }
+        if mixed::is_mixed(flags) {
+            // As for one program, mixing is to blame only if LLVM is right by itself.
+            let cases = failed.keys().map(|place| (*place, self.cases[place])).collect();
+            let pure = Batch { cases, ..*self }.settle(bench, &mixed::without(pipeline));
+            verdicts.extend(pure.into_iter().filter(|(_, verdict)| verdict.is_err()));
+            return verdicts;
+        }
+        let inquiries = failed.into_iter().filter_map(|(place, symptom)| {
+            Some((place, Inquiry::of_back_end(modules.remove(&place)?, self.target, flags, symptom)))
+        });
+        let subject = &self.llvm.tools.name();
+        let blame = Blame { subject, stage: BACK_END, lane: lane_name(self.target), pipeline };
+        for (place, symptom) in self.explain(bench, inquiries.collect()) {
+            verdicts.insert(place, Err(Trouble::from(symptom).blame(blame)));
+        }
+        verdicts
     }
 
-    fn compile_merged(
+    fn tagged(&self, bench: &mut Bench, mut module: Module, place: usize) -> String {
+        merge::add_tag(&mut module, &merge::tag(place));
+        self.llvm.print(bench, module).text
+    }
+
+    /// One program's part of what `opt` wrote, if it is right.
+    fn optimised(&self, bench: &mut Bench, all: &str, place: usize) -> Checked<Module> {
+        let own = bench.timed(Step::Text, |_| merge::extract(all, place));
+        let Text { module, .. } = Text::read(bench, own)?;
+        trial::check(bench, self.cases[&place], &module).map(|()| module)
+    }
+
+    /// Compiles the programs of `group` in `text`, and runs each that `llc` does not fail on.
+    /// `others` has the built-in compiler's parts of mixed programs.
+    fn run(
         &self,
         bench: &mut Bench,
-        text: String,
-        target: Target,
-        pipeline: &Pipeline,
-    ) -> Checked<Output> {
-        let Pipeline { passes, flags } = pipeline;
-        let optimised =
-            (!passes.is_empty()).then(|| self.opt(bench, &text, passes, None)).transpose()?;
-        let object = self.llc(bench, optimised.as_ref().unwrap_or(&text), flags, target)?;
-        Ok(Output { optimised, object })
-    }
-}
-
-impl Member<'_> {
-    /// Makes the checks that the program would get alone; none if one fails.
-    fn check(&self, bench: &mut Bench, output: &Output) -> Option<()> {
-        let tag = &merge::tag(self.index);
-        if let Some(all) = &output.optimised {
-            let own = bench.timed(Step::Text, |_| merge::extract(all, tag));
-            let own = Text::read(bench, own).ok()?;
-            trial::check(bench, self.case, &own.module).ok()?;
+        group: Vec<usize>,
+        text: &str,
+        flags: &[String],
+        others: &BTreeMap<usize, Vec<u8>>,
+    ) -> Vec<(usize, Checked)> {
+        let mut runs = Vec::new();
+        for (group, all) in bisect(group, text, |it| self.llvm.llc(bench, it, flags, self.target)) {
+            for place in group {
+                let own = bench.timed(Step::Emulate, |_| merge::remove_tag(&all, place));
+                let Some(own) = own else { continue };
+                let objects = [&own].into_iter().chain(others.get(&place));
+                let objects: Vec<_> = objects.map(Vec::as_slice).collect();
+                runs.push((place, judge::machine(bench, self.cases[&place], &objects)));
+            }
         }
-        let own = bench.timed(Step::Emulate, |_| merge::remove_tag(&output.object, tag))?;
-        let objects: Vec<&[u8]> = [&own].into_iter().chain(&self.other).map(|it| &it[..]).collect();
-        judge::machine(bench, self.case, &objects).ok()
+        runs
+    }
+
+    /// The symptoms that have a cause.
+    fn explain(
+        &self,
+        bench: &mut Bench,
+        mut open: BTreeMap<usize, Inquiry>,
+    ) -> Vec<(usize, Symptom)> {
+        let mut explained = Vec::new();
+        while !open.is_empty() {
+            open.retain(|_, inquiry| inquiry.remedy());
+            let mut by_flags = BTreeMap::<_, Texts>::new();
+            for (&place, inquiry) in &open {
+                let (module, flags) = inquiry.attempt();
+                let text = self.tagged(bench, module.clone(), place);
+                by_flags.entry(flags.to_vec()).or_default().insert(place, text);
+            }
+            let mut asked = std::mem::take(&mut open);
+            for (flags, texts) in &by_flags {
+                for (group, text) in merged(texts) {
+                    for (place, run) in self.run(bench, group, &text, flags, &BTreeMap::new()) {
+                        let Some(mut inquiry) = asked.remove(&place) else { continue };
+                        match inquiry.hear(run) {
+                            Some(symptom) => explained.push((place, symptom)),
+                            None => drop(open.insert(place, inquiry)),
+                        }
+                    }
+                }
+            }
+        }
+        explained
     }
 }
 
-/// The groups to try after `group` failed: all but the programs that the error names, or its halves.
-fn divide<'m, 'a>(
-    mut group: Vec<&'m Member<'a>>,
-    trouble: &Trouble<Symptom>,
-) -> [Vec<&'m Member<'a>>; 2] {
-    let message = match trouble {
-        Trouble::Failed(symptom) => &symptom.message,
-        Trouble::Inconclusive(_, why) => why,
-    };
-    let before = group.len();
-    group.retain(|member| !message.contains(&merge::tag(member.index)));
-    let second = if group.len() < before { Vec::new() } else { group.split_off(before / 2) };
-    [group, second]
+/// As few modules as hold all the programs, each with the places of those in it.
+fn merged(texts: &Texts) -> Vec<(Vec<usize>, String)> {
+    let (mut rest, mut modules) = (texts.keys().copied().collect::<Vec<_>>(), Vec::new());
+    while !rest.is_empty() {
+        let mut merged = Merged::default();
+        let group = rest.extract_if(.., |place| merged.add(&texts[place])).collect();
+        modules.push((group, merged.text()));
+    }
+    modules
+}
+
+/// Runs `tool` on the programs of `group` in `text`, and on ever smaller groups where it fails.
+/// Gives each group on which it did not, with its output.
+fn bisect<T>(
+    group: Vec<usize>,
+    text: &str,
+    mut tool: impl FnMut(&str) -> Checked<T>,
+) -> Vec<(Vec<usize>, T)> {
+    let (mut groups, mut done) = (vec![group], Vec::new());
+    while let Some(mut group) = groups.pop() {
+        if group.is_empty() {
+            continue;
+        }
+        let message = match tool(&merge::select(text, &group)) {
+            Ok(output) => {
+                done.push((group, output));
+                continue;
+            }
+            Err(Trouble::Failed(symptom)) => symptom.message,
+            Err(Trouble::Inconclusive(_, why)) => why,
+        };
+        let before = group.len();
+        group.retain(|&place| !message.contains(&merge::tag(place)));
+        if group.len() == before {
+            groups.push(group.split_off(before / 2));
+            // A half of one program is no quicker here than alone.
+            groups.pop_if(|half| half.len() < 2);
+        }
+        groups.extend((group.len() >= 2).then_some(group));
+    }
+    done
 }

@@ -66,7 +66,19 @@ impl Llvm {
     ) -> Checked<String> {
         let mut args = opt_args(passes);
         args.extend(limit.map(|limit| format!("-opt-bisect-limit={limit}")));
-        let done = bench.timed(Step::Opt, |_| self.start(&self.tools.opt, &args, input))?;
+        self.opt_with(bench, input, &args)
+    }
+
+    /// Runs `passes` on several programs. One invalid result must not cost the others theirs, so
+    /// LLVM's verifier is off here; `llc` runs it on every result that goes on.
+    pub(super) fn opt_all(&self, bench: &mut Bench, input: &str, passes: &[String]) -> Checked<String> {
+        let mut args = opt_args(passes);
+        args.push("-disable-verify".to_owned());
+        self.opt_with(bench, input, &args)
+    }
+
+    fn opt_with(&self, bench: &mut Bench, input: &str, args: &[String]) -> Checked<String> {
+        let done = bench.timed(Step::Opt, |_| self.start(&self.tools.opt, args, input))?;
         Ok(String::from_utf8_lossy(&crash::outcome("opt", done)?.stdout).into_owned())
     }
 

@@ -13,6 +13,7 @@ use object::pe::{IMAGE_SIZEOF_SYMBOL, ImageFileHeader};
 use object::read::coff::{CoffHeader, ImageSymbol};
 
 const TAG_START: &str = ".ehfuzz";
+const FUNCTION_END: &str = "\n}\n";
 
 /// The end of the names of the program at `index`. It is longer than the eight bytes that a COFF
 /// symbol has room for, so such a name is always in the string table.
@@ -24,7 +25,7 @@ pub(super) fn tag(index: usize) -> String {
 pub(super) fn add_tag(module: &mut Module, tag: &str) {
     let rename = |symbol: &mut Symbol, defined: bool| {
         let name = &symbol.name;
-        let is_runtime =
+        let is_runtime = name.starts_with("llvm.") ||
             is_runtime_symbol(name) || Personality::from_name(name) != Personality::Unknown;
         if defined || !is_runtime {
             symbol.name += tag;
@@ -65,7 +66,7 @@ impl<'a> Merged<'a> {
     }
 
     pub(super) fn text(&self) -> String {
-        self.lines.join("\n")
+        self.lines.iter().flat_map(|&line| [line, "\n"]).collect()
     }
 }
 
@@ -80,25 +81,34 @@ fn key(line: &str) -> Option<&str> {
     }
 }
 
-/// The text of one program, without its tag, from what `opt` made of several.
-pub(super) fn extract(text: &str, tag: &str) -> String {
-    let (mut own, mut in_function, mut keep) = (String::new(), false, true);
-    for line in text.lines() {
-        if !in_function {
-            keep = line.contains(tag) || !line.contains(TAG_START);
+/// The part of a merged module that the programs at `places` need.
+pub(super) fn select(text: &str, places: &[usize]) -> String {
+    let owner = |line: &str| line.split_once(TAG_START)?.1.split_once('_')?.0.parse().ok();
+    let (mut own, mut rest) = (String::new(), text);
+    while !rest.is_empty() {
+        let line = rest.split_inclusive('\n').next().unwrap_or(rest);
+        let end = match line.starts_with("define ") {
+            true => rest.find(FUNCTION_END).map_or(rest.len(), |at| at + FUNCTION_END.len()),
+            false => line.len(),
+        };
+        if owner(line).is_none_or(|place| places.contains(&place)) {
+            own += &rest[..end];
         }
-        in_function = if in_function { line != "}" } else { line.starts_with("define ") };
-        if keep {
-            own.extend(line.split(tag).chain(["\n"]));
-        }
+        rest = &rest[end..];
     }
     own
 }
 
-/// A copy of `object` in which no symbol has `tag`; none if it is not plain COFF.
-pub(super) fn remove_tag(object: &[u8], tag: &str) -> Option<Vec<u8>> {
+/// The text of the program at `place`, without its tag, from what `opt` made of several.
+pub(super) fn extract(text: &str, place: usize) -> String {
+    select(text, &[place]).replace(&tag(place), "")
+}
+
+/// A copy of `object` in which no symbol has the tag of `place`; none if it is not plain COFF.
+pub(super) fn remove_tag(object: &[u8], place: usize) -> Option<Vec<u8>> {
     /// A long name is a zero word and then its place in the string table, which starts with its size.
     const WORD: usize = size_of::<u32>();
+    let tag = &tag(place);
     let header = ImageFileHeader::parse(object, &mut 0).ok()?;
     let table = header.symbols(object).ok()?;
     let symbols = header.pointer_to_symbol_table.get(Le) as usize;
@@ -130,6 +140,6 @@ mod tests {
         assert!(merged.add("declare void @f(i32)\n@a = global i8 0"));
         assert!(merged.add("declare void @f(i32)\n@b = global i8 0"));
         assert!(!merged.add("@c = global i8 0\ndeclare void @f(i64)"));
-        assert_eq!(merged.text(), "declare void @f(i32)\n@a = global i8 0\n@b = global i8 0");
+        assert_eq!(merged.text(), "declare void @f(i32)\n@a = global i8 0\n@b = global i8 0\n");
     }
 }

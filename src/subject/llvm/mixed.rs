@@ -10,6 +10,7 @@ use crate::bench::Bench;
 use crate::case::Recipe;
 use crate::failure::{Checked, Reason, Trouble};
 use crate::seed::stable_hash;
+use crate::subject::Pipeline;
 use crate::tally::Step;
 
 /// The word among a pipeline's flags that asks for this.
@@ -46,6 +47,13 @@ pub(super) fn share(
 
 pub(super) fn is_mixed(flags: &[String]) -> bool {
     flags.iter().any(|flag| flag == MIXED)
+}
+
+/// The same pipeline for LLVM alone.
+pub(super) fn without(pipeline: &Pipeline) -> Pipeline {
+    let mut pure = pipeline.clone();
+    pure.flags.retain(|flag| flag != MIXED);
+    pure
 }
 
 fn export(symbol: &mut Symbol) {

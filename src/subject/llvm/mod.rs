@@ -27,6 +27,7 @@ use crate::case::Case;
 use crate::error::Error;
 use crate::failure::{BACK_END, Blame, Failure, Trouble, Verdict};
 use crate::seed;
+use batch::Batch;
 use trial::Trial;
 
 /// The start of the subject's values of `--subject`.
@@ -76,8 +77,7 @@ impl Llvm {
     /// `pipeline`, with whatever the user pinned in place of its own.
     fn pinned(&self, mut pipeline: Pipeline) -> Pipeline {
         if let Some(list) = &self.options.passes {
-            pipeline.passes = pipelines::split(list);
-            pipeline.flags.retain(|flag| flag != mixed::MIXED);
+            pipeline = Pipeline { passes: pipelines::split(list), ..mixed::without(&pipeline) };
         }
         if let Some(flags) = &self.options.llc_flags {
             pipeline.flags = flags.split_whitespace().map(String::from).collect();
@@ -140,13 +140,13 @@ impl Subject for Llvm {
         let mut verdicts = vec![Ok(()); cases.len()];
         for (target, salt) in Target::ALL.into_iter().zip(0..) {
             let pipeline = self.random_pipeline(seed::program_seed(seed, salt));
-            let mut group: Vec<_> = cases.iter().copied().enumerate().collect();
-            group.retain(|(_, case)| case.recipe.target == target);
-            let mut together = group.clone();
-            together.retain(|(_, case)| !case.recipe.checks.equiv);
-            let cleared = self.clear(bench, &together, &pipeline);
-            for (index, case) in group.into_iter().filter(|(index, _)| !cleared.contains(index)) {
-                verdicts[index] = self.test(bench, case, &pipeline);
+            let group = cases.iter().copied().enumerate();
+            let group = group.filter(|(_, case)| case.recipe.target == target);
+            let together = group.clone().filter(|(_, case)| !case.recipe.checks.equiv).collect();
+            let mut settled = Batch { llvm: self, target, cases: together }.settle(bench, &pipeline);
+            for (index, case) in group {
+                verdicts[index] =
+                    settled.remove(&index).unwrap_or_else(|| self.test(bench, case, &pipeline));
             }
         }
         verdicts

@@ -115,8 +115,7 @@ impl<'a> Trial<'a> {
         }
         let mut lane = lane_name(self.case.recipe.target).to_owned();
         if mixed::is_mixed(&self.pipeline.flags) {
-            let mut pure = self.pipeline.clone();
-            pure.flags.retain(|flag| flag != mixed::MIXED);
+            let pure = mixed::without(self.pipeline);
             let trial = Trial { pipeline: &pure, input: self.input.clone(), ..*self };
             if let Err(failed @ Trouble::Failed(_)) = trial.run(bench) {
                 return failed;

@@ -49,6 +49,77 @@ impl Suspect {
     }
 }
 
+/// The search for one failure's cause. It only says what to try, so that many can share a compiler.
+pub(super) struct Inquiry {
+    causes: Vec<&'static Cause>,
+    suspect: Suspect,
+    first: Symptom,
+    /// The causes whose triggers are gone, in order.
+    removed: Vec<&'static Cause>,
+}
+
+impl Inquiry {
+    /// For a back end that was given `module`.
+    pub(super) fn of_back_end(
+        module: Module,
+        target: Target,
+        flags: &[String],
+        symptom: Symptom,
+    ) -> Inquiry {
+        let causes = back_end::CAUSES.iter().chain(phis::WIN_EH_PREPARE).chain(scopes::CAUSES);
+        Inquiry::new(causes.collect(), Suspect { module, target, flags: flags.to_vec(), symptom })
+    }
+
+    fn new(causes: Vec<&'static Cause>, suspect: Suspect) -> Inquiry {
+        Inquiry { causes, first: suspect.symptom.clone(), suspect, removed: Vec::new() }
+    }
+
+    /// Takes the next trigger away; false if there is none.
+    pub(super) fn remedy(&mut self) -> bool {
+        let causes = if self.removed.len() < MAX_ROUNDS { &self.causes[..] } else { &[] };
+        let cause = causes.iter().copied().find(|cause| (cause.remedy)(&mut self.suspect));
+        self.removed.extend(cause);
+        cause.is_some()
+    }
+
+    /// The program to try next, and the flags for `llc`.
+    pub(super) fn attempt(&self) -> (&Module, &[String]) {
+        (&self.suspect.module, &self.suspect.flags)
+    }
+
+    /// Takes the result of the attempt. If it passed, gives the symptom with its cause as the class.
+    pub(super) fn hear(&mut self, result: Checked) -> Option<Symptom> {
+        match result {
+            Ok(()) => {
+                let Cause { kind, class, .. } = **self.removed.last()?;
+                return Some(Symptom { kind, class: class.into(), ..self.suspect.symptom.clone() });
+            }
+            Err(Trouble::Failed(next)) => self.suspect.symptom = *next,
+            Err(Trouble::Inconclusive(..)) => {
+                self.suspect.symptom = self.first.clone();
+                self.causes.clear();
+                self.removed.clear();
+            }
+        }
+        None
+    }
+
+    /// Goes through every round, with `retry` to make each attempt.
+    fn settle(mut self, mut retry: impl FnMut(&Suspect) -> Checked) -> Symptom {
+        while self.remedy() {
+            if let Some(explained) = self.hear(retry(&self.suspect)) {
+                return explained;
+            }
+        }
+        self.removed.dedup_by_key(|cause| cause.class);
+        let mut symptom = self.suspect.symptom;
+        for Cause { class, .. } in self.removed {
+            symptom.message += &format!("\nthis is without the trigger of another fault: {class}");
+        }
+        symptom
+    }
+}
+
 impl Trial<'_> {
     /// The symptom of a back end that was given `program`, with its cause as the class if it has one.
     pub(super) fn explain_back_end(
@@ -57,8 +128,8 @@ impl Trial<'_> {
         program: &Text,
         symptom: Symptom,
     ) -> Symptom {
-        let causes = back_end::CAUSES.iter().chain(phis::WIN_EH_PREPARE).chain(scopes::CAUSES);
-        explain(causes, self.suspect(program, symptom), |suspect| {
+        let (module, target) = (program.module.clone(), self.case.recipe.target);
+        Inquiry::of_back_end(module, target, &self.pipeline.flags, symptom).settle(|suspect| {
             let pipeline = &Pipeline { passes: Vec::new(), flags: suspect.flags.clone() };
             let input = self.llvm.print(bench, suspect.module.clone());
             let trial = Trial { pipeline, input, ..*self };
@@ -77,8 +148,13 @@ impl Trial<'_> {
             "win-eh-prepare" => phis::WIN_EH_PREPARE,
             _ => &[],
         };
-        let suspect = self.suspect(&culprit.before, culprit.symptom.clone());
-        explain(causes.iter(), suspect, |suspect| {
+        let suspect = Suspect {
+            module: culprit.before.module.clone(),
+            target: self.case.recipe.target,
+            flags: self.pipeline.flags.clone(),
+            symptom: culprit.symptom.clone(),
+        };
+        Inquiry::new(causes.iter().collect(), suspect).settle(|suspect| {
             let input = self.llvm.print(bench, suspect.module.clone());
             culprit.forms.chunks(1).try_for_each(|form| {
                 if suspect.ran() {
@@ -90,40 +166,4 @@ impl Trial<'_> {
             })
         })
     }
-
-    fn suspect(&self, program: &Text, symptom: Symptom) -> Suspect {
-        let (target, flags) = (self.case.recipe.target, self.pipeline.flags.clone());
-        Suspect { module: program.module.clone(), target, flags, symptom }
-    }
-}
-
-fn explain<'a>(
-    causes: impl Iterator<Item = &'a Cause> + Clone,
-    mut suspect: Suspect,
-    mut retry: impl FnMut(&Suspect) -> Checked,
-) -> Symptom {
-    let first = suspect.symptom.clone();
-    let mut removed = Vec::new();
-    while removed.len() < MAX_ROUNDS
-        && let Some(cause) = causes.clone().find(|cause| (cause.remedy)(&mut suspect))
-    {
-        match retry(&suspect) {
-            Ok(()) => {
-                return Symptom {
-                    kind: cause.kind,
-                    class: cause.class.to_owned(),
-                    ..suspect.symptom
-                };
-            }
-            Err(Trouble::Failed(next)) => suspect.symptom = *next,
-            Err(Trouble::Inconclusive(..)) => return first,
-        }
-        removed.push(cause.class);
-    }
-    removed.dedup();
-    for class in removed {
-        suspect.symptom.message +=
-            &format!("\nthis is without the trigger of another fault: {class}");
-    }
-    suspect.symptom
 }
