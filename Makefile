@@ -1,6 +1,6 @@
 # Each target first installs the system packages that it needs.
 
-.PHONY: run build setup lint test test-wine32 fuzz nightly
+.PHONY: run build setup lint test test-wine32 fuzz nightly bench
 
 run: build
 	target/release/ehfuzz run
@@ -42,3 +42,7 @@ WINE_PROGRAMS ?= 500
 
 nightly: build test-wine32
 	scripts/nightly.sh $(OUT) $(TIME) $(WINE_PROGRAMS)
+
+bench:
+	@scripts/setup.sh bench
+	cargo bench --locked --bench speed

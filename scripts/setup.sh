@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the system packages that a make target needs, if they are missing.
-#   setup.sh build|test|wine32
+#   setup.sh build|test|wine32|bench
 set -euo pipefail
 
 build=(build-essential cmake libclang-dev libz3-dev pkg-config)
@@ -11,8 +11,9 @@ case ${1:-} in
   build) wanted=("${build[@]}") ;;
   test) wanted=("${build[@]}" "${test[@]}") ;;
   wine32) wanted=("${build[@]}" "${test[@]}" wine32:i386) ;;
+  bench) wanted=("${build[@]}" "${test[@]}" csmith libcsmith-dev) ;;
   *)
-    echo "usage: $0 build|test|wine32" >&2
+    echo "usage: $0 build|test|wine32|bench" >&2
     exit 2
     ;;
 esac

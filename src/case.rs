@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::bench::Bench;
 use crate::failure::{Blame, Reason, Trouble, Witness};
+use crate::source::SourceText;
 use crate::subject::Pipeline;
 use crate::tally::{Step, Tally};
 use crate::{judge, seed};
@@ -17,6 +18,8 @@ use crate::{judge, seed};
 const AUDIT_SAMPLE: u32 = 16;
 /// One program in this many has its passes checked by z3.
 const EQUIV_SAMPLE: u32 = 256;
+
+const LEFT_OPEN: &str = "a run that the source language leaves open";
 
 /// The subject to blame when the program under test is itself invalid.
 pub(crate) const INPUT: &str = "input";
@@ -54,6 +57,8 @@ pub(crate) struct Recipe {
     pub schedules: usize,
     /// Runs to try before those.
     pub witnesses: Vec<Witness>,
+    /// The source whose twin the module is. Only runs that its language defines are made.
+    pub source: Option<SourceText>,
 }
 
 impl Recipe {
@@ -65,6 +70,7 @@ impl Recipe {
             checks,
             schedules: DEFAULT_SCHEDULES,
             witnesses: Vec::new(),
+            source: None,
         }
     }
 
@@ -102,10 +108,8 @@ impl Case {
     pub(crate) fn generated(
         bench: &mut Bench,
         program: &Program,
-        seed: u64,
-        checks: Checks,
+        recipe: Recipe,
     ) -> Result<Case, Trouble> {
-        let recipe = Recipe::of(program, seed, checks);
         Case::explore(bench, program.module.clone(), recipe, &program.features)
     }
 
@@ -165,8 +169,10 @@ impl Runs {
         let Some(entry) = module.function_named(name) else { return };
         let before = self.expectations.len();
         let mut stop = None;
+        let is_defined = |trace: &Trace| recipe.source.as_ref().is_none_or(|it| it.defines(trace));
         for Witness { schedule, .. } in recipe.witnesses.iter().filter(|it| it.entry == name) {
             match interpreter.run(name, schedule).result {
+                Ok(trace) if !is_defined(&trace) => {}
                 Ok(trace) => {
                     self.expectations.push(Expectation {
                         entry,
@@ -186,14 +192,21 @@ impl Runs {
                 stop = stop.or(Some(dropped.stop));
             }
             for trial in found.trials {
+                if !is_defined(&trial.trace) {
+                    tally.dropped_runs.count(LEFT_OPEN, 1);
+                    continue;
+                }
                 self.blocks.extend(&trial.blocks);
                 self.behaviours = self.behaviours.union(trial.behaviours);
                 let (schedule, trace) = (trial.schedule, trial.trace);
                 self.expectations.push(Expectation { entry, schedule, trace });
             }
         }
-        if let Some(stop) = stop.filter(|_| self.expectations.len() == before) {
-            self.skipped.push((name.to_owned(), reason_for(&stop), stop.to_string()));
+        if self.expectations.len() == before {
+            let (reason, why) = stop.map_or((Reason::Undefined, LEFT_OPEN.to_owned()), |stop| {
+                (reason_for(&stop), stop.to_string())
+            });
+            self.skipped.push((name.to_owned(), reason, why));
         }
     }
 

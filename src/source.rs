@@ -1,19 +1,98 @@
-//! Generated C++ and C, with the interpreter's runs written into it as its own check.
+//! Generated C++ and C. Each program has a twin in IR, whose runs in the interpreter it must match.
 
-use ehfuzz_gen::{ExpectedCall, ExpectedOutcome, ExpectedRun, Reaction, Source};
+use std::path::Path;
+
+use ehfuzz_gen::{Config, ExpectedCall, ExpectedOutcome, ExpectedRun, Language, Reaction, Source};
+use ehfuzz_ir::Target;
 use ehfuzz_oracle::{
     self as oracle, DEFAULT_SCHEDULES, Event, Interface, Interpreter, Outcome, Schedule, Thrown,
-    Trial, Value,
+    Trace, Trial, Value,
 };
+use rand::Rng;
+use strum::VariantArray;
 
 use crate::error::Error;
+use crate::{input, seed};
+
+/// One MSVC program in this many is C with `__try`.
+const C_SAMPLE: u32 = 3;
+
+/// The functions of a program as a front end reads them. Its file lies beside its twin's.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct SourceText {
+    pub language: Language,
+    pub text: String,
+}
+
+impl SourceText {
+    pub(crate) fn of(source: &Source) -> SourceText {
+        SourceText { language: source.language(), text: source.functions() }
+    }
+
+    /// clang's name for its language.
+    pub(crate) fn clang_language(&self) -> &'static str {
+        if self.language == Language::C { "c" } else { "c++" }
+    }
+
+    /// The name of its file, from that of its twin's.
+    pub(crate) fn name(language: Language, twin: &str) -> String {
+        format!("{}.{language}", twin.strip_suffix(".ll").unwrap_or(twin))
+    }
+
+    /// The source of the IR file `twin`, if `read` has a file of the right name.
+    pub(crate) fn beside(twin: &str, read: impl Fn(&str) -> Option<String>) -> Option<SourceText> {
+        Language::VARIANTS.iter().find_map(|&language| {
+            Some(SourceText { language, text: read(&SourceText::name(language, twin))? })
+        })
+    }
+
+    /// The same, on disk.
+    pub(crate) fn beside_file(twin: &str) -> Option<SourceText> {
+        SourceText::beside(twin, |name| input::read_text(Path::new(name)).ok())
+    }
+
+    /// Whether the language settles this run of the twin. It leaves open how much is unwound
+    /// before `terminate`, and knows only its own kind of exception.
+    pub(crate) fn defines(&self, trace: &Trace) -> bool {
+        let fits = |event: &Event| match &event.reaction {
+            oracle::Reaction::Threw(Thrown::Cxx { ty, .. }) => {
+                self.language == Language::Cpp && !ty.as_deref().is_some_and(Source::has_bases)
+            }
+            oracle::Reaction::Threw(Thrown::Seh { .. }) => self.language == Language::C,
+            _ => true,
+        };
+        matches!(trace.outcome, Outcome::Returned(_) | Outcome::Threw { .. } | Outcome::Raised(_))
+            && trace.events.iter().all(fits)
+    }
+}
+
+/// The source program of a seed, for one of `targets`. Asked for its own target alone, the seed
+/// gives the same one again.
+pub(crate) fn generate(seed: u64, targets: &[Target]) -> Source {
+    let mut rng = seed::rng(seed, "source");
+    let is_c = rng.random_ratio(1, C_SAMPLE);
+    let mut config = Config::default();
+    config.targets = vec![targets[rng.random_range(0..targets.len())]];
+    let in_c = is_c.then(|| Source::from_seed(seed, Language::C, &config)).flatten();
+    in_c.or_else(|| Source::from_seed(seed, Language::Cpp, &config)).expect("every target has C++")
+}
 
 /// One file whose `main` makes the runs that source can express, and prints `ok` or what differed.
 pub(crate) fn self_checking(source: &Source, seed: u64) -> Result<String, Error> {
     let program = source.program();
     let interpreter = Interpreter::new(&program.module, program.target);
     let trials = interpreter.explore(&program.entry, seed, DEFAULT_SCHEDULES).trials;
-    let runs = trials.iter().filter_map(|trial| expected_run(interpreter.interface(), trial));
+    let runs = trials.iter().map(|Trial { schedule, trace, .. }| (schedule, trace));
+    checking(source, interpreter.interface(), runs)
+}
+
+/// The same, for these runs.
+pub(crate) fn checking<'a>(
+    source: &Source,
+    interface: &Interface,
+    runs: impl Iterator<Item = (&'a Schedule, &'a Trace)>,
+) -> Result<String, Error> {
+    let runs = runs.filter_map(|(schedule, trace)| expected_run(interface, schedule, trace));
     let runs: Vec<_> = runs.filter(|run| source.accepts(run)).collect();
     if runs.is_empty() {
         return Err(Error::NoVerdict(
@@ -23,10 +102,7 @@ pub(crate) fn self_checking(source: &Source, seed: u64) -> Result<String, Error>
     source.file(&runs).map_err(|cause| Error::NoVerdict(cause.to_string()))
 }
 
-fn expected_run(
-    interface: &Interface,
-    Trial { schedule, trace, .. }: &Trial,
-) -> Option<ExpectedRun> {
+fn expected_run(interface: &Interface, schedule: &Schedule, trace: &Trace) -> Option<ExpectedRun> {
     let outcome = match trace.outcome.clone() {
         Outcome::Returned(value) => {
             ExpectedOutcome::Returned(value.as_ref().map_or(Some(0), bits)?)

@@ -22,6 +22,7 @@ pub(crate) enum Step {
     Text,
     Opt,
     Llc,
+    Clang,
 }
 
 /// Counts by name. Names, unlike enums, let one release read another's campaigns.

@@ -4,10 +4,14 @@ use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
 
+use ehfuzz_gen::{Program, Source};
 use serde::{Deserialize, Serialize};
 
-use crate::case::Checks;
-use crate::subject::SubjectOptions;
+use crate::case::{Checks, Recipe};
+use crate::finding::Origin;
+use crate::seed::program_seed;
+use crate::source::{self, SourceText};
+use crate::subject::{self, SubjectOptions};
 use crate::target::TargetName;
 
 /// Programs are dealt out in aligned batches of this many, which share an LLVM process and its
@@ -22,6 +26,20 @@ pub(crate) struct Settings {
     pub options: SubjectOptions,
     /// The checks that every program gets, and not only a sample.
     pub always: Checks,
+}
+
+impl Settings {
+    /// One of the campaign's programs. If a subject reads source, each is the twin of a source file.
+    pub(super) fn generate(&self, origin: Origin) -> (Program, Recipe) {
+        let seed = program_seed(origin.seed, origin.index);
+        let reads_source = self.subjects.iter().any(|spec| subject::reads_source(spec));
+        let source =
+            reads_source.then(|| source::generate(seed, &TargetName::expand(&self.targets)));
+        let program =
+            source.as_ref().map_or_else(|| origin.generate(&self.targets), Source::program);
+        let recipe = Recipe::of(&program, seed, Checks::sample(seed, self.always));
+        (program, Recipe { source: source.as_ref().map(SourceText::of), ..recipe })
+    }
 }
 
 /// The `part`-th of `of` shares of the batches, from 1.

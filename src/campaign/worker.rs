@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::plan::{BATCH, Settings};
 use crate::bench::Bench;
-use crate::case::{Case, Checks};
+use crate::case::Case;
 use crate::error::{Error, IoContext};
 use crate::failure::{Reason, Trouble};
 use crate::finding::{Finding, Origin, Patience};
@@ -108,11 +108,9 @@ impl Worker {
         let mut findings = Findings::default();
         for index in indices {
             let origin = Origin { index, seed: *seed };
-            let program = bench.timed(Step::Generate, |_| origin.generate(&settings.targets));
-            let own_seed = program_seed(*seed, index);
-            let checks = Checks::sample(own_seed, settings.always);
+            let (program, recipe) = bench.timed(Step::Generate, |_| settings.generate(origin));
             bench.tally.generated += 1;
-            match Case::generated(bench, &program, own_seed, checks) {
+            match Case::generated(bench, &program, recipe) {
                 Ok(case) => cases.push((origin, case)),
                 Err(Trouble::Inconclusive(reason, why)) => {
                     bench.tally.count_inconclusive(reason, &why);

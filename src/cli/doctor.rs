@@ -7,7 +7,7 @@ use crate::tools;
 
 /// Each program besides `opt` and `llc`, what needs it, and its package on Debian and Ubuntu.
 const PROGRAMS: [(&str, &str, &str); 6] = [
-    ("clang", "testing the front end", "clang"),
+    ("clang", "--subject clang", "clang"),
     ("lld-link", "linking for Wine", "lld"),
     ("llvm-dlltool", "linking for Wine", "llvm"),
     ("wine", "running under Wine", "wine"),

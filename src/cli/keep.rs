@@ -7,6 +7,7 @@ use crate::bench::Bench;
 use crate::diff::{diff, recipe};
 use crate::error::Error;
 use crate::finding::{Finding, shell_line};
+use crate::source::SourceText;
 use crate::store::{create_folder, write_atomically};
 use crate::subject::{self, BUILTIN, SubjectOptions};
 
@@ -41,8 +42,9 @@ impl Args {
         };
         let specimen = finding.smallest();
         let (pipeline, builtin) = (&specimen.failure.pipeline, subject.spec == BUILTIN);
+        let is_source = subject::reads_source(&subject.spec);
         let options = SubjectOptions {
-            passes: Some(pipeline.passes.join(",")),
+            passes: (!is_source).then(|| pipeline.passes.join(",")),
             llc_flags: (!builtin).then(|| pipeline.flags.join(" ")),
             inject: subject.options.inject.iter().filter(|_| builtin).cloned().collect(),
             ..subject.options.clone()
@@ -51,6 +53,7 @@ impl Args {
         let (module, stored) = finding.open(specimen)?;
         let mut recipe = recipe(&module, stored.target, stored.entries, stored.seed);
         recipe.checks.equiv = stored.checks.equiv;
+        recipe.source = stored.source.clone();
         let mut words =
             vec![format!("--subject={}", subject.spec), format!("--seed={}", recipe.seed)];
         words.extend(recipe.entries.iter().map(|entry| format!("--entry={entry}")));
@@ -77,6 +80,12 @@ impl Args {
         let header = header.map(|line| line.replace(['\n', '\r'], " ")).join("\n");
         create_folder(&self.corpus)?;
         write_atomically(&path, format!("{header}\n{}", finding.text(specimen)).as_bytes())?;
+        if let Some(SourceText { language, text }) = stored.source {
+            write_atomically(
+                &self.corpus.join(SourceText::name(language, &name)),
+                text.as_bytes(),
+            )?;
+        }
         output::line(path.display())?;
         Ok(Status::Clean)
     }

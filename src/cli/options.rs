@@ -6,6 +6,7 @@ use crate::case::{Checks, Recipe};
 use crate::error::Error;
 use crate::finding::KnownList;
 use crate::input::Source;
+use crate::source::SourceText;
 use crate::subject::{self, BUILTIN, Subject, SubjectOptions};
 use crate::target::TargetName;
 
@@ -13,7 +14,7 @@ use crate::target::TargetName;
 #[derive(Clone, clap::Args)]
 pub(super) struct Subjects {
     /// The compiler to test: builtin, llvm (the newest installed), llvm-N, llvm:BIN_DIR,
-    /// or command:TEMPLATE with {input} and {output}.
+    /// clang (named in the same ways), or command:TEMPLATE with {input} and {output}.
     /// May be repeated [default: builtin]
     #[arg(long = "subject", value_name = "SUBJECT")]
     pub specs: Vec<String>,
@@ -110,6 +111,9 @@ impl Program {
         let mut recipe =
             crate::diff::recipe(module, source.target(self.target)?, entries, self.seed);
         recipe.checks.equiv = subjects.equiv;
+        if subjects.specs.iter().any(|spec| subject::reads_source(spec)) {
+            recipe.source = SourceText::beside_file(&source.name);
+        }
         Ok(recipe)
     }
 }

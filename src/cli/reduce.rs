@@ -58,8 +58,8 @@ impl Args {
         let Instructions { original, reduced } = finding.instructions();
         console::note(&format!("{reduced} instructions, from {original}: {}", smallest.failure));
         match &self.output {
-            Some(path) => write_atomically(path, finding.text(smallest).as_bytes())?,
-            None => output::print(finding.text(smallest))?,
+            Some(path) => write_atomically(path, finding.readable(smallest).as_bytes())?,
+            None => output::print(finding.readable(smallest))?,
         }
         Ok(Status::Clean)
     }

@@ -3,19 +3,21 @@
 use std::collections::BTreeSet;
 
 use ehfuzz_compiler::Strategy;
+use ehfuzz_gen::Source;
 use serde::Serialize;
 
 use super::{Status, output};
 use crate::bench::Bench;
 use crate::campaign::SUMMARY_VERSION;
-use crate::case::{Case, Checks};
+use crate::case::{Case, Checks, Recipe};
 use crate::console;
 use crate::error::Error;
 use crate::finding::Origin;
 use crate::seed::{self, program_seed};
+use crate::source::{self, SourceText};
 use crate::tally::Counts;
 use crate::target::TargetName;
-use crate::wine::{Agreement, Wine, replay};
+use crate::wine::{Agreement, Wine, replay, run_source};
 
 /// Replay generated programs under real Wine, and compare their traces with the emulator's
 #[derive(clap::Args)]
@@ -23,8 +25,9 @@ use crate::wine::{Agreement, Wine, replay};
 The programs are those of the campaign with the same --seed and --target. They take the outlined,
 in-frame and mixed strategies in turn. x86 needs 32-bit Wine.
 
-Example:
-  ehfuzz wine --target x64 --programs 500")]
+Examples:
+  ehfuzz wine --target x64 --programs 500
+  ehfuzz wine --clang --programs 500")]
 pub(super) struct Args {
     /// Decides every program [default: random, and printed]
     #[arg(long, value_name = "N")]
@@ -38,6 +41,9 @@ pub(super) struct Args {
     /// Generate only for these targets
     #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "x64")]
     target: Vec<TargetName>,
+    /// Have clang compile self-checking source at -O2, and compare what the whole program prints
+    #[arg(long)]
+    clang: bool,
     /// Print the summary as one JSON object
     #[arg(long)]
     json: bool,
@@ -53,6 +59,8 @@ struct Summary {
     personalities: Counts,
     /// The runs, by how they compare.
     same: u64,
+    /// Those on which both show a miscompile.
+    both_wrong: u64,
     wine_faults: Counts,
     different: u64,
 }
@@ -92,16 +100,26 @@ impl Args {
         summary: &mut Summary,
     ) -> Result<(), Error> {
         let seed = program_seed(origin.seed, origin.index);
-        let case = Case::generated(bench, &origin.generate(&self.target), seed, Checks::default())
+        let source = self.clang.then(|| source::generate(seed, &TargetName::expand(&self.target)));
+        let program =
+            source.as_ref().map_or_else(|| origin.generate(&self.target), Source::program);
+        let mut recipe = Recipe::of(&program, seed, Checks::default());
+        recipe.source = source.as_ref().map(SourceText::of);
+        let case = Case::generated(bench, &program, recipe)
             .map_err(|_| Error::NoVerdict("it has no defined run".to_owned()))?;
         let strategies = [Strategy::Outlined, Strategy::InFrame, Strategy::Mixed(seed)];
         let strategy = strategies[origin.index as usize % strategies.len()];
-        for agreement in replay(wine, bench, &case, strategy)? {
+        let (by, agreements) = match &source {
+            Some(source) => ("clang".to_owned(), vec![run_source(wine, bench, source, &case)?]),
+            None => (format!("{strategy:?}"), replay(wine, bench, &case, strategy)?),
+        };
+        for agreement in agreements {
             match agreement {
                 Agreement::Same => summary.same += 1,
+                Agreement::BothWrong => summary.both_wrong += 1,
                 Agreement::WineFault(name) => summary.wine_faults.count(name, 1),
                 Agreement::Differs(how) => {
-                    console::note(&format!("program {}, {strategy:?}: {how}", origin.index));
+                    console::note(&format!("program {}, {by}: {how}", origin.index));
                     summary.different += 1;
                 }
             }
@@ -122,6 +140,7 @@ impl Summary {
         format!(
             "Seed {}: {} programs under Wine, and {} inconclusive. Programs with each personality:\n{}\
              Runs that agree with the emulator: {}.\n\
+             Runs on which both show a miscompile: {}.\n\
              Runs that differ and meet a known fault of Wine's: {}.\n{}\
              Runs that differ for no known reason: {}.\n",
             self.seed,
@@ -129,6 +148,7 @@ impl Summary {
             self.inconclusive,
             list(&self.personalities),
             self.same,
+            self.both_wrong,
             self.wine_faults.total(),
             list(&self.wine_faults),
             self.different,

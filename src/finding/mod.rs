@@ -15,12 +15,15 @@ pub(crate) use known::KnownList;
 pub(crate) use reduce::Patience;
 pub(crate) use report::shell_line;
 
+use reduce::Reduced;
+
 use crate::bench::Bench;
 use crate::case::{Case, Checks, Recipe};
 use crate::error::{Error, IoContext};
 use crate::failure::{Failure, Signature};
 use crate::input;
 use crate::seed::program_seed;
+use crate::source::SourceText;
 use crate::store::{Stored, create_folder, write_atomically};
 use crate::subject::{self, Description, Subject};
 use crate::target::TargetName;
@@ -29,6 +32,8 @@ pub(crate) const RECORD_FILE: &str = "finding.json";
 pub(crate) const REPORT_FILE: &str = "report.md";
 const ORIGINAL_FILE: &str = "original.ll";
 const REDUCED_FILE: &str = "reduced.ll";
+/// A reduced source program with a `main` that makes the failing run, less its extension.
+const STANDALONE_FILE: &str = "standalone";
 
 /// A program of a campaign. The order is that in which findings are preferred.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -104,6 +109,9 @@ impl Finding {
         record.entries = case.recipe.entries.clone();
         record.seed = case.recipe.seed;
         record.checks = case.recipe.checks;
+        if subject::reads_source(&subject.describe().spec) {
+            finding.keep_source(ORIGINAL_FILE, case.recipe.source.clone());
+        }
         finding
     }
 
@@ -123,6 +131,10 @@ impl Finding {
         Finding { record, files: [(ORIGINAL_FILE.to_owned(), module.to_string())].into() }
     }
 
+    fn keep_source(&mut self, twin: &str, source: Option<SourceText>) {
+        self.files.extend(source.map(|it| (SourceText::name(it.language, twin), it.text)));
+    }
+
     pub(crate) fn signature(&self) -> &Signature {
         &self.record.original.failure.signature
     }
@@ -140,6 +152,16 @@ impl Finding {
     /// The text of one of its programs.
     pub(crate) fn text(&self, specimen: &Specimen) -> &str {
         self.files.get(&specimen.file).map_or("", String::as_str)
+    }
+
+    /// The text to show of one of its programs: its source if it has one.
+    pub(crate) fn readable(&self, specimen: &Specimen) -> String {
+        self.source(specimen).map_or_else(|| self.text(specimen).to_owned(), |it| it.text)
+    }
+
+    fn source(&self, specimen: &Specimen) -> Option<SourceText> {
+        self.record.subject.as_ref().filter(|it| subject::reads_source(&it.spec))?;
+        SourceText::beside(&specimen.file, |name| self.files.get(name).cloned())
     }
 
     /// Writes the record last, so that a folder with a record is whole.
@@ -184,6 +206,7 @@ impl Finding {
         let Record { entries, seed, checks, .. } = &self.record;
         let mut recipe = Recipe::new(target, entries.clone(), *seed, *checks);
         recipe.witnesses.extend(specimen.failure.witness.clone());
+        recipe.source = self.source(specimen);
         Ok((module, recipe))
     }
 
@@ -195,15 +218,20 @@ impl Finding {
     ) -> Result<(), Error> {
         let subject = self.subject()?;
         if let Some((subject, patience)) = subject.as_deref().zip(patience)
-            && let Some((module, failure)) = reduce::reduce(self, bench, subject, patience)?
+            && let Some(reduced) = reduce::reduce(self, bench, subject, patience)?
         {
+            let Reduced { module, failure, source, standalone } = reduced;
+            if let Some((source, text)) = source.as_ref().zip(standalone) {
+                self.files.insert(SourceText::name(source.language, STANDALONE_FILE), text);
+            }
+            self.keep_source(REDUCED_FILE, source);
             let instructions = module.instruction_count();
             self.files.insert(REDUCED_FILE.to_owned(), module.to_string());
             self.record.reduced =
                 Some(Specimen { file: REDUCED_FILE.into(), instructions, failure });
         }
         let (report, input) = report::render(self, bench, subject.as_deref())?;
-        self.files.extend(input.map(|(name, text)| (name.to_owned(), text)));
+        self.files.extend(input);
         self.files.insert(REPORT_FILE.to_owned(), report);
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Shrinks a finding: its pipeline, its program and its schedule, while it keeps its signature.
 
 use ehfuzz_compiler::{Faults, Pass};
+use ehfuzz_gen::Source;
 use ehfuzz_ir::Module;
 use ehfuzz_oracle::Interpreter;
 use ehfuzz_reduce::{Entered, Judge, Rewrite, Verdict};
@@ -12,6 +13,7 @@ use crate::console::interrupted;
 use crate::error::Error;
 use crate::failure::{Failure, Witness};
 use crate::input;
+use crate::source::{self, SourceText};
 use crate::subject::{Pipeline, Subject};
 
 /// A candidate is tried with this many of the failing run's calls taken as gone, one at a time.
@@ -36,28 +38,57 @@ impl<'a> Patience<'a> {
     }
 }
 
-/// The smallest program found, with its failure; none if the finding no longer fails so.
+/// The smallest program found.
+pub(super) struct Reduced {
+    pub module: Module,
+    pub failure: Failure,
+    /// The source whose twin the module is, and the same with a `main` that makes the failing run.
+    pub source: Option<SourceText>,
+    pub standalone: Option<String>,
+}
+
+/// None if the finding no longer fails so.
 pub(super) fn reduce(
     finding: &Finding,
     bench: &mut Bench,
     subject: &dyn Subject,
     patience: &mut Patience<'_>,
-) -> Result<Option<(Module, Failure)>, Error> {
-    let start = finding.smallest();
+) -> Result<Option<Reduced>, Error> {
+    let generated = regenerate(finding)?;
+    let start = if generated.is_some() { &finding.record.original } else { finding.smallest() };
     let (module, recipe) = finding.open(start)?;
     let failure = start.failure.clone();
     let mut search = Search { bench, subject, patience, recipe, module, failure };
     if !search.try_module(&search.module.clone()) {
         return Ok(None);
     }
-    search.isolate();
-    search.shrink_pipeline();
-    search.shrink_module();
+    let source = match generated {
+        Some(source) => Some(search.shrink_source(source)),
+        // Source cannot follow a change of its twin.
+        None if search.recipe.source.is_some() => return Ok(None),
+        None => {
+            search.isolate();
+            search.shrink_pipeline();
+            search.shrink_module();
+            None
+        }
+    };
     search.shrink_pipeline();
     search.shrink_schedule();
     // The message must name the lines and values of the text that the user reads.
     search.try_module(&input::parse(&start.file, &search.module.to_string())?);
-    Ok(Some((search.module, search.failure)))
+    let standalone = source.and_then(|source| search.standalone(&source));
+    let Search { module, failure, recipe, .. } = search;
+    Ok(Some(Reduced { module, failure, source: recipe.source, standalone }))
+}
+
+/// The structure of a finding's source, if this release generates the same text from its seed.
+fn regenerate(finding: &Finding) -> Result<Option<Source>, Error> {
+    let (_, Recipe { source: stored, seed, target, .. }) =
+        finding.open(&finding.record.original)?;
+    Ok(stored.and_then(|stored| {
+        Some(source::generate(seed, &[target])).filter(|it| SourceText::of(it) == stored)
+    }))
 }
 
 struct Search<'a, 'p> {
@@ -137,6 +168,37 @@ impl Search<'_, '_> {
         let witness = self.failure.witness.as_ref().map(|witness| &witness.entry);
         let entry = witness.or(self.recipe.entries.first()).cloned().unwrap_or_default();
         ehfuzz_reduce::reduce(self.module.clone(), &entry, self);
+    }
+
+    /// Takes steps until a whole round of them finds none that still fails.
+    fn shrink_source(&mut self, mut best: Source) -> Source {
+        let mut resume_at = 0;
+        while !self.is_over() {
+            let step = (best.shrink().enumerate().skip(resume_at))
+                .find(|(_, smaller)| !self.is_over() && self.try_source(smaller));
+            match step {
+                Some(step) => (resume_at, best) = step,
+                None if resume_at == 0 => break,
+                None => resume_at = 0,
+            }
+        }
+        best
+    }
+
+    fn try_source(&mut self, source: &Source) -> bool {
+        let before = self.recipe.source.replace(SourceText::of(source));
+        let fails = self.try_module(&source.program().module);
+        if !fails {
+            self.recipe.source = before;
+        }
+        fails
+    }
+
+    fn standalone(&mut self, source: &Source) -> Option<String> {
+        let recipe = self.only(self.failure.witness.clone());
+        let case = Case::new(self.bench, self.module.clone(), recipe).ok()?;
+        let runs = case.expectations.iter().map(|it| (&it.schedule, &it.trace));
+        source::checking(source, &case.interface, runs).ok()
     }
 
     /// The blocks that the failing run enters.

@@ -17,7 +17,7 @@ use crate::subject::{Reproduction, Subject};
 const MAX_LINES: usize = 200;
 
 /// A file's name and its text.
-type File = (&'static str, String);
+type File = (String, String);
 
 /// The report, and the file that its commands read if that is not the finding's own program.
 pub(super) fn render(
@@ -41,10 +41,11 @@ pub(super) fn render(
         report += &format!("## Program\n\n{}", fenced("llvm", finding.text(specimen)));
         return Ok((report + &provenance(finding), None));
     };
-    let Reproduction { input, commands } = subject.reproduce(&case, failure, &specimen.file);
+    let Reproduction { input, commands } = subject.reproduce(bench, &case, failure, &specimen.file);
     let (file, text) = (input.as_ref())
-        .map_or((&*specimen.file, finding.text(specimen)), |(file, text)| (file, text));
-    report += &format!("## Program\n\nAs {}:\n\n{}", span(file), fenced("llvm", text));
+        .map_or((&*specimen.file, finding.text(specimen)), |(file, text)| (file.as_str(), text));
+    let language = file.rsplit('.').next().filter(|&it| it != "ll").unwrap_or("llvm");
+    report += &format!("## Program\n\nAs {}:\n\n{}", span(file), fenced(language, text));
     let lines: Vec<_> = commands.iter().map(|words| shell_line(words)).collect();
     report += &format!("## To reproduce\n\n{}", fenced("sh", &lines.join("\n")));
     report += &machine_sections(bench, subject, &case, failure).unwrap_or_default();
@@ -79,7 +80,7 @@ fn machine_sections(
     failure: &Failure,
 ) -> Option<String> {
     failure.witness.as_ref()?;
-    let objects = subject.objects(case, failure)?;
+    let objects = subject.objects(bench, case, failure)?;
     let image = judge::link(case, &objects.iter().map(Vec::as_slice).collect::<Vec<_>>()).ok()?;
     let expected = &case.expectations[0];
     let actual = judge::run_once(bench, case, &image, expected).ok()?;

@@ -224,14 +224,14 @@ impl Subject for Builtin {
         if case.recipe.checks.equiv { self.prove_passes(bench, case, pipeline) } else { Ok(()) }
     }
 
-    fn objects(&self, case: &Case, failure: &Failure) -> Option<Vec<Vec<u8>>> {
+    fn objects(&self, bench: &mut Bench, case: &Case, failure: &Failure) -> Option<Vec<Vec<u8>>> {
         let pipeline = &failure.pipeline;
-        let module = self.transform(&mut Bench::new(), case, pipeline, judge::validity).ok()?;
+        let module = self.transform(bench, case, pipeline, judge::validity).ok()?;
         let options = self.options(case, lanes(pipeline)[0]);
         Some(vec![guarded(|| compile(&module, &options)).ok()?.ok()?])
     }
 
-    fn reproduce(&self, _: &Case, failure: &Failure, file: &str) -> Reproduction {
+    fn reproduce(&self, _: &mut Bench, _: &Case, failure: &Failure, file: &str) -> Reproduction {
         let mut words = vec!["ehfuzz".to_owned(), "diff".to_owned(), file.to_owned()];
         let passes = Some(failure.pipeline.passes.join(","));
         words.extend(SubjectOptions { passes, llc_flags: None, ..self.options.clone() }.words());

@@ -116,13 +116,19 @@ impl Subject for Template {
         object.and_then(|it| judge::machine(bench, case, &[&it])).map_err(|it| it.blame(blame))
     }
 
-    fn objects(&self, case: &Case, _failure: &Failure) -> Option<Vec<Vec<u8>>> {
-        Some(vec![self.compile(&mut Bench::new(), case).ok()?])
+    fn objects(&self, bench: &mut Bench, case: &Case, _failure: &Failure) -> Option<Vec<Vec<u8>>> {
+        Some(vec![self.compile(bench, case).ok()?])
     }
 
-    fn reproduce(&self, case: &Case, _failure: &Failure, _file: &str) -> Reproduction {
+    fn reproduce(
+        &self,
+        _: &mut Bench,
+        case: &Case,
+        _failure: &Failure,
+        _file: &str,
+    ) -> Reproduction {
         Reproduction {
-            input: input(case).ok().map(|text| (INPUT_FILE, text)),
+            input: input(case).ok().map(|text| (INPUT_FILE.to_owned(), text)),
             commands: vec![vec!["sh".into(), "-c".into(), self.script(INPUT_FILE, OUTPUT_FILE)]],
         }
     }

@@ -85,7 +85,7 @@ pub(crate) struct Description {
 /// How to see a failure, without ehfuzz if that can be done.
 pub(crate) struct Reproduction {
     /// The text that the compiler was really given, with the name that the commands call it by.
-    pub input: Option<(&'static str, String)>,
+    pub input: Option<(String, String)>,
     /// Shell commands, word by word.
     pub commands: Vec<Vec<String>>,
 }
@@ -120,10 +120,16 @@ pub(crate) trait Subject {
     }
 
     /// Compiles as [`Subject::test`] did when it failed. None if that gave no object.
-    fn objects(&self, case: &Case, failure: &Failure) -> Option<Vec<Vec<u8>>>;
+    fn objects(&self, bench: &mut Bench, case: &Case, failure: &Failure) -> Option<Vec<Vec<u8>>>;
 
     /// How to see the failure of the case, whose text is in `file`.
-    fn reproduce(&self, case: &Case, failure: &Failure, file: &str) -> Reproduction;
+    fn reproduce(
+        &self,
+        bench: &mut Bench,
+        case: &Case,
+        failure: &Failure,
+        file: &str,
+    ) -> Reproduction;
 
     /// Programs that may show the failure under a shorter pipeline, such as what the blamed stage
     /// was given. The reducer tries them first.
@@ -142,9 +148,10 @@ pub(crate) fn open(spec: &str, options: &SubjectOptions) -> Result<Box<dyn Subje
     match family(spec) {
         BUILTIN if spec == BUILTIN => Ok(Box::new(builtin::Builtin::new(options)?)),
         llvm::LLVM => Ok(Box::new(llvm::Llvm::open(spec, options)?)),
+        llvm::CLANG => Ok(Box::new(llvm::Clang::open(spec, options)?)),
         command::COMMAND => Ok(Box::new(command::Template::open(spec, options)?)),
         _ => Err(Error::Usage(format!(
-            "there is no subject `{spec}`; try {BUILTIN}, llvm, llvm-N, llvm:BIN_DIR or command:TEMPLATE"
+            "there is no subject `{spec}`; try {BUILTIN}, llvm, llvm-N, llvm:BIN_DIR, clang or command:TEMPLATE"
         ))),
     }
 }
@@ -155,6 +162,11 @@ pub(crate) fn open_all(
     options: &SubjectOptions,
 ) -> Result<Vec<Box<dyn Subject>>, Error> {
     specs.iter().map(|spec| open(spec, options)).collect()
+}
+
+/// Whether the subject that `spec` names compiles source, and not IR.
+pub(crate) fn reads_source(spec: &str) -> bool {
+    family(spec) == llvm::CLANG
 }
 
 /// The compiler that a value of `--subject` names a version or a build of.

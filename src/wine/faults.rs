@@ -1,13 +1,12 @@
 //! Where Wine is no witness: the runs on which it is known to break the language's rules.
 
-use ehfuzz_emu::Action;
+use ehfuzz_emu::{Action, Step};
 use ehfuzz_ir::{
     Arch, BlockId, Builtin, Cfg, Funclets, Function, Op, Personality, Target, UnwindDest,
 };
 use ehfuzz_oracle::{Behaviour, Behaviours, Interpreter};
 
 use crate::case::{Case, Expectation};
-use crate::judge::MachineRun;
 
 /// What is known of a run from the interpreter and the emulator, which agree on it.
 struct Facts<'a> {
@@ -38,12 +37,8 @@ impl Facts<'_> {
     }
 }
 
-/// The first of Wine's faults that this run meets.
-pub(super) fn explain(
-    case: &Case,
-    expected: &Expectation,
-    emulated: &MachineRun,
-) -> Option<&'static str> {
+/// The first of Wine's faults that this run meets. `steps` are the simulated unwinder's.
+pub(super) fn explain(case: &Case, expected: &Expectation, steps: &[Step]) -> Option<&'static str> {
     let (module, target) = (&case.module, case.recipe.target);
     let entry = module.functions[expected.entry].name();
     let run = Interpreter::new(module, target).run(entry, &expected.schedule);
@@ -57,7 +52,7 @@ pub(super) fn explain(
         module.personality_of(function).is_some_and(Personality::is_seh)
             && is_catch_inside_cleanup(function, block)
     });
-    let steps = emulated.run.steps.iter().map(|step| &step.action).collect();
+    let steps = steps.iter().map(|step| &step.action).collect();
     let facts = Facts {
         target,
         behaviours: run.behaviours,

@@ -43,10 +43,11 @@ impl Linker {
         &self,
         target: Target,
         language: &str,
+        flags: &[&str],
         source: &str,
     ) -> Result<Vec<u8>, Error> {
         let mut clang = Command::new(&self.clang);
-        clang.arg(format!("--target={}", target.triple()));
+        clang.arg(format!("--target={}", target.triple())).args(flags);
         succeed(clang.args(["-w", "-c", "-o", "-", "-x", language, "-"]), source.as_bytes())
     }
 
@@ -57,7 +58,7 @@ impl Linker {
         language: &str,
         source: &str,
     ) -> Result<PathBuf, Error> {
-        self.cached(target, source, "obj", || self.compile(target, language, source))
+        self.cached(target, source, "obj", || self.compile(target, language, &[], source))
     }
 
     fn cached(

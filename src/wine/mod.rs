@@ -5,6 +5,7 @@ mod faults;
 mod glue;
 mod link;
 mod replay;
+mod source;
 mod transcript;
 
 use std::fs::File;
@@ -14,7 +15,8 @@ use std::process::{Command, Stdio};
 use ehfuzz_ir::Target;
 use tempfile::TempDir;
 
-pub(crate) use replay::{Agreement, replay};
+pub(crate) use replay::replay;
+pub(crate) use source::run_source;
 
 use crate::error::{Error, IoContext};
 use crate::store::create_folder;
@@ -24,6 +26,17 @@ use crate::tools::{self, Finished, Limits};
 const LIMITS: Limits = Limits { seconds: 30, memory: None };
 /// How long Wine's server stays after the last program. Starting it costs ten runs.
 const SERVER_LINGER: &str = "-p20";
+
+/// How a run under Wine compares with the emulator's.
+pub(crate) enum Agreement {
+    Same,
+    /// Both show that the compiler's code is wrong.
+    BothWrong,
+    /// They differ, and the run meets this known fault of Wine's.
+    WineFault(&'static str),
+    /// They differ, in these words.
+    Differs(String),
+}
 
 /// Wine, with a prefix of its own and a linker for it.
 pub(crate) struct Wine {

@@ -4,7 +4,7 @@ use ehfuzz_compiler::{Options, Strategy, compile};
 use ehfuzz_oracle::compare;
 
 use super::transcript::Transcript;
-use super::{Wine, faults, glue};
+use super::{Agreement, Wine, faults, glue};
 use crate::bench::Bench;
 use crate::case::{Case, Expectation};
 use crate::error::{Error, IoContext};
@@ -12,15 +12,6 @@ use crate::failure::Trouble;
 use crate::judge;
 
 const DRIVER: &str = include_str!("driver.cpp");
-
-/// How Wine's run of one schedule compares with the emulator's.
-pub(crate) enum Agreement {
-    Same,
-    /// They differ, and the run meets this known fault of Wine's.
-    WineFault(&'static str),
-    /// They differ, in these words.
-    Differs(String),
-}
 
 /// One answer for each of the case's schedules.
 pub(crate) fn replay(
@@ -42,7 +33,7 @@ pub(crate) fn replay(
         .ok_or_else(|| Error::NoVerdict("the driver cannot pass buffers".to_owned()))?;
     let driver = wine.linker.compile_once(target, "c++", DRIVER)?;
     let driver = std::fs::read(&driver).doing("read", &driver)?;
-    wine.link(target, &[&object, &wine.linker.compile(target, "ir", &glue)?, &driver])?;
+    wine.link(target, &[&object, &wine.linker.compile(target, "ir", &[], &glue)?, &driver])?;
 
     // A run may end the process, or leave the runtime broken: the next then gets a new one.
     let mut agreements = Vec::new();
@@ -89,7 +80,7 @@ fn known_fault(
     let emulated = judge::link(case, &[object])
         .and_then(|image| judge::run_once(bench, case, &image, expected))
         .map_err(not_in_the_emulator)?;
-    Ok(faults::explain(case, expected, &emulated))
+    Ok(faults::explain(case, expected, &emulated.run.steps))
 }
 
 fn not_in_the_emulator(trouble: Trouble<crate::failure::Symptom>) -> Error {

@@ -156,12 +156,10 @@ impl Harness<'_> {
             Reaction::Raise { code, result } => {
                 self.needs(Language::C).map(|()| (format!("{code:#x}"), *result))?
             }
-            Reaction::Throw { ty, value } => match self.class(ty.as_ref())? {
-                (Some(Thrown::Tracked | Thrown::Derived), _) => {
-                    return Err(Inexpressible::HasBases(ty.clone().unwrap_or_default()));
-                }
-                (_, action) => (action.to_owned(), *value),
-            },
+            Reaction::Throw { ty: Some(symbol), .. } if Source::has_bases(symbol) => {
+                return Err(Inexpressible::HasBases(symbol.clone()));
+            }
+            Reaction::Throw { ty, value } => (self.class(ty.as_ref())?.1.to_owned(), *value),
         };
         Ok(format!(
             "  {{\"{callee}\", {action}, {}, {{{}}}}},\n",

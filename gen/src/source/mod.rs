@@ -8,7 +8,7 @@ mod shrink;
 use ehfuzz_ir::Target;
 use strum::{Display, EnumString, VariantArray};
 
-use crate::ast::{Plan, Stmt, any_stmt};
+use crate::ast::{Plan, Stmt, Thrown, any_stmt};
 use crate::program::{plan, seed_bytes};
 use crate::{Config, Feature, Form, Kind, Program};
 pub use harness::{ExpectedCall, ExpectedOutcome, ExpectedRun, Inexpressible, Reaction};
@@ -84,6 +84,12 @@ impl Source {
     /// Whether [`Source::file`] takes this run.
     pub fn accepts(&self, run: &ExpectedRun) -> bool {
         self.file(std::slice::from_ref(run)).is_ok()
+    }
+
+    /// Whether the type with this symbol has bases in source, which a thrown run of bytes lacks.
+    pub fn has_bases(symbol: &str) -> bool {
+        let is_it = |ty: Thrown| ty.symbol(true) == symbol || ty.symbol(false) == symbol;
+        is_it(Thrown::Tracked) || is_it(Thrown::Derived)
     }
 
     /// Programs that are one step smaller and still defined, the boldest steps first. Taking one

@@ -23,9 +23,12 @@ fn class_name(ty: Thrown) -> &'static str {
     ["Tracked", "Derived", "Base", "s32", "s64"][ty as usize]
 }
 
-/// MSVC has thiscall only for members, and the convention does not change behaviour.
 fn conv_name(conv: &CallConv) -> &'static str {
-    if *conv == CallConv::StdCall { "STDCALL " } else { "" }
+    match conv {
+        CallConv::StdCall => "STDCALL ",
+        CallConv::ThisCall => "THISCALL ",
+        _ => "",
+    }
 }
 
 /// An event's declarator, with parameters `a0`, `a1` and so on.

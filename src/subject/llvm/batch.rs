@@ -35,7 +35,11 @@ pub(super) struct Batch<'a> {
 
 impl Batch<'_> {
     /// The verdicts that the batch can give.
-    pub(super) fn settle(&self, bench: &mut Bench, pipeline: &Pipeline) -> BTreeMap<usize, Verdict> {
+    pub(super) fn settle(
+        &self,
+        bench: &mut Bench,
+        pipeline: &Pipeline,
+    ) -> BTreeMap<usize, Verdict> {
         let Pipeline { passes, flags } = pipeline;
         let (mut texts, mut modules, mut others) = (Texts::new(), BTreeMap::new(), BTreeMap::new());
         for (&place, case) in &self.cases {
@@ -53,7 +57,8 @@ impl Batch<'_> {
                 runs.extend(self.run(bench, group, &text, flags, &others));
                 continue;
             }
-            for (mut group, text) in bisect(group, &text, |it| self.llvm.opt_all(bench, it, passes)) {
+            for (mut group, text) in bisect(group, &text, |it| self.llvm.opt_all(bench, it, passes))
+            {
                 group.retain(|&place| {
                     let right = self.optimised(bench, &text, place);
                     right.map(|module| modules.insert(place, module)).is_ok()
@@ -78,7 +83,10 @@ impl Batch<'_> {
             return verdicts;
         }
         let inquiries = failed.into_iter().filter_map(|(place, symptom)| {
-            Some((place, Inquiry::of_back_end(modules.remove(&place)?, self.target, flags, symptom)))
+            Some((
+                place,
+                Inquiry::of_back_end(modules.remove(&place)?, self.target, flags, symptom),
+            ))
         });
         let subject = &self.llvm.tools.name();
         let blame = Blame { subject, stage: BACK_END, lane: lane_name(self.target), pipeline };

@@ -17,7 +17,7 @@ use crate::tools::{self, Finished};
 const OPT_FLAGS: [&str; 3] =
     ["-disable-simplify-libcalls", "-vectorize-loops=false", "-vectorize-slp=false"];
 /// clang's default for x86. An older processor computes doubles with more precision than they have.
-const X86_PROCESSOR: &str = "-mcpu=pentium4";
+pub(super) const X86_PROCESSOR: &str = "-mcpu=pentium4";
 
 /// A module, with the text that LLVM wrote or will read.
 #[derive(Clone)]
@@ -30,7 +30,10 @@ impl Text {
     /// Reads what `opt` wrote.
     pub(super) fn read(bench: &mut Bench, text: String) -> Checked<Text> {
         let module = bench.timed(Step::Text, |_| parse(&text)).map_err(|error| {
-            Trouble::Inconclusive(Reason::Unsupported, format!("cannot read opt's output: {error}"))
+            Trouble::Inconclusive(
+                Reason::Unsupported,
+                format!("cannot read LLVM's output: {error}"),
+            )
         })?;
         Ok(Text { module, text })
     }
@@ -71,7 +74,12 @@ impl Llvm {
 
     /// Runs `passes` on several programs. One invalid result must not cost the others theirs, so
     /// LLVM's verifier is off here; `llc` runs it on every result that goes on.
-    pub(super) fn opt_all(&self, bench: &mut Bench, input: &str, passes: &[String]) -> Checked<String> {
+    pub(super) fn opt_all(
+        &self,
+        bench: &mut Bench,
+        input: &str,
+        passes: &[String],
+    ) -> Checked<String> {
         let mut args = opt_args(passes);
         args.push("-disable-verify".to_owned());
         self.opt_with(bench, input, &args)

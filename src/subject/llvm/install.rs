@@ -63,6 +63,26 @@ impl Installation {
         format!("llvm-{}", self.major)
     }
 
+    /// Its `clang`, which may not be there.
+    pub(super) fn clang(&self) -> PathBuf {
+        beside(&self.opt, "clang")
+    }
+
+    /// A command for a report, which names a program by its path only if it is not on `PATH`.
+    pub(super) fn command_line(
+        &self,
+        program: &Path,
+        args: Vec<String>,
+        from: &str,
+        to: &str,
+    ) -> Vec<String> {
+        let own = self.spec.contains(':');
+        let program =
+            if own { program.as_os_str() } else { program.file_name().unwrap_or_default() };
+        [vec![program.display().to_string()], args, [from, "-o", to].map(String::from).into()]
+            .concat()
+    }
+
     fn in_folder(folder: &Path) -> Result<Installation, Error> {
         let missing = ["opt", "llc"].into_iter().find(|it| !tools::is_executable(&folder.join(it)));
         if let Some(name) = missing {
@@ -88,7 +108,7 @@ impl Installation {
             spec: format!("llvm-{major}"),
             major,
             version,
-            llc: llc_beside(&opt),
+            llc: beside(&opt, "llc"),
             opt,
         })
     }
@@ -109,19 +129,20 @@ fn read_version(line: &str) -> Option<(u32, String)> {
     Some((number.split('.').next()?.parse().ok()?, line.trim().to_owned()))
 }
 
-fn llc_beside(opt: &Path) -> PathBuf {
+/// The program of the same installation, with the same version in its name.
+fn beside(opt: &Path, program: &str) -> PathBuf {
     let name = opt.file_name().unwrap_or_default().to_string_lossy();
-    opt.with_file_name(name.replacen("opt", "llc", 1))
+    opt.with_file_name(name.replacen("opt", program, 1))
 }
 
 /// Each `opt-N` that has its `llc-N`.
 fn versioned() -> BTreeMap<u32, PathBuf> {
     let mut found = tools::find_versions("opt");
-    found.retain(|_, opt| tools::is_executable(&llc_beside(opt)));
+    found.retain(|_, opt| tools::is_executable(&beside(opt, "llc")));
     found
 }
 
 fn unversioned() -> Option<Installation> {
-    let opt = tools::find("opt").filter(|opt| tools::is_executable(&llc_beside(opt)))?;
+    let opt = tools::find("opt").filter(|opt| tools::is_executable(&beside(opt, "llc")))?;
     Installation::of(opt).ok()
 }

@@ -25,8 +25,9 @@ pub(super) fn tag(index: usize) -> String {
 pub(super) fn add_tag(module: &mut Module, tag: &str) {
     let rename = |symbol: &mut Symbol, defined: bool| {
         let name = &symbol.name;
-        let is_runtime = name.starts_with("llvm.") ||
-            is_runtime_symbol(name) || Personality::from_name(name) != Personality::Unknown;
+        let is_runtime = name.starts_with("llvm.")
+            || is_runtime_symbol(name)
+            || Personality::from_name(name) != Personality::Unknown;
         if defined || !is_runtime {
             symbol.name += tag;
         }

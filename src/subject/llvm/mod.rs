@@ -6,6 +6,7 @@
 
 mod batch;
 mod causes;
+mod clang;
 mod driver;
 mod install;
 mod merge;
@@ -18,6 +19,7 @@ use std::path::Path;
 
 use ehfuzz_ir::{Module, Target};
 
+pub(super) use clang::{CLANG, Clang};
 pub(crate) use install::Installation;
 pub(super) use prepare::prepare;
 
@@ -74,6 +76,12 @@ impl Llvm {
         }
     }
 
+    /// The other releases that are installed.
+    fn others(&self) -> impl Iterator<Item = Llvm> {
+        let others = Installation::all().into_iter().filter(|it| it.spec != self.tools.spec);
+        others.map(|tools| Llvm { tools, options: self.options.clone() })
+    }
+
     /// `pipeline`, with whatever the user pinned in place of its own.
     fn pinned(&self, mut pipeline: Pipeline) -> Pipeline {
         if let Some(list) = &self.options.passes {
@@ -84,30 +92,22 @@ impl Llvm {
         }
         pipeline
     }
+}
 
-    /// What another installation does with the case, in words.
-    fn compare(
-        &self,
-        bench: &mut Bench,
-        other: Installation,
-        case: &Case,
-        failure: &Failure,
-    ) -> String {
-        let Pipeline { passes, flags } = &failure.pipeline;
-        let pipeline = pipelines::spelled(passes, flags, other.major);
-        let wanted = &failure.signature;
-        match (Llvm { tools: other, options: self.options.clone() }).test(bench, case, &pipeline) {
-            Ok(()) => "passes".to_owned(),
-            Err(Trouble::Inconclusive(_, why)) => format!("no verdict: {why}"),
-            Err(Trouble::Failed(found)) => match found.signature {
-                it if (it.kind, &it.stage, &it.class)
-                    == (wanted.kind, &wanted.stage, &wanted.class) =>
-                {
-                    "has the fault".to_owned()
-                }
-                it => format!("fails otherwise: {it}"),
-            },
-        }
+/// What another release's `verdict` says of the failure, in words.
+fn compare(verdict: Verdict, failure: &Failure) -> String {
+    let wanted = &failure.signature;
+    match verdict {
+        Ok(()) => "passes".to_owned(),
+        Err(Trouble::Inconclusive(_, why)) => format!("no verdict: {why}"),
+        Err(Trouble::Failed(found)) => match found.signature {
+            it if (it.kind, &it.stage, &it.class)
+                == (wanted.kind, &wanted.stage, &wanted.class) =>
+            {
+                "has the fault".to_owned()
+            }
+            it => format!("fails otherwise: {it}"),
+        },
     }
 }
 
@@ -143,7 +143,8 @@ impl Subject for Llvm {
             let group = cases.iter().copied().enumerate();
             let group = group.filter(|(_, case)| case.recipe.target == target);
             let together = group.clone().filter(|(_, case)| !case.recipe.checks.equiv).collect();
-            let mut settled = Batch { llvm: self, target, cases: together }.settle(bench, &pipeline);
+            let mut settled =
+                Batch { llvm: self, target, cases: together }.settle(bench, &pipeline);
             for (index, case) in group {
                 verdicts[index] =
                     settled.remove(&index).unwrap_or_else(|| self.test(bench, case, &pipeline));
@@ -194,8 +195,8 @@ impl Subject for Llvm {
         }
     }
 
-    fn objects(&self, case: &Case, failure: &Failure) -> Option<Vec<Vec<u8>>> {
-        let (bench, passes) = (&mut Bench::new(), &failure.pipeline.passes);
+    fn objects(&self, bench: &mut Bench, case: &Case, failure: &Failure) -> Option<Vec<Vec<u8>>> {
+        let passes = &failure.pipeline.passes;
         let trial = Trial::new(bench, self, case, &failure.pipeline).ok()?;
         if passes.is_empty() {
             return trial.objects(bench, &trial.input).ok();
@@ -205,22 +206,21 @@ impl Subject for Llvm {
         trial.objects(bench, &output).ok()
     }
 
-    fn reproduce(&self, case: &Case, failure: &Failure, _file: &str) -> Reproduction {
-        let (bench, Pipeline { passes, flags }) = (&mut Bench::new(), &failure.pipeline);
+    fn reproduce(
+        &self,
+        bench: &mut Bench,
+        case: &Case,
+        failure: &Failure,
+        _file: &str,
+    ) -> Reproduction {
+        let Pipeline { passes, flags } = &failure.pipeline;
         let input = prepare(case, self.tools.major).ok().and_then(|module| {
             let (share, _) = mixed::share(bench, module, &case.recipe, flags).ok()?;
-            Some((INPUT_FILE, self.print(bench, share).text))
+            Some((INPUT_FILE.to_owned(), self.print(bench, share).text))
         });
-        let line = |program: &Path, args: Vec<String>, from: &str, to: &str| {
-            let own = self.tools.spec.contains(':');
-            let program =
-                if own { program.as_os_str() } else { program.file_name().unwrap_or_default() };
-            [vec![program.display().to_string()], args, [from, "-o", to].map(String::from).into()]
-                .concat()
-        };
         let mut commands = Vec::new();
         if !passes.is_empty() {
-            commands.push(line(
+            commands.push(self.tools.command_line(
                 &self.tools.opt,
                 driver::opt_args(passes),
                 INPUT_FILE,
@@ -229,7 +229,7 @@ impl Subject for Llvm {
         }
         if failure.signature.stage == BACK_END {
             let from = if passes.is_empty() { INPUT_FILE } else { OPTIMISED_FILE };
-            commands.push(line(
+            commands.push(self.tools.command_line(
                 &self.tools.llc,
                 driver::llc_args(flags, case.recipe.target),
                 from,
@@ -245,7 +245,11 @@ impl Subject for Llvm {
         case: &Case,
         failure: &Failure,
     ) -> Vec<(String, String)> {
-        let others = Installation::all().into_iter().filter(|it| it.spec != self.tools.spec);
-        others.map(|it| (it.version.clone(), self.compare(bench, it, case, failure))).collect()
+        let Pipeline { passes, flags } = &failure.pipeline;
+        let test = |other: Llvm| {
+            let pipeline = pipelines::spelled(passes, flags, other.tools.major);
+            (other.tools.version.clone(), compare(other.test(bench, case, &pipeline), failure))
+        };
+        self.others().map(test).collect()
     }
 }

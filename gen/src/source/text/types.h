@@ -19,6 +19,11 @@ typedef long long s64;
 #else
 #define STDCALL
 #endif
+#if defined(_M_IX86) && defined(__clang__) /* MSVC has it only for members. */
+#define THISCALL __thiscall
+#else
+#define THISCALL
+#endif
 #if defined(__cplusplus)
 #define C_LINKAGE extern "C"
 #define NOTHROW noexcept

@@ -1,0 +1,63 @@
+//! Programs a second on one core: ehfuzz's subjects beside what a user would run instead.
+//!
+//! `cargo bench --bench speed -- [SCALE]`, on an idle machine. The scale multiplies every count.
+
+mod campaigns;
+mod scripts;
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+const EHFUZZ: &str = env!("CARGO_BIN_EXE_ehfuzz");
+/// The release that `make bench` installs.
+const LLVM: u32 = 22;
+
+fn main() {
+    let scale: f64 = std::env::args().find_map(|it| it.parse().ok()).unwrap_or(1.0);
+    let count = |usual: f64| (usual * scale).ceil() as u64;
+    let scratch = tempfile::tempdir().expect("a temporary folder");
+    let dir = scratch.path();
+
+    let script = scripts::clang_and_wine(dir, count(40.0));
+    let row = |name: &str, rate: f64| println!("{name:<44} {rate:>7.1} {:>7.1}", rate / script);
+    println!("{:<44} {:>7} {:>7}", "programs a second", "rate", "ratio");
+    row("the script: clang twice, lld-link, Wine", script);
+    row("Csmith and clang twice", scripts::csmith(dir, count(30.0)));
+    let builtin = campaigns::run(dir, "builtin", 1, count(4096.0));
+    row("the built-in subject", builtin.rate());
+    let llvm = campaigns::run(dir, &format!("llvm-{LLVM}"), 1, count(2048.0));
+    row("the LLVM subject", llvm.rate());
+    row("opt and llc alone, on the same calls", campaigns::llvm_alone(dir, count(2048.0)));
+    let two = campaigns::run(dir, "builtin", 2, count(8192.0));
+    row("the built-in subject, two jobs on two cores", two.rate());
+
+    println!("\ntwo jobs over one: {:.2}", two.rate() / builtin.rate());
+    println!("the LLVM subject outside LLVM: {:.0}%", llvm.share_outside_llvm() * 100.0);
+    println!(
+        "\nmilliseconds a program\n  built-in: {}\n  LLVM: {}",
+        builtin.stages(),
+        llvm.stages()
+    );
+}
+
+/// A command in `dir` that keeps to one core, as do its children.
+fn on_one_core(dir: &Path, program: &str) -> Command {
+    let mut command = Command::new("taskset");
+    command.args(["-c", "0", program]).current_dir(dir).stdin(Stdio::null());
+    command
+}
+
+/// What a command that must succeed prints.
+fn output(command: &mut Command) -> Vec<u8> {
+    let done = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    assert!(done.status.success(), "{command:?}: {}", String::from_utf8_lossy(&done.stderr));
+    done.stdout
+}
+
+/// How many programs a second `work` gets through.
+fn rate(programs: u64, work: impl FnOnce()) -> f64 {
+    let started = Instant::now();
+    work();
+    programs as f64 / started.elapsed().as_secs_f64()
+}

@@ -1,0 +1,84 @@
+//! What a user would run instead of ehfuzz.
+
+use std::fs;
+use std::path::Path;
+use std::process::Stdio;
+
+use crate::{EHFUZZ, LLVM, on_one_core, output, rate};
+
+const LEVELS: [&str; 2] = ["-O0", "-O2"];
+const TARGET: &str = "--target=x86_64-pc-windows-msvc";
+const START: &str = include_str!("../../src/wine/start.c");
+const IMPORTS: [(&str, &str); 2] = [
+    (
+        "msvcrt",
+        "printf exit abort memset memcpy ?terminate@@YAXXZ __CxxFrameHandler3 _CxxThrowException",
+    ),
+    ("ntdll", "__chkstk"),
+];
+/// A few of Csmith's programs never end.
+const CSMITH_RUN_SECONDS: &str = "0.2";
+
+/// Generates C++, and at each level compiles it, links it and runs it under a warm Wine.
+pub(crate) fn clang_and_wine(dir: &Path, programs: u64) -> f64 {
+    let tool = |name: &str| on_one_core(dir, &format!("{name}-{LLVM}"));
+    let wine = |program: &str, argument: &str| {
+        let mut command = on_one_core(dir, program);
+        command.env("WINEPREFIX", dir.join("wine")).env("WINEDEBUG", "-all");
+        command.env("WINEDLLOVERRIDES", "mscoree,mshtml=;winedbg.exe=d");
+        // Wine's services would hold a pipe open.
+        command
+            .arg(argument)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .status()
+            .unwrap()
+            .success()
+    };
+    fs::write(dir.join("start.c"), START).unwrap();
+    output(tool("clang").args([TARGET, "-c", "start.c", "-o", "start.obj"]));
+    for (library, names) in IMPORTS {
+        let names = names.replace(' ', "\n");
+        fs::write(dir.join("a.def"), format!("LIBRARY {library}.dll\nEXPORTS\n{names}")).unwrap();
+        let args = ["-m", "i386:x86-64", "-d", "a.def", "-l", &format!("{library}.lib")];
+        output(tool("llvm-dlltool").args(args));
+    }
+    let test = |seed: u64| {
+        let mut generate = on_one_core(dir, EHFUZZ);
+        generate.args(["gen", "--emit", "cpp", "--target", "x64", "--seed", &seed.to_string()]);
+        fs::write(dir.join("a.cpp"), output(&mut generate)).unwrap();
+        LEVELS.map(|level| {
+            output(tool("clang").args([TARGET, level, "-w", "-c", "a.cpp", "-o", "a.obj"]));
+            let flags = ["/entry:start", "/subsystem:console", "/nodefaultlib", "/out:a.exe"];
+            output(tool("lld-link").args(flags).args([
+                "a.obj",
+                "start.obj",
+                "msvcrt.lib",
+                "ntdll.lib",
+            ]));
+            wine("wine", "a.exe")
+        })
+    };
+    fs::create_dir(dir.join("wine")).unwrap();
+    assert!(wine("wineserver", "-p") && wine("wine", "wineboot"), "Wine does not start");
+    test(programs);
+    let mut right = 0;
+    let rate = rate(programs, || right = (0..programs).flat_map(test).filter(|&ok| ok).count());
+    wine("wineserver", "-k");
+    assert!(right as u64 > programs, "only {right} of the script's runs passed");
+    rate
+}
+
+/// Generates C with Csmith, and at each level compiles and runs it.
+pub(crate) fn csmith(dir: &Path, programs: u64) -> f64 {
+    rate(programs, || {
+        for seed in 0..programs {
+            output(on_one_core(dir, "csmith").args(["--seed", &seed.to_string(), "-o", "a.c"]));
+            for level in LEVELS {
+                let args = [level, "-w", "-I/usr/include/csmith", "a.c", "-o", "a.out"];
+                output(on_one_core(dir, &format!("clang-{LLVM}")).args(args));
+                on_one_core(dir, "timeout").args([CSMITH_RUN_SECONDS, "./a.out"]).output().unwrap();
+            }
+        }
+    })
+}

@@ -1,0 +1,223 @@
+//! clang as a subject, so that a front end is tested too.
+//!
+//! It compiles a generated C++ or C file as a user would, and the object must do what the
+//! interpreter does with the file's twin in IR. Only if it does not is the work taken apart: the
+//! front end's own IR is interpreted, and then goes through `opt` and `llc` as any program of
+//! [`Llvm`] does. So a fault of theirs has the same signature here, and a known one stays known.
+
+use ehfuzz_ir::{Arch, Target};
+use rand::seq::IndexedRandom;
+
+use super::driver::{Text, X86_PROCESSOR};
+use super::trial::{self, Trial};
+use super::{LLVM, Llvm, OBJECT_FILE, compare};
+use crate::bench::Bench;
+use crate::case::Case;
+use crate::error::Error;
+use crate::failure::{BACK_END, Blame, Checked, Failure, Reason, Symptom, Trouble, Verdict};
+use crate::source::SourceText;
+use crate::subject::{Description, Pipeline, Reproduction, Subject, SubjectOptions, crash};
+use crate::tally::Step;
+use crate::target::lane_name;
+use crate::{judge, seed, tools};
+
+/// The start of the subject's values of `--subject`.
+pub(in crate::subject) const CLANG: &str = "clang";
+const FRONT_END: &str = "front end";
+
+/// A pipeline's one flag. Without one, clang takes the first.
+const LEVELS: [&str; 6] = ["-O0", "-O1", "-O2", "-O3", "-Os", "-Oz"];
+/// A rewritten library call would change the trace, and the interpreter runs no vectors.
+const FLAGS: [&str; 4] = ["-w", "-fno-builtin", "-fno-vectorize", "-fno-slp-vectorize"];
+
+/// How far clang goes.
+#[derive(Clone, Copy)]
+enum Output {
+    FrontEnd,
+    Optimised,
+    Object,
+}
+
+pub(in crate::subject) struct Clang {
+    llvm: Llvm,
+}
+
+impl Clang {
+    pub(in crate::subject) fn open(spec: &str, options: &SubjectOptions) -> Result<Clang, Error> {
+        if options.passes.is_some() {
+            return Err(Error::Usage(format!(
+                "{CLANG} takes no --passes, only a level as --llc-flags"
+            )));
+        }
+        let is_wrong = |flags: &&str| !flags.is_empty() && !LEVELS.contains(flags);
+        if let Some(flags) = options.llc_flags.as_deref().filter(is_wrong) {
+            let levels = LEVELS.join(", ");
+            return Err(Error::Usage(format!(
+                "{CLANG} takes as --llc-flags one of {levels}, not `{flags}`"
+            )));
+        }
+        let tools = super::Installation::named(&spec.replacen(CLANG, LLVM, 1))?;
+        if !tools::is_executable(&tools.clang()) {
+            let (path, version) = (tools.clang(), &tools.version);
+            return Err(Error::Tool(format!(
+                "{version} has no {}; `make setup` installs it",
+                path.display()
+            )));
+        }
+        Ok(Clang { llvm: Llvm { tools, options: options.clone() } })
+    }
+
+    fn compile(
+        &self,
+        bench: &mut Bench,
+        case: &Case,
+        level: &str,
+        output: Output,
+    ) -> Checked<Vec<u8>> {
+        let source = source_of(case)?;
+        let mut args = args(case.recipe.target, level, output);
+        args.extend(["-x", source.clang_language(), "-"].map(String::from));
+        let clang = self.llvm.tools.clang();
+        let done = bench.timed(Step::Clang, |_| self.llvm.start(&clang, &args, &source.text))?;
+        Ok(crash::outcome(CLANG, done)?.stdout)
+    }
+
+    /// clang's IR, if it is valid and does what the twin does.
+    fn checked_ir(
+        &self,
+        bench: &mut Bench,
+        case: &Case,
+        level: &str,
+        output: Output,
+    ) -> Checked<Text> {
+        let text = self.compile(bench, case, level, output)?;
+        let text = Text::read(bench, String::from_utf8_lossy(&text).into_owned())?;
+        trial::check(bench, case, &text.module).map(|()| text)
+    }
+
+    /// Finds the stage to blame for what the object did.
+    fn blame(
+        &self,
+        bench: &mut Bench,
+        case: &Case,
+        pipeline: &Pipeline,
+        symptom: Symptom,
+    ) -> Trouble {
+        let (level, lane) = (level_of(pipeline), lane_name(case.recipe.target));
+        let subject = &self.llvm.tools.name().replacen(LLVM, CLANG, 1);
+        let own = |stage, lane| Blame { subject, stage, lane, pipeline };
+        for output in [Output::Optimised, Output::FrontEnd] {
+            let input = match (self.checked_ir(bench, case, level, output), output) {
+                (Ok(input), _) => input,
+                (Err(failed @ Trouble::Failed(_)), Output::FrontEnd) => {
+                    return failed.blame(own(FRONT_END, lane));
+                }
+                (Err(_), _) => continue,
+            };
+            let rest = &rest_of_clang(level, output);
+            if let Err(Trouble::Failed(mut failure)) =
+                (Trial { llvm: &self.llvm, case, pipeline: rest, input }).run(bench)
+            {
+                failure.pipeline = pipeline.clone();
+                return Trouble::Failed(failure);
+            }
+        }
+        Trouble::from(symptom).blame(own(BACK_END, lane))
+    }
+
+    fn pipelines(&self) -> Vec<Pipeline> {
+        let levels = self.llvm.options.llc_flags.as_deref().map_or(LEVELS.to_vec(), |it| vec![it]);
+        levels
+            .into_iter()
+            .map(|it| Pipeline {
+                passes: Vec::new(),
+                flags: it.split_whitespace().map(String::from).collect(),
+            })
+            .collect()
+    }
+}
+
+fn source_of(case: &Case) -> Checked<&SourceText> {
+    let why = "clang needs a .cpp or .c file beside the IR, under the same name";
+    case.recipe
+        .source
+        .as_ref()
+        .ok_or_else(|| Trouble::Inconclusive(Reason::Unsupported, why.into()))
+}
+
+fn level_of(pipeline: &Pipeline) -> &str {
+    pipeline.flags.first().map_or(LEVELS[0], String::as_str)
+}
+
+fn args(target: Target, level: &str, output: Output) -> Vec<String> {
+    let stop: &[_] = match output {
+        Output::FrontEnd => &["-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes"],
+        Output::Optimised => &["-S", "-emit-llvm"],
+        Output::Object => &["-c"],
+    };
+    let processor = (target.arch() == Arch::X86).then(|| X86_PROCESSOR.replace("cpu", "arch"));
+    let words =
+        ["-target", target.triple(), level].into_iter().chain(FLAGS).chain(stop.iter().copied());
+    words.map(String::from).chain(processor).collect()
+}
+
+/// What `opt` and `llc` do in clang's place, from `output` on.
+fn rest_of_clang(level: &str, output: Output) -> Pipeline {
+    let passes = matches!(output, Output::FrontEnd).then(|| format!("default<{}>", &level[1..]));
+    // A function's attributes ask for small code, and `llc` has no level for it.
+    let level = if level.ends_with(['s', 'z']) { "-O2" } else { level };
+    Pipeline { passes: passes.into_iter().collect(), flags: vec![level.to_owned()] }
+}
+
+impl Subject for Clang {
+    fn describe(&self) -> Description {
+        let Description { spec, options, version } = self.llvm.describe();
+        Description { spec: spec.replacen(LLVM, CLANG, 1), options, version }
+    }
+
+    fn random_pipeline(&self, seed: u64) -> Pipeline {
+        let chosen = self.pipelines().choose(&mut seed::rng(seed, "clang level")).cloned();
+        chosen.unwrap_or_default()
+    }
+
+    fn usual_pipelines(&self) -> Vec<Pipeline> {
+        self.pipelines()
+    }
+
+    fn test(&self, bench: &mut Bench, case: &Case, pipeline: &Pipeline) -> Verdict {
+        let object = self.compile(bench, case, level_of(pipeline), Output::Object);
+        match object.and_then(|object| judge::machine(bench, case, &[&object])) {
+            Ok(()) => Ok(()),
+            Err(Trouble::Inconclusive(reason, why)) => Err(Trouble::Inconclusive(reason, why)),
+            Err(Trouble::Failed(symptom)) => Err(self.blame(bench, case, pipeline, *symptom)),
+        }
+    }
+
+    fn objects(&self, bench: &mut Bench, case: &Case, failure: &Failure) -> Option<Vec<Vec<u8>>> {
+        Some(vec![self.compile(bench, case, level_of(&failure.pipeline), Output::Object).ok()?])
+    }
+
+    fn reproduce(&self, _: &mut Bench, case: &Case, failure: &Failure, file: &str) -> Reproduction {
+        let input = (case.recipe.source.as_ref())
+            .map(|source| (SourceText::name(source.language, file), source.text.clone()));
+        let args = args(case.recipe.target, level_of(&failure.pipeline), Output::Object);
+        let tools = &self.llvm.tools;
+        let line =
+            |(file, _): &(String, _)| tools.command_line(&tools.clang(), args, file, OBJECT_FILE);
+        Reproduction { commands: input.as_ref().map(line).into_iter().collect(), input }
+    }
+
+    fn other_versions(
+        &self,
+        bench: &mut Bench,
+        case: &Case,
+        failure: &Failure,
+    ) -> Vec<(String, String)> {
+        let others = self.llvm.others().filter(|it| tools::is_executable(&it.tools.clang()));
+        let test = |llvm: Llvm| {
+            let version = llvm.tools.version.clone();
+            (version, compare(Clang { llvm }.test(bench, case, &failure.pipeline), failure))
+        };
+        others.map(test).collect()
+    }
+}
