@@ -58,7 +58,7 @@ pub(super) fn reduce(
     let start = if generated.is_some() { &finding.record.original } else { finding.smallest() };
     let (module, recipe) = finding.open(start)?;
     let failure = start.failure.clone();
-    let mut search = Search { bench, subject, patience, recipe, module, failure };
+    let mut search = Search { bench, subject, patience, recipe, module, failure, crowded: true };
     if !search.try_module(&search.module.clone()) {
         return Ok(None);
     }
@@ -76,6 +76,7 @@ pub(super) fn reduce(
     search.shrink_pipeline();
     search.shrink_schedule();
     // The message must name the lines and values of the text that the user reads.
+    search.crowded = true;
     search.try_module(&input::parse(&start.file, &search.module.to_string())?);
     let standalone = source.and_then(|source| search.standalone(&source));
     let Search { module, failure, recipe, .. } = search;
@@ -99,6 +100,8 @@ struct Search<'a, 'p> {
     /// The best so far, and how it fails.
     module: Module,
     failure: Failure,
+    /// Whether other runs of the best may show another fault, which would hide the wanted one.
+    crowded: bool,
 }
 
 impl Search<'_, '_> {
@@ -122,8 +125,18 @@ impl Search<'_, '_> {
         accepted
     }
 
-    /// A schedule counts calls, so it is also tried as it would be with a call removed.
+    /// Tries many runs. Until those show just the wanted fault, the failing run alone counts too.
     fn try_module(&mut self, module: &Module) -> bool {
+        if self.try_many_runs(module) {
+            self.crowded = false;
+            return true;
+        }
+        let witness = self.failure.witness.clone().filter(|_| self.crowded);
+        witness.is_some() && self.attempt(module, self.only(witness), self.failure.pipeline.clone())
+    }
+
+    /// A schedule counts calls, so it is also tried as it would be with a call removed.
+    fn try_many_runs(&mut self, module: &Module) -> bool {
         let mut recipe = self.recipe.clone();
         recipe.witnesses.clear();
         if let Some(witness) = &self.failure.witness {
@@ -167,6 +180,8 @@ impl Search<'_, '_> {
     fn shrink_module(&mut self) {
         let witness = self.failure.witness.as_ref().map(|witness| &witness.entry);
         let entry = witness.or(self.recipe.entries.first()).cloned().unwrap_or_default();
+        // The pipeline was shrunk for one run, and may have brought out a fault in another.
+        self.crowded = true;
         ehfuzz_reduce::reduce(self.module.clone(), &entry, self);
     }
 
