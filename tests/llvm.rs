@@ -73,6 +73,7 @@ fn the_built_in_compiler_gets_each_of_those_files_right() {
 fn diff_shows_the_faults_in_what_clang_prints() {
     for (source, cause) in [
         ("llvm-faults/stack-leak-per-catch.cpp", "a catch loses stack"),
+        ("llvm-faults/catch-objects-alias.cpp", "two catch objects are taken for one"),
         ("seh/overaligned.c", "a filter misses the locals of a realigned frame"),
     ] {
         let sandbox = Sandbox::new();
@@ -224,4 +225,35 @@ fn doctor_says_what_is_there_and_how_to_get_the_rest() {
     sandbox.ehfuzz("doctor").exits(0).says("llvm-16").says("llvm-22");
     run(sandbox.command("doctor").env("PATH", "")).exits(0).says("apt install llvm-22");
     run(sandbox.command("run --subject llvm").env("PATH", "")).exits(2).says("make setup");
+}
+
+/// `llc` folds the phi of one entry, and only then does a pad's phi take the catchswitch's.
+#[test]
+fn a_cause_is_seen_through_a_phi_of_one_entry() {
+    let sandbox = Sandbox::new();
+    sandbox.write("case.ll", include_str!("llvm/poison-through-phi.ll"));
+    let ran = sandbox.ehfuzz("diff case.ll --subject llvm-22 --passes= --llc-flags=-O2");
+    ran.exits(1).says("a pad's phi gets poison");
+}
+
+/// LLVM passes the argument in a register, where the emulator's function would not look.
+#[test]
+fn a_declared_fastcc_function_on_x86_gets_no_verdict() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "case.ll",
+        "declare fastcc void @g(i32)\ndefine void @f() {\n  call fastcc void @g(i32 1)\n  ret void\n}\n",
+    );
+    sandbox.ehfuzz("diff case.ll --subject llvm-22 --target x86").exits(3).says("fastcc");
+}
+
+/// The stack leak needs `-O0` gone, and a throw in an earlier call than the finding's.
+#[test]
+fn another_fault_in_another_run_does_not_stop_a_reduction() {
+    let sandbox = Sandbox::new();
+    sandbox.write("case.ll", include_str!("llvm/two-faults.ll"));
+    let ran =
+        sandbox.ehfuzz("reduce case.ll --subject llvm-22 --passes= --llc-flags=-O0 -o small.ll");
+    ran.exits(0).says("cannot be unwound");
+    assert_eq!(sandbox.read("small.ll").matches("define ").count(), 1);
 }

@@ -1,5 +1,5 @@
-; The blocks %load and %join of the catch are laid out inside the parent, and so have its unwind info.
-; The exception from the call in the catch cannot leave it.
+; Branch folding moves the catch's entry behind its blocks %load and %join, and nothing moves it back.
+; So those end up in the parent, under its unwind info, and the exception from the call cannot leave them.
 ; options: --passes= --llc-flags=-O2
 target triple = "x86_64-pc-windows-msvc"
 

@@ -85,7 +85,13 @@ impl Batch<'_> {
         let inquiries = failed.into_iter().filter_map(|(place, symptom)| {
             Some((
                 place,
-                Inquiry::of_back_end(modules.remove(&place)?, self.target, flags, symptom),
+                Inquiry::of_back_end(
+                    self.llvm.tools.major,
+                    modules.remove(&place)?,
+                    self.target,
+                    flags,
+                    symptom,
+                ),
             ))
         });
         let subject = &self.llvm.tools.name();

@@ -20,6 +20,12 @@ pub(crate) fn prepare(case: &Case, major: u32) -> Checked<Module> {
         let why = "only LLVM can call a fastcc entry on x86".to_owned();
         return Err(Trouble::Inconclusive(Reason::Unsupported, why));
     }
+    if target == Target::X86Msvc
+        && case.interface.events.iter().any(|it| it.signature.conv == CallConv::Fast)
+    {
+        let why = "only LLVM can define a fastcc function on x86".to_owned();
+        return Err(Trouble::Inconclusive(Reason::Unsupported, why));
+    }
     lower(&mut module, target, Faults::default())
         .map_err(|error| Trouble::Inconclusive(Reason::Unsupported, error.to_string()))?;
     if module.target() != Some(target) {

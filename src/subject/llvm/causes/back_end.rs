@@ -1,7 +1,7 @@
 //! The faults of `llc` that are understood.
 
 use ehfuzz_emu::Check;
-use ehfuzz_ir::{Arch, Builtin, FuncId, Function, Module, Op, Operand, Target, Type};
+use ehfuzz_ir::{Arch, BlockId, Builtin, FuncId, Function, Module, Op, Operand, Target, Type};
 
 use super::{Cause, Suspect, arena};
 use crate::failure::Kind;
@@ -33,6 +33,11 @@ pub(super) const CAUSES: &[Cause] = &[
         kind: Kind::MachineCheck,
         class: "a funclet optimised for size pushes with no unwind code",
         remedy: funclet_pushes,
+    },
+    Cause {
+        kind: Kind::Mismatch,
+        class: "branch folding puts a funclet's entry after its other blocks",
+        remedy: funclet_entry_comes_late,
     },
     Cause {
         kind: Kind::Mismatch,
@@ -81,7 +86,7 @@ impl Suspect {
     }
 
     /// False if it was there already.
-    fn add_flag(&mut self, flag: &str) -> bool {
+    pub(super) fn add_flag(&mut self, flag: &str) -> bool {
         let is_new = !self.has_flag(flag);
         self.flags.extend(is_new.then(|| flag.to_owned()));
         is_new
@@ -100,7 +105,18 @@ impl Suspect {
         changed
     }
 
-    fn make_static(&mut self, function: FuncId) -> bool {
+    /// Whether a run went wrong and broke no rule of the ABI.
+    pub(super) fn ran_wrongly(&self) -> bool {
+        self.ran() && self.symptom.violation.is_none()
+    }
+
+    /// Calls `change` for each definition, and says whether it changed any.
+    pub(super) fn change_each(&mut self, change: fn(&mut Function) -> bool) -> bool {
+        let definitions = self.module.functions.values_mut().filter(|it| !it.is_declaration());
+        definitions.fold(false, |changed, function| change(function) | changed)
+    }
+
+    pub(super) fn make_static(&mut self, function: FuncId) -> bool {
         arena::make_static(&mut self.module, function, self.target.layout())
     }
 }
@@ -143,6 +159,22 @@ fn funclet_pushes(suspect: &mut Suspect) -> bool {
     let Some(function) = suspect.lost_funclet() else { return false };
     let attributes = &mut suspect.module.functions[function].attrs.other;
     attributes.extract_if(.., |it| &**it == "minsize").count() > 0
+}
+
+/// The blocks before the entry run under the unwind info of whatever precedes the funclet.
+fn funclet_entry_comes_late(suspect: &mut Suspect) -> bool {
+    let Some((Check::WrongUnwind { register: "rsp", .. } | Check::UnusableUnwind, id, _)) =
+        suspect.violation()
+    else {
+        return false;
+    };
+    let function = &suspect.module.functions[id];
+    let starts_long_funclet = |&block: &BlockId| {
+        let pad = function.pad(block).map(|pad| &function[pad].op);
+        matches!(pad, Some(Op::CatchPad { .. } | Op::CleanupPad { .. }))
+            && !matches!(function.ending(block), Op::CatchRet { .. } | Op::CleanupRet { .. })
+    };
+    function.layout.iter().any(starts_long_funclet) && suspect.add_flag("-disable-branch-fold")
 }
 
 fn realigned_filter(suspect: &mut Suspect) -> bool {

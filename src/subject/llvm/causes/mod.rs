@@ -8,6 +8,8 @@
 
 mod arena;
 mod back_end;
+mod catch_objects;
+mod old_releases;
 mod phis;
 mod scopes;
 
@@ -59,14 +61,16 @@ pub(super) struct Inquiry {
 }
 
 impl Inquiry {
-    /// For a back end that was given `module`.
+    /// For the back end of LLVM `major`, which was given `module`.
     pub(super) fn of_back_end(
+        major: u32,
         module: Module,
         target: Target,
         flags: &[String],
         symptom: Symptom,
     ) -> Inquiry {
         let causes = back_end::CAUSES.iter().chain(phis::WIN_EH_PREPARE).chain(scopes::CAUSES);
+        let causes = causes.chain(catch_objects::CAUSES).chain(old_releases::causes(major));
         Inquiry::new(causes.collect(), Suspect { module, target, flags: flags.to_vec(), symptom })
     }
 
@@ -129,7 +133,8 @@ impl Trial<'_> {
         symptom: Symptom,
     ) -> Symptom {
         let (module, target) = (program.module.clone(), self.case.recipe.target);
-        Inquiry::of_back_end(module, target, &self.pipeline.flags, symptom).settle(|suspect| {
+        let (major, flags) = (self.llvm.tools.major, &self.pipeline.flags);
+        Inquiry::of_back_end(major, module, target, flags, symptom).settle(|suspect| {
             let pipeline = &Pipeline { passes: Vec::new(), flags: suspect.flags.clone() };
             let input = self.llvm.print(bench, suspect.module.clone());
             let trial = Trial { pipeline, input, ..*self };

@@ -34,11 +34,7 @@ pub(super) const WIN_EH_PREPARE: &[Cause] = &[
     Cause {
         kind: Kind::Mismatch,
         class: "a pad's phi gets poison in place of a catchswitch's phi",
-        remedy: |suspect| {
-            let ran = suspect.ran();
-            let functions = suspect.module.functions.values_mut();
-            ran && functions.fold(false, |changed, it| copy_catchswitch_phis(it) | changed)
-        },
+        remedy: |suspect| suspect.ran() && suspect.change_each(copy_catchswitch_phis),
     },
 ];
 
@@ -98,11 +94,19 @@ fn replace_phis(
     changed
 }
 
+/// The value, and those that it passes on as a phi with one input. `llc` folds such phis first.
+fn sources(function: &Function, operand: &Operand) -> impl Iterator<Item = ValueId> {
+    let sole_input = |&phi: &ValueId| {
+        let mut inputs = entries(function, phi).iter().map(|(input, _)| input.as_value());
+        let first = inputs.find(|&input| input != Some(phi))??;
+        inputs.all(|input| input == Some(first) || input == Some(phi)).then_some(first)
+    };
+    // In dead code such phis may form a cycle.
+    std::iter::successors(operand.as_value(), sole_input).take(function.values.len())
+}
+
 /// Gives a pad's phi a copy wherever it takes a catchswitch's phi from another block than that one.
 fn copy_catchswitch_phis(function: &mut Function) -> bool {
-    if function.is_declaration() {
-        return false;
-    }
     let (cfg, places) = (Cfg::new(function), Places::new(function));
     let pads = cfg.reverse_postorder().iter().filter(|&&block| function.pad(block).is_some());
     let mut work: Vec<_> = pads.flat_map(|&block| function.phis(block)).copied().collect();
@@ -110,8 +114,8 @@ fn copy_catchswitch_phis(function: &mut Function) -> bool {
     while let Some(phi) = work.pop() {
         let mut incoming = entries(function, phi).to_vec();
         for (value, from) in &mut incoming {
-            let home = value.as_value().and_then(|value| places.block(value));
-            if !home.is_some_and(|home| home != *from && is_catchswitch(function, home)) {
+            let is_elsewhere = |home| home != *from && is_catchswitch(function, home);
+            if !sources(function, value).filter_map(|it| places.block(it)).any(is_elsewhere) {
                 continue;
             }
             let ty = function[phi].ty.clone();

@@ -1,4 +1,4 @@
-//! The faults by which a scope of `__C_specific_handler` covers a call outside its `__try`.
+//! The faults by which a scope of `__C_specific_handler` covers code outside its `__try`.
 
 use ehfuzz_ir::edit::Builder;
 use ehfuzz_ir::{AttrFlags, BlockId, FuncId, Function, Op, Operand, Personality, Type};
@@ -7,23 +7,16 @@ use super::back_end::ops;
 use super::{Cause, Suspect};
 use crate::failure::Kind;
 
-pub(super) const CAUSES: &[Cause] = &[
-    Cause {
-        kind: Kind::Mismatch,
-        class: "a scope takes in a call of a nounwind function outside it",
-        remedy: covers_nounwind_call,
-    },
-    Cause {
-        kind: Kind::Mismatch,
-        class: "a scope starts at the return address of a call outside it",
-        remedy: starts_at_return_address,
-    },
-];
+pub(super) const CAUSES: &[Cause] = &[Cause {
+    kind: Kind::Mismatch,
+    class: "a scope takes in a call of a nounwind function outside it",
+    remedy: covers_nounwind_call,
+}];
 
 /// The functions that have a scope table, if an exception's taking the wrong way fits the symptom.
 fn with_scopes(suspect: &Suspect) -> Vec<FuncId> {
     let module = &suspect.module;
-    let fits = suspect.ran() && suspect.symptom.violation.is_none();
+    let fits = suspect.ran_wrongly();
     let has_scopes = |it: &Function| module.personality_of(it) == Some(Personality::TableSeh);
     module.definitions().filter(|(_, it)| fits && has_scopes(it)).map(|(id, _)| id).collect()
 }
@@ -41,8 +34,24 @@ fn covers_nounwind_call(suspect: &mut Suspect) -> bool {
     !callees.is_empty()
 }
 
+/// A scope ends one byte after its last call. If that never returns, the handler may be that byte.
+pub(super) fn covers_handler(suspect: &mut Suspect) -> bool {
+    let functions = &suspect.module.functions;
+    let has_trigger = |id: FuncId| {
+        let function = &functions[id];
+        let never_returns = |op: &Op| {
+            let Op::Invoke { call, normal, .. } = op else { return false };
+            matches!(function.ending(*normal), Op::Unreachable)
+                || call.direct().is_some_and(|it| functions[it].attrs.has(AttrFlags::NORETURN))
+        };
+        ops(function).any(never_returns)
+            && ops(function).any(|op| matches!(op, Op::CleanupPad { .. }))
+    };
+    with_scopes(suspect).into_iter().any(has_trigger) && suspect.add_flag("-trap-unreachable")
+}
+
 /// Puts a store after each call that may stand right before an invoke.
-fn starts_at_return_address(suspect: &mut Suspect) -> bool {
+pub(super) fn starts_at_return_address(suspect: &mut Suspect) -> bool {
     let mut changed = false;
     for id in with_scopes(suspect) {
         let function = &mut suspect.module.functions[id];

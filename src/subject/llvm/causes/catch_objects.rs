@@ -1,0 +1,56 @@
+//! The fault by which x64 instruction selection takes two catch objects for one.
+//!
+//! Each is a fixed stack object whose offset is 0 until the frame is laid out, and two fixed objects
+//! with one offset count as one address. Volatile accesses are not combined on that ground.
+
+use std::collections::BTreeSet;
+
+use ehfuzz_ir::{Function, Op, Operand, Target, ValueId};
+
+use super::Cause;
+use super::back_end::ops;
+use crate::failure::Kind;
+
+pub(super) const CAUSES: &[Cause] = &[Cause {
+    kind: Kind::Mismatch,
+    class: "two catch objects are taken for one address",
+    remedy: |suspect| {
+        let fits = suspect.ran_wrongly() && suspect.target == Target::X64Msvc;
+        fits && suspect.change_each(keep_apart)
+    },
+}];
+
+fn keep_apart(function: &mut Function) -> bool {
+    let objects: BTreeSet<_> = ops(function).filter_map(catch_object).collect();
+    let access = |(_, value): (_, ValueId)| match &function[value].op {
+        Op::Load { ptr, volatile: false, .. } | Op::Store { ptr, volatile: false, .. } => {
+            base(function, ptr).filter(|it| objects.contains(it)).map(|object| (value, object))
+        }
+        _ => None,
+    };
+    let (accesses, accessed): (Vec<_>, BTreeSet<_>) = function.insts().filter_map(access).unzip();
+    if accessed.len() < 2 {
+        return false;
+    }
+    for value in accesses {
+        if let Op::Load { volatile, .. } | Op::Store { volatile, .. } = &mut function[value].op {
+            *volatile = true;
+        }
+    }
+    true
+}
+
+fn catch_object(op: &Op) -> Option<ValueId> {
+    let Op::CatchPad { args, .. } = op else { return None };
+    let [_, _, object] = &args[..] else { return None };
+    object.as_value()
+}
+
+/// The pointer without its offsets. The bound is for dead code, where one may be its own base.
+fn base(function: &Function, pointer: &Operand) -> Option<ValueId> {
+    let inner = |&value: &ValueId| match &function[value].op {
+        Op::Gep { base, .. } => base.as_value(),
+        _ => None,
+    };
+    std::iter::successors(pointer.as_value(), inner).take(function.values.len()).last()
+}
