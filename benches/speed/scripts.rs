@@ -12,7 +12,7 @@ const START: &str = include_str!("../../src/wine/start.c");
 const IMPORTS: [(&str, &str); 2] = [
     (
         "msvcrt",
-        "printf exit abort memset memcpy ?terminate@@YAXXZ __CxxFrameHandler3 _CxxThrowException",
+        "printf puts exit abort memset memcpy ?terminate@@YAXXZ __CxxFrameHandler3 _CxxThrowException",
     ),
     ("ntdll", "__chkstk"),
 ];

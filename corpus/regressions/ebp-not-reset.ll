@@ -1,5 +1,5 @@
 ; diff: --subject=builtin --seed=2746152652398518190 --entry=f --passes='' --inject=ebp-not-reset
-; expect: mismatch: builtin, back end (x86 in-frame): wrong value
+; expect: mismatch: builtin, back end (x86 in-frame): wrong run
 target datalayout = "e-m:x-p:32:32-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32-a:0:32-S32"
 target triple = "i686-pc-windows-msvc"
 

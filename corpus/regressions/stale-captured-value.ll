@@ -1,5 +1,5 @@
 ; diff: --subject=builtin --seed=513837244975140486 --entry=f --passes='' --inject=stale-captured-value
-; expect: mismatch: builtin, back end (x64 outlined): wrong value
+; expect: mismatch: builtin, back end (x64 outlined): wrong run
 target datalayout = "e-m:w-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-windows-msvc"
 

@@ -14,9 +14,11 @@ use crate::source::{self, SourceText};
 use crate::subject::{self, SubjectOptions};
 use crate::target::TargetName;
 
-/// Programs are dealt out in aligned batches of this many, which share an LLVM process and its
-/// pipeline. Changing it changes what a seed means.
-pub(super) const BATCH: u64 = 32;
+/// Programs are dealt out in aligned batches of this many.
+const BATCH: u64 = 32;
+/// The same where a batch shares an LLVM process and its pipeline. Changing either changes what a
+/// seed and a shard mean.
+const SHARED_BATCH: u64 = 64;
 
 /// What is tested, and how.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,6 +31,14 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
+    pub(super) fn batch_size(&self) -> u64 {
+        if self.subjects.iter().any(|spec| subject::shares_processes(spec)) {
+            SHARED_BATCH
+        } else {
+            BATCH
+        }
+    }
+
     /// One of the campaign's programs. If a subject reads source, each is the twin of a source file.
     pub(super) fn generate(&self, origin: Origin) -> (Program, Recipe) {
         let seed = program_seed(origin.seed, origin.index);
@@ -53,11 +63,11 @@ impl Shard {
     pub(crate) const WHOLE: Shard = Shard { part: 1, of: 1 };
 
     /// The first program of this shard at or after `index`.
-    fn first_from(self, index: u64) -> Option<u64> {
-        let batch = index / BATCH;
+    fn first_from(self, index: u64, size: u64) -> Option<u64> {
+        let batch = index / size;
         match (self.part - 1 + self.of - batch % self.of) % self.of {
             0 => Some(index),
-            ahead => batch.checked_add(ahead)?.checked_mul(BATCH),
+            ahead => batch.checked_add(ahead)?.checked_mul(size),
         }
     }
 }
@@ -109,24 +119,30 @@ pub(crate) struct Part {
 impl Part {
     /// The batches still to test.
     pub(super) fn batches(&self) -> impl Iterator<Item = Range<u64>> + use<> {
-        batches(self.shard, self.next, self.stop.programs.unwrap_or(u64::MAX))
+        batches(
+            self.shard,
+            self.settings.batch_size(),
+            self.next..self.stop.programs.unwrap_or(u64::MAX),
+        )
     }
 
     /// Whether some program is counted by both, under the same settings.
     pub(super) fn overlaps(&self, other: &Part) -> bool {
+        let size = self.settings.batch_size();
         self.seed == other.seed
             && self.settings == other.settings
-            && batches(self.shard, 0, self.next.min(other.next))
+            && batches(self.shard, size, 0..self.next.min(other.next))
                 // The pattern of two shards repeats after this many batches of one.
                 .take(other.shard.of as usize)
-                .any(|batch| other.shard.first_from(batch.start) == Some(batch.start))
+                .any(|batch| other.shard.first_from(batch.start, size) == Some(batch.start))
     }
 }
 
-fn batches(shard: Shard, mut next: u64, end: u64) -> impl Iterator<Item = Range<u64>> {
+fn batches(shard: Shard, size: u64, indices: Range<u64>) -> impl Iterator<Item = Range<u64>> {
+    let Range { start: mut next, end } = indices;
     std::iter::from_fn(move || {
-        let start = shard.first_from(next).filter(|&start| start < end)?;
-        next = (start - start % BATCH).saturating_add(BATCH).min(end);
+        let start = shard.first_from(next, size).filter(|&start| start < end)?;
+        next = (start - start % size).saturating_add(size).min(end);
         Some(start..next)
     })
 }
@@ -137,15 +153,16 @@ mod tests {
 
     #[test]
     fn shards_share_out_every_program_once() {
-        let mut all: Vec<u64> =
-            (1..=3).flat_map(|part| batches(Shard { part, of: 3 }, 0, 250).flatten()).collect();
+        let mut all: Vec<u64> = (1..=3)
+            .flat_map(|part| batches(Shard { part, of: 3 }, BATCH, 0..250).flatten())
+            .collect();
         all.sort_unstable();
         assert_eq!(all, (0..250).collect::<Vec<_>>());
     }
 
     #[test]
     fn a_resumed_run_finishes_its_batch_first() {
-        assert_eq!(batches(Shard::WHOLE, 40, 70).collect::<Vec<_>>(), [40..64, 64..70]);
+        assert_eq!(batches(Shard::WHOLE, BATCH, 40..70).collect::<Vec<_>>(), [40..64, 64..70]);
     }
 
     #[test]

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::plan::{BATCH, Settings};
+use super::plan::Settings;
 use crate::bench::Bench;
 use crate::case::Case;
 use crate::error::{Error, IoContext};
@@ -103,7 +103,7 @@ struct Worker {
 impl Worker {
     fn test(&mut self, indices: Range<u64>) -> Tested {
         let Worker { setup: Setup { seed, settings }, subjects, bench } = self;
-        let batch_seed = program_seed(!*seed, indices.start / BATCH);
+        let batch_seed = program_seed(!*seed, indices.start / settings.batch_size());
         let mut cases = Vec::new();
         let mut findings = Findings::default();
         for index in indices {

@@ -25,6 +25,9 @@ const OUTLINED: &str = "outlined";
 const IN_FRAME: &str = "in-frame";
 /// A third lane, in which each function takes one of the two strategies.
 const MIXED: &str = "mixed";
+/// The class of every mismatch of the back end's. Nearly each of its faults gives a wrong value in
+/// one program and a wrong path in the next, so those would make two findings of one.
+const WRONG_RUN: &str = "wrong run";
 /// One program in this many gets the mixed lane.
 const MIXED_SAMPLE: u32 = 4;
 /// One program in this many reaches the back end as it was generated.
@@ -161,6 +164,20 @@ fn lanes(pipeline: &Pipeline) -> Vec<&str> {
     }
 }
 
+/// Runs one lane's object, unless it is one of those that were `right` in an earlier lane.
+fn run(bench: &mut Bench, case: &Case, object: Vec<u8>, right: &mut Vec<Vec<u8>>) -> Checked {
+    if !right.contains(&object) {
+        judge::machine(bench, case, &[&object]).map_err(|trouble| match trouble {
+            Trouble::Failed(symptom) if symptom.kind == Kind::Mismatch => {
+                Symptom { class: WRONG_RUN.to_owned(), ..*symptom }.into()
+            }
+            other => other,
+        })?;
+        right.push(object);
+    }
+    Ok(())
+}
+
 /// Turns a panic of the compiler into a finding.
 fn guarded<T>(work: impl FnOnce() -> T) -> Checked<T> {
     catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
@@ -207,9 +224,10 @@ impl Subject for Builtin {
         let target = case.recipe.target;
         // GNU landingpads are plain blocks, so the strategies give one and the same object.
         let lane_count = if target == Target::X64Gnu { 1 } else { usize::MAX };
+        let mut right = Vec::new();
         for lane in lanes(pipeline).into_iter().take(lane_count) {
             let object = self.compile(bench, case, &module, lane);
-            let Err(trouble) = object.and_then(|object| judge::machine(bench, case, &[&object]))
+            let Err(trouble) = object.and_then(|object| run(bench, case, object, &mut right))
             else {
                 continue;
             };

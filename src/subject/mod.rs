@@ -169,6 +169,11 @@ pub(crate) fn reads_source(spec: &str) -> bool {
     family(spec) == llvm::CLANG
 }
 
+/// Whether that subject compiles the programs of a batch in one process.
+pub(crate) fn shares_processes(spec: &str) -> bool {
+    family(spec) == llvm::LLVM
+}
+
 /// The compiler that a value of `--subject` names a version or a build of.
 pub(crate) fn family(spec: &str) -> &str {
     spec.split(['-', ':']).next().unwrap_or(spec)

@@ -3,6 +3,8 @@
 //! clang miscompiles some, and then both must say so. What they print may differ, since a wrong
 //! value often comes from whatever lay on the stack.
 
+use std::fmt::Display;
+
 use ehfuzz_emu::{Externals, Image, Object, Options};
 use ehfuzz_gen::Source;
 
@@ -12,7 +14,7 @@ use crate::case::{Case, Expectation};
 use crate::error::Error;
 use crate::source::{self, SourceText};
 
-const RIGHT: &str = "ok\n";
+const RIGHT: &[u8] = b"ok\n";
 
 /// One answer for the whole program. `case` is that of its twin.
 pub(crate) fn run_source(
@@ -22,25 +24,48 @@ pub(crate) fn run_source(
     case: &Case,
 ) -> Result<Agreement, Error> {
     let mut runs: Vec<_> = case.expectations.iter().collect();
-    let all = compare(wine, bench, source, case, &runs)?;
+    let all = run(wine, bench, source, case, &runs)?;
     let fault_of = |run: &&Expectation| faults::explain(case, run, &[]);
-    let (Agreement::Differs(_), Some(fault)) = (&all, runs.iter().find_map(fault_of)) else {
-        return Ok(all);
+    let only_wine_is_wrong = all.emulated.is_none() && all.real.is_some();
+    let Some(fault) = runs.iter().find_map(fault_of).filter(|_| only_wine_is_wrong) else {
+        return Ok(all.agreement());
     };
     runs.retain(|run| fault_of(run).is_none());
-    match (!runs.is_empty()).then(|| compare(wine, bench, source, case, &runs)).transpose()? {
-        Some(differs @ Agreement::Differs(_)) => Ok(differs),
-        _ => Ok(Agreement::WineFault(fault)),
+    let rest = (!runs.is_empty()).then(|| run(wine, bench, source, case, &runs)).transpose()?;
+    Ok(match rest.map(Complaints::agreement) {
+        Some(differs @ Agreement::Differs(_)) => differs,
+        _ => Agreement::WineFault(fault),
+    })
+}
+
+/// How the program ended and what it printed, wherever that was not [`RIGHT`].
+struct Complaints {
+    emulated: Option<String>,
+    real: Option<String>,
+}
+
+impl Complaints {
+    fn agreement(self) -> Agreement {
+        match (self.emulated, self.real) {
+            (None, None) => Agreement::Same,
+            (Some(_), Some(_)) => Agreement::BothWrong,
+            (Some(said), None) => Agreement::Differs(format!("wrong only in the emulator: {said}")),
+            (None, Some(said)) => Agreement::Differs(format!("wrong only under Wine: {said}")),
+        }
     }
 }
 
-fn compare(
+fn complaint(ending: impl Display, printed: &[u8]) -> Option<String> {
+    (printed != RIGHT).then(|| format!("{ending}; {}", String::from_utf8_lossy(printed).trim()))
+}
+
+fn run(
     wine: &Wine,
     bench: &mut Bench,
     source: &Source,
     case: &Case,
     runs: &[&Expectation],
-) -> Result<Agreement, Error> {
+) -> Result<Complaints, Error> {
     let no_verdict = |error: &dyn std::error::Error| Error::NoVerdict(error.to_string());
     let runs = runs.iter().map(|run| (&run.schedule, &run.trace));
     let text = source::checking(source, &case.interface, runs)?;
@@ -51,20 +76,9 @@ fn compare(
     let image = Image::link(&[Object { name: "clang's object", bytes }], &Externals::default());
     let (image, mut printed) = (image.map_err(|it| no_verdict(&it))?, Vec::new());
     let run = bench.emulator.exec(&image, &Options::default(), &mut printed);
-    let emulated = (run.map_err(|it| no_verdict(&it))?.outcome, String::from_utf8_lossy(&printed));
+    let emulated = complaint(run.map_err(|it| no_verdict(&it))?.outcome, &printed);
 
     wine.link(target, &[bytes])?;
     let finished = wine.run(&[])?;
-    let real = (finished.ending, String::from_utf8_lossy(&finished.stdout));
-    Ok(match (emulated.1 == RIGHT, real.1 == RIGHT) {
-        (true, true) => Agreement::Same,
-        (false, false) => Agreement::BothWrong,
-        _ => Agreement::Differs(format!(
-            "\n  the emulator: {}: {}\n  Wine: {}: {}",
-            emulated.0,
-            emulated.1.trim(),
-            real.0,
-            real.1.trim()
-        )),
-    })
+    Ok(Complaints { emulated, real: complaint(finished.ending, &finished.stdout) })
 }

@@ -34,6 +34,9 @@ const SWEEPS: [usize; 2] = [1, 3];
 /// How many edges of proved batches are remembered before all are forgotten.
 const MEMORY: usize = 1 << 17;
 
+/// A model holds on to the terms that it has evaluated, so it is replaced.
+const EVALUATIONS_PER_MODEL: u64 = 1 << 10;
+
 /// The equations of one batch. Its nodes are numbered from 1 in their order; 0 stands for every node
 /// that has all bits set.
 #[derive(PartialEq, Eq, Hash)]
@@ -58,6 +61,8 @@ pub(super) struct Prover {
     proved: FxHashSet<System>,
     remembered: usize,
     masks: FxHashMap<Mask, BV>,
+    empty_model: Option<z3::Model>,
+    evaluations: u64,
 }
 
 impl Prover {
@@ -102,8 +107,19 @@ impl Prover {
                 }
             }
             let breaches = self.breaches(system, &avoids);
-            breaches.is_none_or(|breaches| breaches.simplify().as_u64() == Some(0))
+            breaches.is_none_or(|breaches| self.evaluate(&breaches) == Some(0))
         })
+    }
+
+    /// A model keeps its rewriter, which costs more to set up than to run on one batch.
+    fn evaluate(&mut self, closed: &BV) -> Option<u64> {
+        if self.evaluations.is_multiple_of(EVALUATIONS_PER_MODEL) {
+            let solver = z3::Solver::new_for_logic("QF_FD")?;
+            solver.check();
+            self.empty_model = solver.get_model();
+        }
+        self.evaluations += 1;
+        self.empty_model.as_ref()?.eval(closed, false)?.as_u64()
     }
 
     /// The bits that an edge would still add, and those that a use must not have.
