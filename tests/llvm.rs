@@ -227,13 +227,17 @@ fn doctor_says_what_is_there_and_how_to_get_the_rest() {
     run(sandbox.command("run --subject llvm").env("PATH", "")).exits(2).says("make setup");
 }
 
-/// `llc` folds the phi of one entry, and only then does a pad's phi take the catchswitch's.
 #[test]
-fn a_cause_is_seen_through_a_phi_of_one_entry() {
-    let sandbox = Sandbox::new();
-    sandbox.write("case.ll", include_str!("llvm/poison-through-phi.ll"));
-    let ran = sandbox.ehfuzz("diff case.ll --subject llvm-22 --passes= --llc-flags=-O2");
-    ran.exits(1).says("a pad's phi gets poison");
+fn a_cause_is_named_in_its_rarer_shapes() {
+    for (text, cause) in [
+        (include_str!("llvm/poison-through-phi.ll"), "back end (x64): a pad's phi gets poison"),
+        (include_str!("llvm/allocas-pile-up.ll"), "back end (x64): a funclet of a frame with a"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("case.ll", text);
+        let ran = sandbox.ehfuzz("diff case.ll --subject llvm-22 --passes= --llc-flags=-O2");
+        ran.exits(1).says(cause);
+    }
 }
 
 /// LLVM passes the argument in a register, where the emulator's function would not look.

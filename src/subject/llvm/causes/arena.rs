@@ -6,10 +6,13 @@ use ehfuzz_ir::{
     ValueId,
 };
 
+use super::back_end::ops;
 use crate::subject::llvm::prepare::drop_loose_lifetimes;
 
 /// A program that needs more goes on failing, and so is not taken for a known fault.
 const ARENA_BYTES: u64 = 32 << 10;
+/// For allocas that pile up in loops, as C's do. The emulator's stack holds six of these.
+const LARGE_ARENA_BYTES: u64 = 160 << 10;
 const LEAST_ALIGN: u32 = 16;
 
 pub(super) fn is_dynamic_alloca(function: &Function, block: BlockId, value: ValueId) -> bool {
@@ -34,10 +37,14 @@ pub(super) fn make_static(module: &mut Module, id: FuncId, layout: DataLayout) -
             || matches!(builtin(value), Some(Builtin::StackSave | Builtin::StackRestore))
     };
     let sites: Vec<_> = function.insts().filter(moves_stack).collect();
+    let piles_up = sites.iter().any(|&(block, _)| block != function.entry())
+        && sites.iter().all(|&(_, value)| builtin(value) != Some(Builtin::StackRestore))
+        && !ops(function).filter_map(Op::call).any(|call| call.direct() == Some(id));
+    let bytes = if piles_up { LARGE_ARENA_BYTES } else { ARENA_BYTES };
 
     let function = &mut module.functions[id];
     let mut start = Builder::at(function, function.entry(), 0);
-    let arena = start.alloca(Type::array(ARENA_BYTES, Type::I8));
+    let arena = start.alloca(Type::array(bytes, Type::I8));
     let top = start.alloca(Type::Ptr);
     start.store(arena, top.clone());
     for &(block, value) in &sites {

@@ -59,6 +59,15 @@ pub(super) const CAUSES: &[Cause] = &[
         class: "the fast allocator skips a reload into a landingpad's unused register",
         remedy: fast_allocator_skips_reload,
     },
+    Cause {
+        kind: Kind::Mismatch,
+        class: "a copy into an exception register sinks into a landingpad",
+        remedy: |suspect| {
+            suspect.ran()
+                && suspect.has_landingpad()
+                && suspect.add_flag("-disable-postra-machine-sink")
+        },
+    },
 ];
 
 impl Suspect {
@@ -79,6 +88,10 @@ impl Suspect {
         let (check, function, in_funclet) = self.violation()?;
         let is_lost = matches!(check, Check::WrongUnwind { .. } | Check::UnusableUnwind);
         (is_lost && in_funclet).then_some(function)
+    }
+
+    fn has_landingpad(&self) -> bool {
+        self.module.functions.values().flat_map(ops).any(|op| matches!(op, Op::LandingPad { .. }))
     }
 
     fn has_flag(&self, wanted: &str) -> bool {
@@ -207,9 +220,8 @@ fn realigned_cookie(suspect: &mut Suspect) -> bool {
 
 /// The copies of a landingpad's two registers are dead code if nothing uses its value.
 fn fast_allocator_skips_reload(suspect: &mut Suspect) -> bool {
-    let is_landingpad = |op: &Op| matches!(op, Op::LandingPad { .. });
     suspect.ran()
         && suspect.has_flag(FAST_ALLOCATOR_FLAG)
-        && suspect.module.functions.values().flat_map(ops).any(is_landingpad)
+        && suspect.has_landingpad()
         && suspect.add_flag("-disable-machine-dce")
 }
