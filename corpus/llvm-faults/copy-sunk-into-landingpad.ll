@@ -1,5 +1,6 @@
 ; After the second invoke stands a dead copy into eax. `postra-machine-sink` moves it to the one
 ; successor that has rax live: the landingpad, where it overwrites the exception pointer.
+; The driver shows it with -DARGUMENT=0.
 ; options: --passes= --llc-flags=-O2
 target triple = "x86_64-w64-windows-gnu"
 
@@ -15,7 +16,7 @@ b0:
   br label %b1
 b1:
   %v152 = phi i32 [ 1, %b0 ], [ %v123, %b13 ]
-  %v17.not = icmp sgt i64 %v3, 0
+  %v17.not = icmp eq i64 %v3, 0
   br i1 %v17.not, label %b2, label %b3
 b2:
   %v188 = phi i32 [ 1, %b1 ], [ %v185, %b3 ]

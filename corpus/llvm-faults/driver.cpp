@@ -1,5 +1,9 @@
-// Calls f(5) of a file in this folder, once for each set of its first four calls that throw.
+// Calls f(ARGUMENT) of a file in this folder, once for each set of its first four calls that throw.
 // With -DSEH they raise a structured exception. Each line also shows where the stack moved.
+#ifndef ARGUMENT
+#define ARGUMENT 5
+#endif
+
 extern "C" {
 int printf(const char *, ...);
 int fflush(void *);
@@ -37,7 +41,7 @@ int main() {
     calls = 0;
     printf("%d:", schedule);
     try {
-      f(5);
+      f(ARGUMENT);
       printf(" returns\n");
     } catch (...) {
       printf(" throws\n");
