@@ -232,6 +232,7 @@ fn a_cause_is_named_in_its_rarer_shapes() {
     for (text, cause) in [
         (include_str!("llvm/poison-through-phi.ll"), "back end (x64): a pad's phi gets poison"),
         (include_str!("llvm/allocas-pile-up.ll"), "back end (x64): a funclet of a frame with a"),
+        (include_str!("llvm/catch-in-other-funclet.ll"), "back end (x64): branch folding puts"),
     ] {
         let sandbox = Sandbox::new();
         sandbox.write("case.ll", text);

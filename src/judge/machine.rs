@@ -4,7 +4,7 @@ use ehfuzz_emu as emu;
 use ehfuzz_ir::{CallConv, Signature, Target, Type};
 use ehfuzz_oracle::{Answer, Ending, Input, Recorder, Trace, compare};
 
-use super::class_of;
+use super::{WRONG_PATH, class_of};
 use crate::bench::Bench;
 use crate::case::{Case, Expectation};
 use crate::failure::{Checked, Kind, Reason, Symptom, Trouble};
@@ -99,7 +99,7 @@ impl MachineRun {
                 return Err(Trouble::Inconclusive(reason, failure.to_string()));
             }
             (Some(failure), ..) if !failure.cause.is_inconclusive() => {
-                Symptom::new(Kind::Mismatch, "wrong path", self.describe_crash(expected, failure))
+                Symptom::new(Kind::Mismatch, WRONG_PATH, self.describe_crash(expected, failure))
             }
             (None, Some(difference), _) => {
                 Symptom::new(Kind::Mismatch, class_of(difference), difference.to_string())

@@ -1,10 +1,11 @@
 //! The faults of `llc` that are understood.
 
 use ehfuzz_emu::Check;
-use ehfuzz_ir::{Arch, BlockId, Builtin, FuncId, Function, Module, Op, Operand, Target, Type};
+use ehfuzz_ir::{Arch, Builtin, FuncId, Function, Module, Op, Operand, Personality, Target, Type};
 
 use super::{Cause, Suspect, arena};
 use crate::failure::Kind;
+use crate::judge::WRONG_PATH;
 
 /// The alignment of the stack at a call on x64.
 const STACK_ALIGN: u32 = 16;
@@ -174,20 +175,32 @@ fn funclet_pushes(suspect: &mut Suspect) -> bool {
     attributes.extract_if(.., |it| &**it == "minsize").count() > 0
 }
 
-/// The blocks before the entry run under the unwind info of whatever precedes the funclet.
+/// The blocks before the entry run under the tables of whatever precedes the funclet. If that is a
+/// funclet with the same frame, only the state is wrong, and an exception takes a wrong way.
 fn funclet_entry_comes_late(suspect: &mut Suspect) -> bool {
-    let Some((Check::WrongUnwind { register: "rsp", .. } | Check::UnusableUnwind, id, _)) =
-        suspect.violation()
-    else {
-        return false;
+    let module = &suspect.module;
+    let fits = match suspect.violation() {
+        Some((Check::WrongUnwind { register: "rsp", .. } | Check::UnusableUnwind, id, _)) => {
+            has_long_funclet(&module.functions[id])
+        }
+        Some(_) => false,
+        None => {
+            let has_states = |it| module.personality_of(it) == Some(Personality::MsvcCxx);
+            suspect.target == Target::X64Msvc
+                && suspect.symptom.class == WRONG_PATH
+                && module.definitions().any(|(_, it)| has_states(it) && has_long_funclet(it))
+        }
     };
-    let function = &suspect.module.functions[id];
-    let starts_long_funclet = |&block: &BlockId| {
+    fits && suspect.add_flag("-disable-branch-fold")
+}
+
+/// Whether a funclet has more than one block.
+fn has_long_funclet(function: &Function) -> bool {
+    function.layout.iter().any(|&block| {
         let pad = function.pad(block).map(|pad| &function[pad].op);
         matches!(pad, Some(Op::CatchPad { .. } | Op::CleanupPad { .. }))
             && !matches!(function.ending(block), Op::CatchRet { .. } | Op::CleanupRet { .. })
-    };
-    function.layout.iter().any(starts_long_funclet) && suspect.add_flag("-disable-branch-fold")
+    })
 }
 
 fn realigned_filter(suspect: &mut Suspect) -> bool {
