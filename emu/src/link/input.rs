@@ -228,11 +228,17 @@ fn read_section<'a>(
         Some(Segment::Constants)
     };
     let outside = |()| damaged(&format!("section {name} lies outside the file"));
+    let data = header.coff_data(bytes).map_err(outside)?;
+    let size = header.size_of_raw_data.get(Le).into();
+    // A few bytes of header could otherwise ask for millions of instructions to be decoded.
+    if segment == Some(Segment::Code) && data.len() as u64 != size {
+        return Err(damaged(&format!("the code section {name} has a size but no contents")));
+    }
     Ok(Section {
         name,
         segment,
-        data: header.coff_data(bytes).map_err(outside)?,
-        size: header.size_of_raw_data.get(Le).into(),
+        data,
+        size,
         align: header.coff_alignment(),
         relocations: header.coff_relocations(bytes)?,
         comdat: if has(pe::IMAGE_SCN_LNK_COMDAT) { Comdat::Any } else { Comdat::No },

@@ -57,3 +57,16 @@ fn damaged_objects_end_with_a_result() {
         assert!(endings.contains(ending), "{ending} is not among {endings:?}");
     }
 }
+
+#[test]
+fn a_huge_code_section_without_contents_is_refused() {
+    /// Where the first section's header has its size, its place in the file and its flags.
+    const FIELDS: [usize; 3] = [36, 40, 56];
+    const UNINITIALISED_CODE: u32 = 0x6000_00a0;
+    let mut file = std::fs::read(corpus("seeds/objects/seh-x64.obj")).unwrap();
+    for (at, value) in FIELDS.into_iter().zip([60 << 20, 0, UNINITIALISED_CODE]) {
+        file[at..at + 4].copy_from_slice(&value.to_le_bytes());
+    }
+    let error = Image::link(&objects(&[&file]), &Externals::default()).unwrap_err();
+    assert!(error.to_string().contains("no contents"), "{error}");
+}
