@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use ehfuzz_ir::{DecodeError, MAX_FILE_BYTES, Module, Target, decode};
 
@@ -24,6 +25,10 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>, Error> {
     let too_large = || Error::NoVerdict(format!("{}: {}", name(path), DecodeError::TooLarge));
     let limit = MAX_FILE_BYTES as u64;
     let reader: Box<dyn Read> = if is_stdin(path) {
+        static TAKEN: AtomicBool = AtomicBool::new(false);
+        if TAKEN.swap(true, Ordering::Relaxed) {
+            return Err(Error::Usage("`-` can stand for only one file".to_owned()));
+        }
         Box::new(io::stdin())
     } else {
         let file = File::open(path).doing("read", path)?;
@@ -67,8 +72,11 @@ pub(crate) struct Source {
 
 impl Source {
     pub(crate) fn read(path: &Path) -> Result<Source, Error> {
-        let (name, bytes) = (name(path), read(path)?);
-        match decode(&bytes) {
+        Source::decode(name(path), &read(path)?)
+    }
+
+    pub(crate) fn decode(name: String, bytes: &[u8]) -> Result<Source, Error> {
+        match decode(bytes) {
             Ok(text) => Source::parse(&name, text.into_owned()),
             Err(error) => Err(Error::BadInput { place: name, cause: error.to_string() }),
         }

@@ -160,8 +160,9 @@ fn render(source: &Source, diagnostics: &[Diagnostic]) -> String {
         let mut group = Group::with_title(level.primary_title(title).id(it.rule));
         group = match lines.get((it.line as usize).wrapping_sub(1)) {
             Some(line) => {
+                let line = line.trim_end();
                 let code = line.len() - line.trim_start().len()..line.len();
-                let snippet = Snippet::source(*line).line_start(it.line as usize).path(&it.file);
+                let snippet = Snippet::source(line).line_start(it.line as usize).path(&it.file);
                 group.element(snippet.annotation(AnnotationKind::Primary.span(code)))
             }
             None => group.element(Origin::path(&it.file)),

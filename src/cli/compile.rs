@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use ehfuzz_compiler::{Options, Strategy, compile};
 
-use super::{Status, check};
+use super::{Status, check, output};
 use crate::error::{Error, IoContext};
 use crate::input::Source;
 use crate::subject::parse_faults;
@@ -25,7 +25,7 @@ pub(super) struct Args {
     /// Plant a fault; `ehfuzz faults` lists them. May be repeated
     #[arg(long, value_name = "FAULT", value_delimiter = ',')]
     inject: Vec<String>,
-    /// The object to write
+    /// The object to write, or - for standard output
     #[arg(short, long, value_name = "OBJECT")]
     output: PathBuf,
 }
@@ -52,7 +52,11 @@ impl Args {
         let options = Options::new(source.target(self.target)?, strategy).with_faults(faults);
         let object = compile(&source.module, &options)
             .map_err(|error| Error::NoVerdict(format!("{}: {error}", source.place(error.line))))?;
-        std::fs::write(&self.output, object).doing("write", &self.output)?;
+        if self.output.as_os_str() == "-" {
+            output::bytes(&object)?;
+        } else {
+            std::fs::write(&self.output, object).doing("write", &self.output)?;
+        }
         Ok(Status::Clean)
     }
 }

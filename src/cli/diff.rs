@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::options::{Known, Program, Subjects};
-use super::verdicts::Verdicts;
+use super::options::{Program, Subjects};
+use super::verdicts::{Reporting, Verdicts};
 use super::{Status, check};
 use crate::bench::Bench;
 use crate::diff::diff;
@@ -24,18 +24,12 @@ pub(super) struct Args {
     #[command(flatten)]
     subjects: Subjects,
     #[command(flatten)]
-    known: Known,
-    /// Write each finding's folder under DIR/findings
-    #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
-    /// Print the summary as one JSON object
-    #[arg(long)]
-    json: bool,
+    reporting: Reporting,
 }
 
 impl Args {
     pub(super) fn run(self) -> Result<Status, Error> {
-        let mut verdicts = Verdicts::new(self.known.or_none()?, self.out, self.json);
+        let mut verdicts = Verdicts::new(self.reporting.known.or_none()?, self.reporting);
         let subjects = self.subjects.open()?;
         let source = Source::read(&self.file)?;
         // The summary has the finding, but only these diagnostics have every violation.

@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
-use ehfuzz_emu::{Emulator, Externals, Image, Object, Options, Outcome};
+use ehfuzz_emu::{Emulator, Externals, Image, LinkError, Object, Options, Outcome};
 
 use super::{Status, output};
 use crate::error::Error;
@@ -43,8 +43,10 @@ impl Args {
             );
         }
         let objects: Vec<_> = files.iter().map(|(name, bytes)| Object { name, bytes }).collect();
-        let image = Image::link(&objects, &Externals::default())
-            .map_err(|error| Error::Usage(error.to_string()))?;
+        let image = Image::link(&objects, &Externals::default()).map_err(|error| match error {
+            LinkError::TooLarge { .. } => Error::NoVerdict(error.to_string()),
+            _ => Error::Usage(error.to_string()),
+        })?;
 
         let mut options = Options::for_exec();
         options.audit = self.audit;
@@ -52,8 +54,7 @@ impl Args {
         options.instruction_limit = self.limit;
         let mut out = BufWriter::new(io::stdout().lock());
         let run = Emulator::new().exec(&image, &options, &mut out);
-        // The program has ended, and a reader that has gone changes nothing.
-        let _ = out.flush();
+        output::written(out.flush())?;
         let run = run.map_err(|error| Error::Usage(error.to_string()))?;
 
         run.steps.iter().for_each(|step| console::note(&step.to_string()));

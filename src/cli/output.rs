@@ -1,7 +1,7 @@
 //! Standard output.
 
 use std::fmt::Display;
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
 use serde::Serialize;
@@ -10,10 +10,21 @@ use super::Status;
 use crate::campaign::{State, Summary};
 use crate::error::{Error, IoContext};
 
-/// Prints `text`. A reader that has gone is no error: the command still ends with its own status.
+/// Prints `text`.
 pub(super) fn print(text: impl Display) -> Result<(), Error> {
     let mut out = anstream::stdout().lock();
-    match out.write_all(text.to_string().as_bytes()).and_then(|()| out.flush()) {
+    written(out.write_all(text.to_string().as_bytes()).and_then(|()| out.flush()))
+}
+
+/// Writes bytes that are not text.
+pub(super) fn bytes(bytes: &[u8]) -> Result<(), Error> {
+    let mut out = io::stdout().lock();
+    written(out.write_all(bytes).and_then(|()| out.flush()))
+}
+
+/// What came of a write. A reader that has gone is no error: the command ends with its own status.
+pub(super) fn written(result: io::Result<()>) -> Result<(), Error> {
+    match result {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         written => written.doing("write", Path::new("standard output")),
     }

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::options::{Known, Program, Subjects};
+use super::options::{Program, Subjects};
 use super::saved::Saved;
-use super::verdicts::Verdicts;
+use super::verdicts::{Reporting, Verdicts};
 use super::{Status, complain};
 use crate::bench::Bench;
 use crate::error::Error;
@@ -28,18 +28,12 @@ pub(super) struct Args {
     #[command(flatten)]
     subjects: Subjects,
     #[command(flatten)]
-    known: Known,
-    /// Write each finding's folder under DIR/findings
-    #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
-    /// Print the summary as one JSON object
-    #[arg(long)]
-    json: bool,
+    reporting: Reporting,
 }
 
 impl Args {
     pub(super) fn run(self) -> Result<Status, Error> {
-        let mut verdicts = Verdicts::new(self.known.or_shipped()?, self.out, self.json);
+        let mut verdicts = Verdicts::new(self.reporting.known.or_shipped()?, self.reporting);
         let mut bench = Bench::new();
         for path in &self.paths {
             let all = Saved::under(path)?;

@@ -14,15 +14,16 @@ use crate::{fuzz, subject};
 pub(super) enum Saved {
     /// A finding's folder.
     Finding(PathBuf),
-    /// A `.ll` file, or standard input.
-    Program(PathBuf),
-    /// Bytes for the generator, as libFuzzer saves them.
-    Artifact(PathBuf),
+    /// A program, or bytes for the generator as libFuzzer saves them.
+    File(PathBuf),
 }
 
 /// The extensions of what lies beside findings and artifacts, and is neither.
 const OTHER_FILES: [&str; 9] =
     ["c", "cpp", "expected", "h", "html", "json", "md", "partial", "xml"];
+
+/// The extensions of programs, in a form that ehfuzz reads or in one that it explains.
+const PROGRAMS: [&str; 4] = ["bc", "ll", "o", "obj"];
 
 impl Saved {
     /// What `path` is; none for a folder of other things.
@@ -33,10 +34,8 @@ impl Saved {
             None
         } else if path.ends_with(RECORD_FILE) {
             Some(Saved::Finding(path.with_file_name("")))
-        } else if path.extension().is_some_and(|it| it == "ll") || input::is_stdin(path) {
-            Some(Saved::Program(path.to_owned()))
         } else {
-            Some(Saved::Artifact(path.to_owned()))
+            Some(Saved::File(path.to_owned()))
         }
     }
 
@@ -60,7 +59,7 @@ impl Saved {
     }
 
     pub(super) fn path(&self) -> &Path {
-        let (Saved::Finding(path) | Saved::Program(path) | Saved::Artifact(path)) = self;
+        let (Saved::Finding(path) | Saved::File(path)) = self;
         path
     }
 
@@ -71,24 +70,25 @@ impl Saved {
         program: &Program,
         subjects: &Subjects,
     ) -> Result<Outcome, Error> {
-        match self {
-            Saved::Program(path) => {
-                let source = Source::read(path)?;
-                Ok(diff(
-                    bench,
-                    &source.module,
-                    program.recipe(&source, subjects)?,
-                    &subjects.open()?,
-                ))
-            }
-            Saved::Artifact(path) => Ok(fuzz::Input::new(&input::read(path)?).test(
-                bench,
-                &subjects.open()?,
-                subjects.checks(),
-            )),
-            Saved::Finding(path) => replay(bench, &Finding::load(path)?, subjects),
+        let path = match self {
+            Saved::Finding(path) => return replay(bench, &Finding::load(path)?, subjects),
+            Saved::File(path) => path,
+        };
+        let bytes = input::read(path)?;
+        if !is_meant_as_program(path, &bytes) {
+            return Ok(fuzz::Input::new(&bytes).test(bench, &subjects.open()?, subjects.checks()));
         }
+        let source = Source::decode(input::name(path), &bytes)?;
+        Ok(diff(bench, &source.module, program.recipe(&source, subjects)?, &subjects.open()?))
     }
+}
+
+/// Any bytes make an artifact, so a program that is taken for one would pass untested.
+fn is_meant_as_program(path: &Path, bytes: &[u8]) -> bool {
+    let defines = |text: &str| text.lines().any(|line| line.trim_start().starts_with("define "));
+    input::is_stdin(path)
+        || path.extension().is_some_and(|it| PROGRAMS.iter().any(|o| it.eq_ignore_ascii_case(o)))
+        || ehfuzz_ir::decode(bytes).is_ok_and(|text| defines(&text))
 }
 
 fn replay(bench: &mut Bench, finding: &Finding, asked: &Subjects) -> Result<Outcome, Error> {

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use serde_json::json;
 
+use super::options::Known;
 use super::{Status, output};
 use crate::bench::Bench;
 use crate::campaign::{Folder, Row, SUMMARY_VERSION};
@@ -12,6 +13,19 @@ use crate::console;
 use crate::diff::Outcome;
 use crate::error::Error;
 use crate::finding::{Finding, KnownList};
+
+/// What to do with the findings.
+#[derive(clap::Args)]
+pub(super) struct Reporting {
+    #[command(flatten)]
+    pub known: Known,
+    /// Write each finding's folder under DIR/findings
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Print the summary as one JSON object
+    #[arg(long)]
+    json: bool,
+}
 
 pub(super) struct Verdicts {
     known: KnownList,
@@ -25,8 +39,7 @@ pub(super) struct Verdicts {
 }
 
 impl Verdicts {
-    /// With `out`, each finding gets a folder there.
-    pub(super) fn new(known: KnownList, out: Option<PathBuf>, json: bool) -> Verdicts {
+    pub(super) fn new(known: KnownList, Reporting { out, json, .. }: Reporting) -> Verdicts {
         let (started, status) = (Instant::now(), Status::Clean);
         Verdicts {
             known,
