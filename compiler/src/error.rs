@@ -63,9 +63,4 @@ impl CompileError {
         self.symbol.get_or_insert_with(|| symbol.name.clone());
         self.at_line(symbol.line)
     }
-
-    /// Whether this is a fault of the compiler, and not just a lack of a verdict.
-    pub fn is_internal(&self) -> bool {
-        self.kind == ErrorKind::Internal
-    }
 }

@@ -1,8 +1,10 @@
 //! The program model of ehfuzz: LLVM's text form, control flow and the verifier.
 
+pub mod abi;
 mod builtin;
 pub mod edit;
 mod flow;
+mod layout;
 mod model;
 mod parse;
 mod personality;
@@ -13,9 +15,10 @@ mod verify;
 pub use builtin::Builtin;
 pub use edit::Builder;
 pub use flow::*;
+pub use layout::DataLayout;
 pub use model::*;
 pub use parse::*;
 pub use personality::{Personality, PersonalityTraits};
 pub use print::{Dialect, Names, print, print_inst};
-pub use target::{Arch, DataLayout, Target};
+pub use target::{Arch, Target};
 pub use verify::*;

@@ -66,7 +66,10 @@ pub(crate) fn link(case: &Case, objects: &[&[u8]]) -> Checked<emu::Image> {
     let externals = emu::Externals { imports: imports.collect(), data: data.collect() };
     let objects: Vec<_> =
         objects.iter().map(|bytes| emu::Object { name: "the compiled object", bytes }).collect();
-    emu::Image::link(&objects, &externals).map_err(cannot_run)
+    emu::Image::link(&objects, &externals).map_err(|error| match error {
+        emu::LinkError::TooLarge { .. } => Trouble::Inconclusive(Reason::Limit, error.to_string()),
+        _ => cannot_run(error),
+    })
 }
 
 fn cannot_run(error: impl ToString) -> Trouble<Symptom> {

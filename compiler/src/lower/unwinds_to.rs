@@ -5,6 +5,7 @@
 //! a test for zero or null before the instruction branches straight to the destination.
 
 use cranelift_entity::SecondaryMap;
+use ehfuzz_ir::abi::CATCH_ALL;
 use ehfuzz_ir::{
     Arch, AttrFlags, BinaryOp, BlockId, Builder, Builtin, Call, Clause, FuncId, Function,
     IntPredicate, Linkage, Module, Op, Operand, Personality, Signature, Target, Type, edit,
@@ -16,8 +17,6 @@ use crate::faults::PassFault;
 use crate::passes::context::Context;
 use crate::passes::surgery::{self, Forms};
 
-/// The adjectives of `catch (...)` in a `__CxxFrameHandler3` catchpad.
-pub(super) const CATCH_ALL: i32 = 0x40;
 /// The filter result that enters the handler.
 const EXECUTE_HANDLER: i32 = 1;
 const FILTER_NAME: &str = "unwinds.to.filter";

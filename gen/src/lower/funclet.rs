@@ -1,15 +1,12 @@
 //! Funclet pads, and C++ handlers under `__CxxFrameHandler3`.
 
+use ehfuzz_ir::abi::{BY_REFERENCE, CATCH_ALL};
 use ehfuzz_ir::{BlockId, Op, Operand, Type, ValueId};
 
 use super::emitter::Emitter;
 use super::scopes::{Action, ScopeKind};
 use super::values::Memory;
 use crate::ast::Handler;
-
-/// `HandlerType::adjectives`.
-const BY_REFERENCE: i32 = 8;
-const CATCH_ALL: i32 = 64;
 
 impl<'p> Emitter<'_, 'p> {
     pub(super) fn open_cleanup(&mut self) -> ValueId {

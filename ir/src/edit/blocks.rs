@@ -33,7 +33,7 @@ pub fn add_phi_entries(function: &mut Function, block: BlockId, pred: BlockId, l
 }
 
 /// For edges that now leave from `new`: renames every entry for `old` in the phis of `block`.
-pub fn rename_phi_pred(function: &mut Function, block: BlockId, old: BlockId, new: BlockId) {
+pub(super) fn rename_phi_pred(function: &mut Function, block: BlockId, old: BlockId, new: BlockId) {
     edit_phis(function, block, |entries| {
         entries.iter_mut().filter(|entry| entry.1 == old).for_each(|entry| entry.1 = new);
     });

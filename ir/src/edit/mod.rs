@@ -10,8 +10,8 @@ mod terminators;
 mod values;
 
 pub use blocks::{
-    add_phi_entries, prune_phis, remove_phi_entries, remove_unreachable_blocks, rename_phi_pred,
-    replace_terminator, split_block, split_edge,
+    add_phi_entries, prune_phis, remove_phi_entries, remove_unreachable_blocks, replace_terminator,
+    split_block, split_edge,
 };
 pub use builder::Builder;
 pub use declare::{declare_builtin, declare_personality};

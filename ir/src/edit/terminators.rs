@@ -1,6 +1,7 @@
 //! Edits of one block's terminator: invokes, unwind edges and straight lines.
 
-use super::{remove_phi_entries, rename_phi_pred, split_block};
+use super::blocks::rename_phi_pred;
+use super::{remove_phi_entries, split_block};
 use crate::{BlockId, Function, Op, Operand, Type, ValueId};
 
 /// If an invoke ends `block`, turns it into a call and a branch.

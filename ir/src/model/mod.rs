@@ -5,18 +5,21 @@
 //! a block. Nothing here enforces validity, so that broken programs can be built and reported.
 
 mod attrs;
+mod call;
 mod function;
+mod index;
 mod module;
 mod op;
 mod operand;
 mod types;
+mod uses;
 
 pub use attrs::{AttrFlags, Attrs};
+pub use call::{Bundle, Call};
 pub use function::{Block, BlockId, CallConv, Function, Inst, Signature, ValueId};
+pub use index::SymbolIndex;
 pub use module::{FuncId, Global, GlobalId, GlobalKind, Linkage, Module, Symbol};
-pub use op::{
-    BinaryOp, Bundle, Call, CastOp, Clause, EdgeKind, FloatPredicate, IntPredicate, Op, OpFlags,
-    Opaque,
-};
+pub use op::{BinaryOp, CastOp, Clause, FloatPredicate, IntPredicate, Op, OpFlags, Opaque};
 pub use operand::{Constant, Operand};
 pub use types::{ArrayType, StructType, Type};
+pub use uses::EdgeKind;

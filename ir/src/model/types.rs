@@ -3,6 +3,8 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use crate::layout::StructLayouts;
+
 /// The type of a value or of memory.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
@@ -34,7 +36,7 @@ pub struct ArrayType {
 }
 
 /// The parts of [`Type::Struct`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Debug)]
 pub struct StructType {
     /// The name without its `%`; none for a literal struct.
     pub name: Option<String>,
@@ -42,6 +44,15 @@ pub struct StructType {
     pub fields: Vec<Type>,
     /// Whether the fields follow each other without padding.
     pub packed: bool,
+    pub(crate) layouts: StructLayouts,
+}
+
+impl Eq for StructType {}
+
+impl PartialEq for StructType {
+    fn eq(&self, other: &StructType) -> bool {
+        (&self.name, self.packed, &self.fields) == (&other.name, other.packed, &other.fields)
+    }
 }
 
 impl Hash for StructType {
@@ -73,7 +84,12 @@ impl Type {
 
     /// A literal struct that is not packed.
     pub fn literal_struct(fields: Vec<Type>) -> Type {
-        Type::Struct(Arc::new(StructType { name: None, fields, packed: false }))
+        Type::new_struct(None, fields, false)
+    }
+
+    pub(crate) fn new_struct(name: Option<String>, fields: Vec<Type>, packed: bool) -> Type {
+        let layouts = StructLayouts::default();
+        Type::Struct(Arc::new(StructType { name, fields, packed, layouts }))
     }
 
     /// `{ ptr, i32 }`: the exception pointer and the selector of a landingpad.
@@ -90,7 +106,7 @@ impl Type {
     }
 
     /// The member that `extractvalue` finds at these indices; none if one is out of range.
-    pub fn member_at(&self, indices: &[u32]) -> Option<&Type> {
+    pub(crate) fn member_at(&self, indices: &[u32]) -> Option<&Type> {
         indices.iter().try_fold(self, |ty, &index| match ty {
             Type::Array(array) if u64::from(index) >= array.len => None,
             _ => ty.member(index.into()),

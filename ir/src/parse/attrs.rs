@@ -6,6 +6,7 @@
 use super::constant::is_constant_word;
 use super::inst::is_opcode;
 use super::lexer::Kind;
+use super::module::ITEMS;
 use super::types::is_type_word;
 use super::{Parser, Result};
 use crate::{AttrFlags, Attrs, CallConv, OpFlags};
@@ -15,6 +16,10 @@ const FAST_MATH_FLAGS: [&str; 8] =
     ["fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"];
 
 /// The flag that is spelled `word`.
+/// The words that mean something else where attributes may stand.
+const RESERVED: [&str; 8] =
+    ["cc", "comdat", "gc", "partition", "personality", "prefix", "prologue", "section"];
+
 fn flag_named<F: bitflags::Flags + Copy>(word: &str) -> Option<F> {
     F::FLAGS.iter().find(|flag| flag.name().eq_ignore_ascii_case(word)).map(|flag| *flag.value())
 }
@@ -101,15 +106,28 @@ impl Parser<'_> {
             self.advance();
             return Ok(());
         }
+        // It is printed among other words than it was read with, and must stay an attribute there.
+        let word = first.text;
+        if RESERVED.contains(&word)
+            || ITEMS.contains(&word)
+            || is_type_word(word)
+            || is_constant_word(word)
+            || self.ends_call()
+        {
+            return Err(self.expected("an attribute"));
+        }
+        if self.eat("align") {
+            let (bracketed, _) = (self.eat("("), self.eat("="));
+            attrs.other.push(format!("align {}", self.number::<u64>()?).into());
+            return if bracketed { self.expect(")") } else { Ok(()) };
+        }
         self.skip_word()?;
         if first.kind == Kind::Word && self.eat("=") {
             // Only a group writes `alignstack=16`; in place it is `alignstack(16)`.
             attrs.other.push(format!("{}({})", first.text, self.number::<u64>()?).into());
             return Ok(());
         }
-        if first.text == "align" && self.token.text.starts_with(|it: char| it.is_ascii_digit()) {
-            self.number::<u64>()?;
-        } else if self.eat("=") {
+        if self.eat("=") {
             self.take(Kind::String, "a string")?;
         }
         match flag_named::<AttrFlags>(first.text) {

@@ -109,6 +109,7 @@ impl<'s> Parser<'s> {
         let found = match self.token.kind {
             Kind::End => "the end of the file".to_owned(),
             Kind::Unclosed => "a quote that is never closed".to_owned(),
+            _ if self.at("\x1b") => "a terminal's colour code".to_owned(),
             _ => {
                 let shown = self.token.text.chars().take(QUOTED_CHARS);
                 let safe = |letter: char| if letter.is_control() { '\u{fffd}' } else { letter };

@@ -50,7 +50,11 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, DecodeError> {
             str::from_utf8(rest).map_err(|error| not_text(&rest[..error.valid_up_to()]))?,
         ),
     };
-    if text.trim().is_empty() { Err(DecodeError::Empty) } else { Ok(text) }
+    if text.trim().is_empty() {
+        return Err(DecodeError::Empty);
+    }
+    // Where CR alone ends the lines, they must still be counted.
+    Ok(if text.contains('\n') { text } else { text.replace('\r', "\n").into() })
 }
 
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Cow<'static, str>, DecodeError> {

@@ -134,7 +134,7 @@ impl<'s> Lexer<'s> {
             match self.peek(0) {
                 Some(b'\n') => (self.at, self.line) = (self.at + 1, self.line + 1),
                 Some(b' ' | b'\t' | b'\r') => self.at += 1,
-                Some(b';') => self.skip_while(|byte| byte != b'\n'),
+                Some(b';') => self.skip_while(|byte| !matches!(byte, b'\n' | b'\r')),
                 Some(b'/') if self.peek(1) == Some(b'*') => drop(self.skip_past(2, "*/")),
                 _ => return,
             }

@@ -33,7 +33,7 @@ use lexer::{Lexer, Token};
 pub const MAX_NESTING: u32 = 256;
 
 /// How many parts a type may have once its named types are written out. An array has one element.
-pub const MAX_TYPE_PARTS: u64 = 1 << 20;
+const MAX_TYPE_PARTS: u64 = 1 << 20;
 
 /// Reads a module. It may be invalid: see [`verify`](crate::verify).
 pub fn parse(source: &str) -> std::result::Result<Module, ParseError> {

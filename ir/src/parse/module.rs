@@ -25,7 +25,7 @@ const IGNORED_PREFIXES: [&str; 9] = [
 ];
 
 /// The words that start an item, and so end a declaration.
-const ITEMS: [&str; 7] =
+pub(super) const ITEMS: [&str; 7] =
     ["attributes", "declare", "define", "module", "source_filename", "target", "uselistorder"];
 
 impl<'s> Parser<'s> {

@@ -1,12 +1,10 @@
 //! Types, and the limits that keep every walk over one short.
 
-use std::sync::Arc;
-
 use super::cursor::Mark;
 use super::lexer::{Kind, Token};
 use super::{MAX_NESTING, MAX_TYPE_PARTS, ParseCause, Parser, Result};
+use crate::Type;
 use crate::print::Quoted;
-use crate::{StructType, Type};
 
 /// The widest integer that LLVM has.
 const MAX_INT_BITS: u32 = 1 << 23;
@@ -129,7 +127,7 @@ impl<'s> Parser<'s> {
             if packed {
                 self.expect(">")?;
             }
-            return Ok((Type::Struct(Arc::new(StructType { name, fields, packed })), extent));
+            return Ok((Type::new_struct(name, fields, packed), extent));
         }
         let is_vector = self.eat("<");
         if !is_vector && !self.eat("[") {

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::fs::read_to_string;
 
 use ehfuzz_ir::{
-    DecodeError, Dialect, MAX_NESTING, ParseCause, Rule, decode, parse, print, verify,
+    DecodeError, Dialect, MAX_NESTING, ParseCause, Rule, Target, Type, decode, parse, print, verify,
 };
 
 use crate::support::{Dice, case, corpus, output, round_trip};
@@ -85,6 +85,24 @@ fn errors_name_the_place_and_the_cause() {
         let error = parse(&format!("define i8 @f(i8 %x) {{\n{body}\n}}")).unwrap_err();
         assert_eq!(error.to_string(), message);
     }
+}
+
+#[test]
+fn a_keyword_is_no_attribute() {
+    for word in ["comdat(argmem: write)", "section", "define", "align", "i32", "null"] {
+        let text = format!("declare void @f() #0\nattributes #0 = {{ {word} }}");
+        assert!(parse(&text).is_err(), "{word}");
+    }
+    let module = round_trip("declare void @f(ptr align(8))");
+    assert!(module.to_string().contains("ptr align 8"));
+}
+
+#[test]
+fn a_type_with_shared_parts_is_measured_once() {
+    let doubled = |ty: Type, _| Type::literal_struct(vec![ty.clone(), ty]);
+    let ty = (0..50).fold(Type::Ptr, doubled);
+    assert_eq!(Target::X64Msvc.layout().size_of(&ty), Some(8 << 50));
+    assert_eq!(Target::X86Msvc.layout().size_of(&ty), Some(4 << 50));
 }
 
 #[test]

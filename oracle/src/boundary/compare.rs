@@ -95,8 +95,9 @@ pub fn compare(expected: &Trace, actual: &Trace) -> Option<Difference> {
             return differ(class, at, (step(expected, at), step(actual, at)));
         }
     }
+    let left: FxHashMap<&str, _> = actual.globals.iter().map(|it| (&*it.name, it)).collect();
     for due in &expected.globals {
-        let Some(found) = actual.globals.iter().find(|it| it.name == due.name) else { continue };
+        let Some(found) = left.get(&*due.name) else { continue };
         for (index, (a, b)) in due.values.iter().zip(&found.values).enumerate() {
             if !matcher.allows(a, b) {
                 let field = |value: &Value| Step::Field {

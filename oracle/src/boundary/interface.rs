@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
+use ehfuzz_ir::abi::binds_reference;
 use ehfuzz_ir::{
     AttrFlags, Clause, DataLayout, Function, Global, GlobalKind, Linkage, Module, Op, Operand,
     Personality, Signature, Target, Type,
 };
 use rustc_hash::FxHashMap;
 
-/// The bit of a catchpad's second operand that says that it binds a reference.
-const BY_REFERENCE: u64 = 8;
 /// How many scalars of one variable are compared.
 const MAX_FIELDS: usize = 4096;
 /// Back ends call these for the memory intrinsics, so a call to one cannot be an event.
@@ -157,6 +156,9 @@ fn list_fields(ty: &Type, offset: u64, layout: DataLayout, fields: &mut Vec<(u64
         }
         Type::Struct(of) => {
             for (index, field) in of.fields.iter().enumerate() {
+                if fields.len() >= MAX_FIELDS {
+                    break;
+                }
                 let start = layout.field_offset(of, index).unwrap_or(0);
                 list_fields(field, offset + start, layout, fields);
             }
@@ -167,6 +169,7 @@ fn list_fields(ty: &Type, offset: u64, layout: DataLayout, fields: &mut Vec<(u64
 
 fn throwable_types(module: &Module, target: Target) -> Vec<ThrowableType> {
     let mut types: Vec<ThrowableType> = Vec::new();
+    let mut places = FxHashMap::default();
     let mut add = |operand: &Operand, copy_size: Option<u32>| {
         let Operand::Global(id) = operand else { return };
         let symbol = &module.globals[*id].symbol;
@@ -174,7 +177,8 @@ fn throwable_types(module: &Module, target: Target) -> Vec<ThrowableType> {
         if symbol.linkage == Linkage::Private || symbol.name.starts_with("_ZTIP") {
             return;
         }
-        match types.iter_mut().find(|known| known.symbol == symbol.name) {
+        let place = *places.entry(*id).or_insert(types.len());
+        match types.get_mut(place) {
             Some(known) => known.copy_size = known.copy_size.into_iter().chain(copy_size).min(),
             None => types.push(ThrowableType {
                 symbol: symbol.name.clone(),
@@ -190,7 +194,7 @@ fn throwable_types(module: &Module, target: Target) -> Vec<ThrowableType> {
                     add(&args[0], by_value_size(function, args, target.layout()));
                 }
                 Op::LandingPad { clauses, .. } => {
-                    clauses.iter().flat_map(clause_types).for_each(|ty| add(ty, None));
+                    clauses.iter().flat_map(Clause::types).for_each(|ty| add(ty, None));
                 }
                 _ => {}
             }
@@ -199,15 +203,8 @@ fn throwable_types(module: &Module, target: Target) -> Vec<ThrowableType> {
     types
 }
 
-fn clause_types(clause: &Clause) -> &[Operand] {
-    match clause {
-        Clause::Catch(ty) => std::slice::from_ref(ty),
-        Clause::Filter(types) => types,
-    }
-}
-
 fn by_value_size(function: &Function, args: &[Operand], layout: DataLayout) -> Option<u32> {
     let [_, flags, Operand::Value(object)] = args else { return None };
     let Op::Alloca { ty, .. } = &function[*object].op else { return None };
-    (flags.as_int()? & BY_REFERENCE == 0).then(|| layout.size_of(ty)?.try_into().ok())?
+    (!binds_reference(flags.as_int()?)).then(|| layout.size_of(ty)?.try_into().ok())?
 }

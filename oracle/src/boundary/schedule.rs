@@ -106,7 +106,7 @@ impl Schedule {
     }
 
     /// Schedules that are one step simpler, the boldest first. Taking one again and again ends.
-    pub fn simpler(&self) -> Vec<Schedule> {
+    fn simpler(&self) -> Vec<Schedule> {
         let mut found = Vec::new();
         let mut offer = |change: &dyn Fn(&mut Schedule)| {
             let mut candidate = self.clone();

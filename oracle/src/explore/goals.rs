@@ -45,7 +45,7 @@ impl Interpreter<'_> {
     /// Each pad that an exception from `site` may reach, with what to throw for it, the nearest first.
     /// Filters decide at run time, so this is a guess.
     pub(super) fn goals(&self, site: &Site) -> Vec<(Pad, Means)> {
-        let mut goals = Vec::new();
+        let (mut goals, mut named) = (Vec::new(), FxHashSet::default());
         let mut cxx_caught = !site.may_throw;
         for &(id, first) in &site.pads {
             let (function, facts) = (&self.module.functions[id], &self.facts[id]);
@@ -56,8 +56,7 @@ impl Interpreter<'_> {
                     Some(Operand::Global(ty)) => Means::Cxx(Some(*ty)),
                     _ => Means::Cxx(None),
                 };
-                let shadowed = matches!(means, Means::Cxx(Some(_)))
-                    && goals.iter().any(|it: &(Pad, Means)| it.1 == means);
+                let shadowed = matches!(means, Means::Cxx(Some(_))) && !named.insert(means);
                 if is_seh || !cxx_caught && !shadowed {
                     goals.push(((id, block), means));
                 }

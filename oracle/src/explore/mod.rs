@@ -3,6 +3,7 @@
 //! The first run throws nothing. Each run lists its calls that could throw, with the pads behind them,
 //! and a later run adds one throw aimed at a pad that has not run yet: so single throws come first,
 //! and then throws inside the handlers that they reach. Other arguments and random throws fill the rest.
+//! An undefined run is built on too, since a throw may turn it aside before it goes wrong.
 
 mod goals;
 
@@ -27,6 +28,8 @@ const RUNS_PER_SCHEDULE: usize = 3;
 const FRESH_EVERY: usize = 4;
 /// How often to aim at one pad in one way.
 const ATTEMPTS: u8 = 3;
+/// How many aims may wait. Under deeply nested pads every call has one for each of them.
+const MAX_AIMS: usize = 1 << 16;
 
 /// Scheduled SEH codes are this one and the next few.
 const FIRST_CODE: u32 = 0xe000_0000;
@@ -72,9 +75,9 @@ pub struct Exploration {
     pub executed_pads: usize,
 }
 
-/// One more throw on top of a trial.
+/// One more throw on top of an earlier run.
 struct Aim {
-    trial: usize,
+    base: usize,
     call: u32,
     pad: Pad,
     means: Means,
@@ -85,7 +88,9 @@ struct Explorer<'a, 'm> {
     entry: &'a str,
     rng: ChaCha8Rng,
     found: Exploration,
-    /// Each trial's calls after its last throw, with the trial's index.
+    /// The schedules of the runs that are built on.
+    bases: Vec<Schedule>,
+    /// The calls of each after its last throw, with its index.
     sites: Vec<(usize, Site)>,
     /// Those of them that a handler made.
     handler_sites: Vec<(usize, Site)>,
@@ -100,7 +105,7 @@ impl Interpreter<'_> {
     /// Finds `at_least` schedules for `entry` if it has that many, and up to twice as many while
     /// they reach new blocks.
     pub fn explore(&self, entry: &str, seed: u64, at_least: usize) -> Exploration {
-        let id = self.module.function_named(entry);
+        let id = self.names.function(entry);
         let params = id.map_or(&[][..], |id| &self.module.functions[id].signature.params);
         let unreached = id.map(|id| goals::reachable_pads(self.module, id)).unwrap_or_default();
         let has_results = self.interface().events.iter().any(|it| it.signature.ret != Type::Void);
@@ -109,6 +114,7 @@ impl Interpreter<'_> {
             entry,
             rng: ChaCha8Rng::seed_from_u64(seed),
             found: Exploration { reachable_pads: unreached.len(), ..Exploration::default() },
+            bases: Vec::new(),
             sites: Vec::new(),
             handler_sites: Vec::new(),
             tried: FxHashSet::default(),
@@ -162,6 +168,9 @@ impl Explorer<'_, '_> {
         let trace = match run.result {
             Ok(trace) => trace,
             Err(stop) => {
+                if !matches!(stop.cause, Cause::Limit(_)) {
+                    self.build_on(&schedule, sites);
+                }
                 match self.found.dropped.iter_mut().find(|it| it.stop.cause == stop.cause) {
                     Some(dropped) => dropped.count += 1,
                     None => self.found.dropped.push(Dropped { stop, schedule, count: 1 }),
@@ -176,12 +185,7 @@ impl Explorer<'_, '_> {
         }
         self.unreached.retain(|pad| !self.blocks.contains(pad));
 
-        self.take_aim(&sites);
-        let (trial, raises) = (self.found.trials.len(), self.interpreter.interface().raises);
-        for site in sites.into_iter().filter(|site| site.may_throw || raises) {
-            self.handler_sites.extend(site.in_handler.then(|| (trial, site.clone())));
-            self.sites.push((trial, site));
-        }
+        self.build_on(&schedule, sites);
         self.found.trials.push(Trial {
             schedule,
             trace,
@@ -190,46 +194,62 @@ impl Explorer<'_, '_> {
         });
     }
 
-    /// Queues a throw for each pad that the calls of the next trial could reach.
-    fn take_aim(&mut self, sites: &[Site]) {
-        let trial = self.found.trials.len();
+    /// Lets later runs add a throw at one of these calls.
+    fn build_on(&mut self, schedule: &Schedule, sites: Vec<Site>) {
+        let (base, raises) = (self.bases.len(), self.interpreter.interface().raises);
+        self.bases.push(schedule.clone());
+        self.take_aim(base, &sites);
+        for site in sites.into_iter().filter(|site| site.may_throw || raises) {
+            self.handler_sites.extend(site.in_handler.then(|| (base, site.clone())));
+            self.sites.push((base, site));
+        }
+    }
+
+    /// Queues a throw for each pad that these calls could reach.
+    fn take_aim(&mut self, base: usize, sites: &[Site]) {
         let mut seen = FxHashSet::default();
         for site in sites.iter().filter(|site| seen.insert(&site.pads)) {
+            if self.aims.len() > MAX_AIMS {
+                return;
+            }
             // The farthest goes first, since its exception passes the others.
             for (pad, means) in self.interpreter.goals(site).into_iter().rev() {
                 if self.unreached.contains(&pad) {
-                    self.aims.push_back(Aim { trial, call: site.call, pad, means });
+                    self.aims.push_back(Aim { base, call: site.call, pad, means });
                 }
             }
         }
     }
 
     fn aimed(&mut self) -> Option<Schedule> {
-        while let Some(Aim { trial, call, pad, means }) = self.aims.pop_front() {
+        while let Some(Aim { base, call, pad, means }) = self.aims.pop_front() {
             let attempts = self.attempts.entry((pad, means)).or_default();
             if self.unreached.contains(&pad) && *attempts < ATTEMPTS {
                 *attempts += 1;
-                return self.with_throw(trial, call, means);
+                return self.with_throw(base, call, means);
             }
         }
         None
     }
 
-    /// Any throw on top of any trial; inside a handler half of the time, if a call is.
+    /// Any throw on top of any run; inside a handler half of the time, if a call is.
     fn random(&mut self) -> Option<Schedule> {
         let interface = self.interpreter.interface();
         let in_handler = self.rng.random() && !self.handler_sites.is_empty();
         let sites = if in_handler { &self.handler_sites } else { &self.sites };
-        let (trial, site) = sites.choose(&mut self.rng)?;
+        let (base, site) = sites.choose(&mut self.rng)?;
         let mut choices: Vec<Means> =
             self.interpreter.goals(site).iter().map(|goal| goal.1).collect();
         choices.extend(site.may_throw.then_some(Means::Cxx(None)));
+        // A type that no pad on the way names may still matter to a handler further on.
+        let any_type = interface.types.choose(&mut self.rng).filter(|_| site.may_throw);
+        choices.extend(any_type.map(|ty| Means::Cxx(self.interpreter.names.global(&ty.symbol))));
         choices.extend(interface.raises.then_some(Means::Seh));
         let means = *choices.choose(&mut self.rng)?;
-        self.with_throw(*trial, site.call, means)
+        self.with_throw(*base, site.call, means)
     }
 
-    fn with_throw(&mut self, trial: usize, call: u32, means: Means) -> Option<Schedule> {
+    fn with_throw(&mut self, base: usize, call: u32, means: Means) -> Option<Schedule> {
         let interface = self.interpreter.interface();
         let thrown = match means {
             Means::Seh if !interface.raises => return None,
@@ -240,7 +260,7 @@ impl Explorer<'_, '_> {
                 Thrown::Cxx { ty: ty.cloned(), value: self.rng.random() }
             }
         };
-        let mut schedule = self.found.trials[trial].schedule.clone();
+        let mut schedule = self.bases[base].clone();
         schedule.throws.insert(call, thrown);
         Some(schedule)
     }

@@ -1,8 +1,9 @@
 //! Intrinsics, and the functions of the runtimes.
 
+use ehfuzz_ir::abi::{CXX_CODE, NONCONTINUABLE};
 use ehfuzz_ir::{Builtin, Call, Function, Type};
 
-use super::exception::{CXX_CODE, NONCONTINUABLE, terminate};
+use super::exception::terminate;
 use super::machine::{Exit, Machine};
 use super::memory::Identity;
 use super::pages::Byte;

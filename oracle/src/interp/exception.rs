@@ -3,6 +3,7 @@
 //! An object dies when the last catch that holds it ends, unless it is on its way to another.
 
 use cranelift_entity::entity_impl;
+use ehfuzz_ir::abi::{CXX_CODE, NONCONTINUABLE_EXCEPTION};
 use ehfuzz_ir::{BlockId, ValueId};
 
 use super::machine::{Caller, Exit, Machine};
@@ -10,14 +11,6 @@ use super::rtti::ThrownType;
 use super::value::Val;
 use super::{Behaviour, Undefined, Unspecified};
 use crate::Outcome;
-
-/// The code with which a C++ exception reaches an SEH filter.
-pub(super) const CXX_CODE: u32 = 0xe06d_7363;
-
-/// What is raised when a filter resumes an exception that is not continuable.
-const NONCONTINUABLE_EXCEPTION: u32 = 0xc000_0025;
-/// The flag of `RaiseException`, and of an exception record, that forbids resuming.
-pub(super) const NONCONTINUABLE: u64 = 1;
 
 /// An exception of one run.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,15 +1,12 @@
 //! Instructions and control flow.
 
 use cranelift_entity::EntityRef;
+use ehfuzz_ir::abi::{ACCESS_VIOLATION, DIVIDE_BY_ZERO};
 use ehfuzz_ir::{AttrFlags, BlockId, Function, Inst, Op, Operand, Type, ValueId};
 
 use super::machine::{Args, Exit, Machine};
-use super::memory::Identity;
 use super::value::{Taint, Val};
 use super::{Behaviour, Cause, Undefined, Unspecified, Unsupported, arithmetic, comparison};
-
-const DIVIDE_BY_ZERO: u32 = 0xc000_0094;
-const ACCESS_VIOLATION: u32 = 0xc000_0005;
 
 /// How a block ends.
 enum Next {
@@ -203,9 +200,8 @@ impl<'m> Machine<'_, 'm> {
         let align =
             if align == 0 { self.data.layout.align_of(ty).unwrap_or(1) } else { align.into() };
         let size = self.data.size(ty)?.saturating_mul(count);
-        let object = self.data.memory.allocate(Identity::Plain, size, align)?;
+        let object = self.allocate_in_frame(size, align)?;
         self.data.memory.objects[object].live = !self.program.facts[self.frame().id].marked[id];
-        self.frame_mut().allocas.push(object);
         Ok(Val::pointer(object, 0))
     }
 

@@ -1,8 +1,9 @@
 //! How SEH filters and `__finally` bodies reach their parent's frame.
 
 use ehfuzz_ir::FuncId;
+use ehfuzz_ir::abi::NONCONTINUABLE;
 
-use super::exception::{ExceptionId, NONCONTINUABLE};
+use super::exception::ExceptionId;
 use super::machine::{Caller, Exit, Machine};
 use super::memory::Identity;
 use super::pages::Byte;

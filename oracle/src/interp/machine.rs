@@ -15,6 +15,8 @@ use super::{
 use crate::{Outcome, Recorder};
 
 const MAX_DEPTH: usize = 256;
+/// Compiled code gets a stack of 1 MiB, which also holds its spills and its handlers' frames.
+const MAX_STACK_BYTES: u64 = 768 << 10;
 /// The attributes of an argument that is passed in memory.
 const IN_MEMORY: [&str; 3] = ["byval", "inalloca", "preallocated"];
 
@@ -81,7 +83,8 @@ pub(super) struct Machine<'a, 'm> {
     pub recorder: Recorder<'a>,
     pub frames: Vec<Frame<'m>>,
     pub exceptions: PrimaryMap<ExceptionId, Exception>,
-
+    /// The size of the allocas of all frames.
+    pub stack_bytes: u64,
     /// The pointers that the world has seen. Each gets the next number as its address.
     pub shown: FxHashMap<Val, u64>,
     pub blocks: Vec<(FuncId, BlockId)>,
@@ -229,11 +232,25 @@ impl<'m> Machine<'_, 'm> {
         result
     }
 
+    /// An object that lives as long as the top frame.
+    pub(super) fn allocate_in_frame(&mut self, size: u64, align: u64) -> Result<ObjectId, Cause> {
+        self.stack_bytes = self.stack_bytes.saturating_add(size);
+        if self.stack_bytes > MAX_STACK_BYTES {
+            return Err(Limit::Stack.into());
+        }
+        let object = self.data.memory.allocate(Identity::Plain, size, align)?;
+        self.frame_mut().allocas.push(object);
+        Ok(object)
+    }
+
     /// Frees the frame's allocas but the first `keep`.
     pub(super) fn release_allocas(&mut self, keep: usize) {
         let Some(frame) = self.frames.last_mut() else { return };
         let keep = keep.min(frame.allocas.len());
-        frame.allocas.drain(keep..).for_each(|object| self.data.memory.free(object));
+        for object in frame.allocas.drain(keep..) {
+            self.stack_bytes -= self.data.memory.objects[object].size;
+            self.data.memory.free(object);
+        }
     }
 }
 

@@ -26,7 +26,7 @@ mod world;
 use std::sync::Arc;
 
 use cranelift_entity::PrimaryMap;
-use ehfuzz_ir::{FuncId, GlobalId, Module, Target};
+use ehfuzz_ir::{FuncId, GlobalId, Module, SymbolIndex, Target};
 
 pub use run::{
     Behaviour, Behaviours, Cause, Limit, Place, Run, Stop, Undefined, Unspecified, Unsupported,
@@ -45,7 +45,9 @@ const USUAL_BLOCKS: usize = 64;
 #[derive(Debug)]
 pub struct Interpreter<'m> {
     pub(crate) module: &'m Module,
+    pub(crate) names: SymbolIndex<'m>,
     pub(crate) facts: PrimaryMap<FuncId, program::Facts>,
+    block_count: usize,
     interface: Arc<Interface>,
     /// This module's variable for each that the interface observes.
     observed: Vec<Option<GlobalId>>,
@@ -72,12 +74,15 @@ impl<'m> Interpreter<'m> {
     }
 
     fn with(module: &'m Module, interface: Arc<Interface>) -> Interpreter<'m> {
+        let names = SymbolIndex::new(module);
         Interpreter {
             module,
             facts: program::prepare(module, &interface),
-            observed: interface.globals.iter().map(|it| module.global_named(&it.name)).collect(),
+            block_count: module.functions.values().map(|it| it.blocks.len()).sum(),
+            observed: interface.globals.iter().map(|it| names.global(&it.name)).collect(),
             initial: Data::new(module, interface.target.layout()),
             interface,
+            names,
         }
     }
 
@@ -98,7 +103,7 @@ impl<'m> Interpreter<'m> {
 
     /// Also gives the calls after the last throw that could have thrown.
     pub(crate) fn run_with_sites(&self, entry: &str, schedule: &Schedule) -> (Run, Vec<Site>) {
-        let id = self.module.function_named(entry).ok_or(Unsupported::Entry.into());
+        let id = self.names.function(entry).ok_or(Unsupported::Entry.into());
         let (id, data) = match id.and_then(|id| Ok((id, self.initial.clone()?))) {
             Ok(start) => start,
             Err(cause) => {
@@ -116,10 +121,10 @@ impl<'m> Interpreter<'m> {
             recorder: Recorder::new(&self.interface, schedule),
             frames: Vec::new(),
             exceptions: PrimaryMap::new(),
-
+            stack_bytes: 0,
             shown: Default::default(),
             blocks: Vec::with_capacity(USUAL_BLOCKS),
-            entered: vec![false; self.module.functions.values().map(|it| it.blocks.len()).sum()],
+            entered: vec![false; self.block_count],
             behaviours: Behaviours::default(),
             sites: Vec::new(),
             first_site: schedule.throws.keys().next_back().map_or(0, |last| last + 1),

@@ -145,6 +145,7 @@ reasons! {
     Limit {
         Steps = "more than 1,000,000 instructions",
         Depth = "more than 256 nested calls",
+        Stack = "more than 768 KiB of allocas",
         Memory = "more than 4 MiB of memory",
     }
 }

@@ -4,6 +4,7 @@
 //! that leaves a filter meets the same frames again.
 
 use cranelift_entity::EntityRef;
+use ehfuzz_ir::abi::binds_reference;
 use ehfuzz_ir::{
     AttrFlags, BlockId, Clause, GlobalId, Op, Operand, Personality, UnwindDest, ValueId,
 };
@@ -15,8 +16,6 @@ use super::rtti::Catchable;
 use super::value::Val;
 use super::{Behaviour, Undefined, Unspecified, Unsupported};
 
-/// The bit of a catchpad's flags that says that it binds a reference.
-const BY_REFERENCE: u64 = 8;
 const FILTER_VIOLATED: i32 = -1;
 
 /// What a frame, or one handler of it, says.
@@ -289,7 +288,7 @@ impl<'m> Machine<'_, 'm> {
         let source = self.exceptions[walk.exception].adjusted;
         let memory = &mut self.data.memory;
         memory.objects[parameter.object.ok_or(Undefined::BadException)?].live = true;
-        let behaviour = if flags & BY_REFERENCE != 0 {
+        let behaviour = if binds_reference(flags) {
             memory.write(parameter, self.data.layout.pointer_bytes.into(), 1, source)?;
             Behaviour::CatchByReference
         } else if caught.copy_constructor.is_null() {

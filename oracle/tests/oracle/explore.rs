@@ -69,3 +69,22 @@ fn a_program_with_one_behaviour_has_one_schedule() {
     let module = module(X64, "define void @f() { call void @see(i64 1)\n ret void }");
     assert_eq!(interpreter(&module).explore("f", 1, DEFAULT_SCHEDULES).trials.len(), 1);
 }
+
+#[test]
+fn a_throw_may_save_a_run_that_is_otherwise_undefined() {
+    let module = module(X64, "define void @f() { call void @step(i32 1)\n unreachable }");
+    let found = interpreter(&module).explore("f", 1, DEFAULT_SCHEDULES);
+    assert_eq!(found.dropped.len(), 1);
+    assert!(found.trials[0].schedule.throws.contains_key(&0));
+}
+
+#[test]
+fn a_type_that_only_a_rethrow_meets_is_thrown() {
+    let source = "void step(int); void see(long long) noexcept;
+        extern \"C\" void f() {
+          try { step(1); } catch (...) { try { throw; } catch (short) { see(2); } }
+        }";
+    let module = crate::clang(X64, "c++", &[], source);
+    let found = interpreter(&module).explore("f", 1, DEFAULT_SCHEDULES);
+    assert_eq!(found.executed_pads, found.reachable_pads);
+}

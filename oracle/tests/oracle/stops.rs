@@ -122,11 +122,11 @@ fn limits() {
         (Limit::Steps, "br label %a; a:; br label %a; b:"),
         (
             Limit::Steps,
-            "%q = alloca [1000000 x i8]; br label %a; a:
-             call void @llvm.memset.p0.i64(ptr %q, i8 0, i64 1000000, i1 false); br label %a; b:",
+            "%q = alloca [700000 x i8]; br label %a; a:
+             call void @llvm.memset.p0.i64(ptr %q, i8 0, i64 700000, i1 false); br label %a; b:",
         ),
         (Limit::Depth, "call void @f()"),
-        (Limit::Memory, "%q = alloca i64, i64 -1"),
+        (Limit::Stack, "%q = alloca i64, i64 -1"),
     ]);
 }
 

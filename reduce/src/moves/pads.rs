@@ -1,11 +1,9 @@
 //! Moves on pads, handlers and unwind edges.
 
+use ehfuzz_ir::abi::CATCH_ALL;
 use ehfuzz_ir::{BlockId, Cfg, FuncId, Funclets, Function, Op, Operand, Type, UnwindDest, edit};
 
 use super::{Edit, Scene, control, within};
-
-/// The adjectives of `catch (...)` in a `__CxxFrameHandler3` catchpad.
-const CATCH_ALL: i32 = 0x40;
 
 /// The blocks that an exception which arrives at `pad` can enter first: the pad itself, and for a
 /// catchswitch its handlers and the pads after it.

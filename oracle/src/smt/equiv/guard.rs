@@ -14,6 +14,10 @@ impl Guard {
         self.0.last().map_or(TRUE, |last| last.1)
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
     pub(super) fn has(&self, condition: Term) -> bool {
         self.0.iter().any(|passed| passed.0 == condition)
     }
@@ -68,12 +72,15 @@ pub(super) fn merge<T>(
     mut blend: impl FnMut(&mut Terms, &mut T, T, (Term, bool)),
 ) -> Option<(Guard, T)> {
     paths.sort_by(|a, b| a.0.after(0).cmp(b.0.after(0)));
-    let mut common: Vec<_> = paths.windows(2).map(|pair| pair[0].0.common(&pair[1].0)).collect();
-    while let Some(at) = (0..common.len()).max_by_key(|&at| common[at]) {
-        common.remove(at);
-        let (guard, data) = paths.remove(at + 1);
-        let selector = paths[at].0.join(t, &guard);
-        blend(t, &mut paths[at].1, data, selector);
+    // What is merged so far, from the right, each with what it has in common with the path before.
+    let mut waiting: Vec<((Guard, T), usize)> = Vec::new();
+    while let Some(mut path) = paths.pop() {
+        let before = paths.last().map_or(0, |previous| previous.0.common(&path.0));
+        while let Some(((guard, data), _)) = waiting.pop_if(|next| next.1 >= before) {
+            let selector = path.0.join(t, &guard);
+            blend(t, &mut path.1, data, selector);
+        }
+        waiting.push((path, before));
     }
-    paths.pop()
+    waiting.pop().map(|(path, _)| path)
 }

@@ -16,7 +16,7 @@ mod verdict;
 mod witness;
 mod world;
 
-use ehfuzz_ir::{FuncId, Function, Linkage, Module, Target};
+use ehfuzz_ir::{FuncId, Function, Linkage, Module, SymbolIndex, Target};
 
 pub use verdict::{FunctionVerdict, InitialValue, Refutation, Unknown, Unmodelled, Verdict};
 
@@ -64,13 +64,15 @@ pub(super) fn equiv(
     options: &EquivOptions,
 ) -> Vec<FunctionVerdict> {
     let programs = prepare(before, after, options);
+    let names = SymbolIndex::new(after);
+    let counterpart = |function: &Function| counterpart(function, after, &names);
     let compared = before.definitions().filter(|(_, function)| match &options.function {
         Some(name) => function.name() == name,
-        None => is_entry(function, after),
+        None => is_entry(function, counterpart(function)),
     });
     let verdicts = compared.map(|(id, function)| {
         let verdict = programs.as_ref().map_err(Clone::clone).and_then(|[before, after]| {
-            let entries = [id, counterpart(function, after.module)?];
+            let entries = [id, counterpart(function)?];
             let problem = Problem { before, after, entries, options };
             Ok(conclude::verdict(&problem))
         });
@@ -84,20 +86,23 @@ pub(super) fn equiv(
 
 /// A pass may change a local function in any way that its callers cannot tell, and may drop an
 /// unused inline one.
-fn is_entry(function: &Function, after: &Module) -> bool {
+fn is_entry(function: &Function, counterpart: Result<FuncId, Unknown>) -> bool {
     use Linkage::{AvailableExternally, Linkonce, LinkonceOdr};
     match function.symbol.linkage {
-        AvailableExternally | Linkonce | LinkonceOdr => {
-            counterpart(function, after) != Err(Unknown::Missing)
-        }
+        AvailableExternally | Linkonce | LinkonceOdr => counterpart != Err(Unknown::Missing),
         linkage => !linkage.is_local(),
     }
 }
 
-fn counterpart(function: &Function, after: &Module) -> Result<FuncId, Unknown> {
-    let named = after.definitions().find(|(_, other)| other.name() == function.name());
-    let (id, other) = named.ok_or(Unknown::Missing)?;
-    (other.signature == function.signature).then_some(id).ok_or(Unknown::Signature)
+fn counterpart(
+    function: &Function,
+    after: &Module,
+    names: &SymbolIndex<'_>,
+) -> Result<FuncId, Unknown> {
+    let defined =
+        names.function(function.name()).filter(|&id| !after.functions[id].is_declaration());
+    let id = defined.ok_or(Unknown::Missing)?;
+    (after.functions[id].signature == function.signature).then_some(id).ok_or(Unknown::Signature)
 }
 
 fn prepare<'m>(

@@ -20,6 +20,8 @@ use crate::smt::term::{FALSE, Hint, Side, TRUE, Term, Terms};
 
 /// How many of z3's units of work a step or a term counts for.
 const UNITS_PER_STEP: u32 = 20;
+/// Looking at so many pairs of halts counts as a step.
+const PAIRS_PER_STEP: usize = 64;
 
 /// Something that must never be true where its premise is.
 pub(super) struct Obligation {
@@ -195,9 +197,7 @@ impl Product<'_> {
             side += 1;
             machine.finish()
         });
-        if world.fuel <= terms.len() {
-            return Err(Unknown::TooLarge);
-        }
+        self.check_fuel()?;
 
         for (gap, when) in before.gaps {
             self.require(path, when, Some(gap));
@@ -215,6 +215,10 @@ impl Product<'_> {
             self.require(path, bad, gap);
         }
         Ok([before.halts, after.halts])
+    }
+
+    fn check_fuel(&self) -> Result<(), Unknown> {
+        if self.world.fuel <= self.formula.terms.len() { Err(Unknown::TooLarge) } else { Ok(()) }
     }
 
     fn require(&mut self, path: &Guard, bad: Term, gap: Option<Gap>) {
@@ -248,6 +252,8 @@ impl Product<'_> {
     /// Runs both versions to their next events or ends, and pairs those up.
     fn advance(&mut self, path: &Guard, states: [State; 2]) -> Result<(), Unknown> {
         let [ours, theirs] = self.both(path, states, |machine, _| machine.run())?;
+        self.world.spend(ours.len() * theirs.len() / PAIRS_PER_STEP);
+        self.check_fuel()?;
         for before in &ours {
             // The halts of one version exclude each other, so a twin leaves no other partner.
             let is_twin = |halt: &Halt, other: &Halt| halt.guard.term() == other.guard.term();

@@ -80,10 +80,10 @@ pub enum Unknown {
         function: String,
     },
     /// The formula outgrew the limit.
-    #[error("it is too large for the limit")]
+    #[error("its formula is too large for the limit on work, `rlimit`")]
     TooLarge,
     /// z3 reached the limit.
-    #[error("z3 reached the limit")]
+    #[error("z3 reached the limit on work, `rlimit`")]
     SolverLimit,
     /// z3 has a model that the interpreter does not confirm, for this reason.
     #[error("z3 found a difference, but in the interpreter {0}")]
@@ -101,9 +101,10 @@ pub enum Unmodelled {
     #[error("a constant outside the executable subset")] Constant,
     #[error("an intrinsic or library function")] Function,
     #[error("a call that passes memory, has a bundle or does not fit its callee")] Call,
+    #[error("a stack of more than 64 calls")] Depth,
     #[error("a result that depends on an address")] Address,
     #[error("an access through a pointer of unknown origin, or past a buffer")] Pointer,
-    #[error("a large or variable range of memory")] Range,
+    #[error("a range of memory that is variable, or past 16 KiB or 4,096 scalars,")] Range,
     #[error("a personality, or a pad that does not fit it")] Personality,
     #[error("a thrown type with virtual bases, or of pointer or unknown form")] ThrownType,
     #[error("a use of a frame pointer")] Frame,

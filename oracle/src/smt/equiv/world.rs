@@ -1,5 +1,6 @@
 //! What the two versions share: the unknowns that come from outside, and the names of objects.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use ehfuzz_ir::{Clause, Constant, FuncId, GlobalKind, Module, Op, Operand, Type};
@@ -85,10 +86,12 @@ impl World {
         let (variables, mut symbols) = (named.compared(problem), named.types);
         symbols.sort_unstable();
         symbols.dedup();
-        let known = || problem.before.interface.types.iter().chain(&problem.after.interface.types);
+        let known = problem.before.interface.types.iter().chain(&problem.after.interface.types);
+        let sizes: FxHashMap<_, _> =
+            known.rev().filter_map(|ty| Some((&*ty.symbol, ty.copy_size?))).collect();
         let types = symbols.into_iter().map(|symbol| {
-            let size = known().filter(|ty| ty.symbol == symbol).find_map(|ty| ty.copy_size);
-            ThrownType { symbol: symbol.to_owned(), size: size.map_or(8, u64::from) }
+            let size = sizes.get(symbol).map_or(8, |&size| size.into());
+            ThrownType { symbol: symbol.to_owned(), size }
         });
         let (initial, starts, origins, ids, keyed, freezes, buffers) = Default::default();
         let (types, raises) = (types.collect(), problem.before.interface.raises);
@@ -106,6 +109,10 @@ impl World {
             keyed,
             freezes,
         }
+    }
+
+    pub(super) fn spend(&mut self, steps: usize) {
+        self.fuel = self.fuel.saturating_sub(steps);
     }
 
     pub(super) fn id(&mut self, origin: Origin) -> ObjectId {
@@ -216,19 +223,20 @@ impl<'m> Named<'m> {
     /// The writable variables that a run can reach. A local one counts while both versions have it,
     /// as a later call may read it.
     fn compared(&self, problem: &Problem<'_>) -> Vec<String> {
-        let Program { module, interface, .. } = problem.before;
+        let Program { module, names, interface, .. } = problem.before;
         let takes_pointer =
             module.functions[problem.entries[0]].signature.params.contains(&Type::Ptr);
-        let compared = module.globals.values().filter(|global| {
+        let observed: FxHashSet<&str> =
+            interface.globals.iter().filter(|_| takes_pointer).map(|it| &*it.name).collect();
+        let candidates = self.globals.union(&observed).filter_map(|name| names.global(name));
+        let candidates: BTreeSet<_> = candidates.collect();
+        let compared = candidates.into_iter().map(|id| &module.globals[id]).filter(|global| {
             let name = global.symbol.name.as_str();
-            let observed = || interface.globals.iter().any(|it| *it.name == *name);
-            let kept = || {
-                !global.symbol.linkage.is_local()
-                    || problem.after.module.global_named(name).is_some()
-            };
+            let kept =
+                || !global.symbol.linkage.is_local() || problem.after.names.global(name).is_some();
             matches!(global.kind, GlobalKind::Variable | GlobalKind::ThreadLocal)
                 && !TYPE_INFORMATION.iter().any(|prefix| name.starts_with(prefix))
-                && (self.globals.contains(name) && kept() || takes_pointer && observed())
+                && (self.globals.contains(name) && kept() || observed.contains(name))
         });
         compared.map(|global| global.symbol.name.clone()).collect()
     }
@@ -237,12 +245,7 @@ impl<'m> Named<'m> {
 fn named_types(op: &Op) -> Vec<&Operand> {
     match op {
         Op::CatchPad { args, .. } => args.iter().take(1).collect(),
-        Op::LandingPad { clauses, .. } => (clauses.iter())
-            .flat_map(|clause| match clause {
-                Clause::Catch(ty) => std::slice::from_ref(ty),
-                Clause::Filter(types) => types,
-            })
-            .collect(),
+        Op::LandingPad { clauses, .. } => clauses.iter().flat_map(Clause::types).collect(),
         _ => Vec::new(),
     }
 }

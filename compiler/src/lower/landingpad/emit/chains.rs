@@ -1,18 +1,15 @@
 //! Makes the pads: a chain of catchswitches for each row of handlers, and a cleanup at its end.
 
 use cranelift_entity::EntityRef;
+use ehfuzz_ir::abi::{BY_REFERENCE, CATCH_ALL};
 use ehfuzz_ir::{BlockId, Op, Operand, Type, ValueId};
 
 use super::{Emitter, Funclet, FuncletId, Kind, Link, LinkId, Mode};
 use crate::faults::PassFault;
 use crate::lower::landingpad::handlers::{Handler, Row};
 use crate::lower::landingpad::selector::Selector;
-use crate::lower::unwinds_to::CATCH_ALL;
 use crate::lower::{LowerError, Refusal};
 use crate::passes::surgery;
-
-/// The adjective that makes the runtime store the object's address, and not a copy.
-const BY_REFERENCE: i32 = 0x08;
 
 impl Emitter<'_> {
     /// The first link for the landingpad of `pad`, in the catch `parent`.

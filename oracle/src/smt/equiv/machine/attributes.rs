@@ -94,13 +94,14 @@ impl Machine<'_> {
         if self.program.side == Side::Before {
             return Vec::new();
         }
-        let before = self.problem.before.module;
+        let before = self.problem.before;
         let promises = (0..self.state.control.stack.len()).filter_map(|depth| {
             let function = self.function_at(depth);
             let list = memory_attribute(function)?;
             let old = before
-                .function_named(function.name())
-                .and_then(|id| memory_attribute(&before.functions[id]));
+                .names
+                .function(function.name())
+                .and_then(|id| memory_attribute(&before.module.functions[id]));
             (old != Some(list)).then_some((depth, list))
         });
         promises.collect()

@@ -78,7 +78,7 @@ impl<'a> Machine<'a> {
         if pointer.is_null(self.t) == TRUE {
             return Ok(None);
         }
-        let found = self.symbol(pointer).and_then(|name| self.program.module.function_named(name));
+        let found = self.symbol(pointer).and_then(|name| self.program.names.function(name));
         Ok(Some(found.ok_or(Unmodelled::Pointer)?))
     }
 
@@ -102,8 +102,11 @@ impl<'a> Machine<'a> {
         if stack.iter().filter(|frame| frame.function == id).count() > self.bound() as usize {
             return Err(Stuck::Bound);
         }
-        if function.is_declaration() || function.signature.variadic || stack.len() == MAX_DEPTH {
+        if function.is_declaration() || function.signature.variadic {
             return Err(Unmodelled::Call.into());
+        }
+        if stack.len() == MAX_DEPTH {
+            return Err(Unmodelled::Depth.into());
         }
         let block = function.entry();
         let laps = self.program.shape(id).loops[block].iter().map(|_| Lap::default()).collect();

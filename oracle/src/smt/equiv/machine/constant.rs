@@ -147,7 +147,9 @@ impl<'a> Machine<'a> {
         }
         let module = self.program.module;
         let global = match self.world.origin(id) {
-            Some(Origin::Symbol(name)) => module.global_named(name).ok_or(Unmodelled::Pointer)?,
+            Some(Origin::Symbol(name)) => {
+                self.program.names.global(name).ok_or(Unmodelled::Pointer)?
+            }
             Some(Origin::Frame(_) | Origin::Header(_)) => return Err(Unmodelled::Pointer.into()),
             _ => return Ok(None),
         };

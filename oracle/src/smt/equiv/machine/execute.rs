@@ -1,6 +1,8 @@
 //! One step: instructions, edges and loops.
 
+use ehfuzz_ir::abi::{ACCESS_VIOLATION, DIVIDE_BY_ZERO};
 use ehfuzz_ir::{AttrFlags, BinaryOp, BlockId, Op, Operand, Type, ValueId};
+use rustc_hash::FxHashMap;
 
 use super::access::Access;
 use super::state::Lap;
@@ -10,9 +12,6 @@ use crate::smt::term::{FALSE, Side, Term};
 
 /// A loop that a constant counts is followed this far, whatever the bound.
 const COUNTED_LAPS: u32 = 16;
-
-const DIVIDE_FAULT: u32 = 0xc000_0094;
-const ACCESS_FAULT: u32 = 0xc000_0005;
 
 impl Machine<'_> {
     pub(super) fn step(&mut self) -> Step<Flow> {
@@ -59,19 +58,19 @@ impl Machine<'_> {
             }
             Op::Load { ptr, volatile, align } => {
                 let pointer = self.scalar(ptr)?;
-                self.fault_on_zero(ptr, *volatile, ACCESS_FAULT)?;
+                self.fault_on_zero(ptr, *volatile, ACCESS_VIOLATION)?;
                 self.check_typed(pointer, ty, *align, Access::Read)?;
                 self.load(pointer, ty)?
             }
             Op::Store { value, ptr, volatile, align } => {
                 let (ty, value, pointer) =
                     (self.function().type_of(value), self.value(value)?, self.scalar(ptr)?);
-                self.fault_on_zero(ptr, *volatile, ACCESS_FAULT)?;
+                self.fault_on_zero(ptr, *volatile, ACCESS_VIOLATION)?;
                 self.check_typed(pointer, &ty, *align, Access::Write)?;
                 return self.store(pointer, &ty, &value).map(|()| None);
             }
             Op::Binary { op: UDiv | SDiv | URem | SRem, rhs, .. } => {
-                self.fault_on_zero(rhs, false, DIVIDE_FAULT)?;
+                self.fault_on_zero(rhs, false, DIVIDE_BY_ZERO)?;
                 self.compute(op, ty)?
             }
             _ => self.compute(op, ty)?,
@@ -124,9 +123,11 @@ impl Machine<'_> {
         let value = self.scalar(value)?;
         let value = self.defined(value);
         let mut arms: Vec<(Term, BlockId)> = Vec::new();
+        let mut places = FxHashMap::default();
         for (case, to) in cases.iter().filter(|case| case.1 != default) {
             let matches = self.t.is(value, case.as_int().ok_or(Unmodelled::Constant)?);
-            match arms.iter_mut().find(|arm| arm.1 == *to) {
+            let place = *places.entry(*to).or_insert(arms.len());
+            match arms.get_mut(place) {
                 Some(arm) => arm.0 = self.t.or(arm.0, matches),
                 None => arms.push((matches, *to)),
             }

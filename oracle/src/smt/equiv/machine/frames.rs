@@ -1,5 +1,6 @@
 //! How filters and outlined handlers reach their parent's frame.
 
+use ehfuzz_ir::abi::CXX_CODE;
 use ehfuzz_ir::{FuncId, Operand};
 
 use super::state::{Class, Exception, Handler, Purpose};
@@ -7,8 +8,6 @@ use super::{Flow, Machine, Object, Scalar, Step, Stuck};
 use crate::smt::equiv::Unmodelled;
 use crate::smt::equiv::world::{ObjectId, Origin};
 
-/// The code of a C++ exception.
-const CXX_CODE: u64 = 0xe06d_7363;
 /// On x86, how far below a filter's incoming ebp the exception pointers lie.
 const POINTERS_BELOW: u64 = 20;
 /// How many filters may run inside each other, whatever the bound. A filter that raises is called
@@ -97,7 +96,7 @@ impl Machine<'_> {
     pub(super) fn code(&mut self, exception: Exception) -> Step<Scalar> {
         match exception.class {
             Class::Structured => self.payload(exception),
-            _ => Ok(Scalar::constant(self.t, 32, CXX_CODE)),
+            _ => Ok(Scalar::constant(self.t, 32, CXX_CODE.into())),
         }
     }
 

@@ -41,8 +41,15 @@ use super::{Problem, Unknown, Unmodelled};
 use crate::smt::term::{FALSE, Side, TRUE, Term, Terms};
 use state::{Frame, Purpose};
 
-/// What a fork costs, in steps.
+/// What a fork costs at least, in steps.
 const FORK_COST: usize = 16;
+/// Copying so many values, objects or conditions counts as a step. The limit on steps then bounds
+/// time and memory where a large state forks often.
+const COPIES_PER_STEP: usize = 16;
+
+fn fork_cost(guard: &Guard, state: &State) -> usize {
+    FORK_COST.max((guard.len() + state.size()) / COPIES_PER_STEP)
+}
 
 /// What an event call does.
 pub(super) struct Reaction {
@@ -85,7 +92,7 @@ enum Stuck {
     Undefined,
     Unmodelled(Unmodelled),
     Bound,
-    /// Its forks go on in its place, or it cannot be taken.
+    /// Its forks go on in its place, it cannot be taken, or the fuel is spent.
     Gone,
 }
 
@@ -134,7 +141,7 @@ impl<'a> Machine<'a> {
     ) -> Machine<'a> {
         let program = [problem.before, problem.after][side];
         t.side = program.side;
-        world.fuel = world.fuel.saturating_sub(FORK_COST);
+        world.spend(fork_cost(path, &state));
         let (guard, queue, halts, undefined, gaps) = Default::default();
         let segment = Segment { halts, undefined, gaps, cut: FALSE };
         Machine { problem, program, t, world, path, guard, state, queue, segment }
@@ -176,7 +183,7 @@ impl<'a> Machine<'a> {
 
     /// Whether the current path goes on at once.
     fn follow(&mut self, flow: Step<Flow>) -> bool {
-        self.world.fuel = self.world.fuel.saturating_sub(1);
+        self.world.spend(1);
         match flow {
             Ok(Flow::Next) => return true,
             Ok(Flow::Meet) if self.queue.is_empty() => return true,
@@ -233,6 +240,9 @@ impl<'a> Machine<'a> {
         if condition == FALSE {
             return Ok(());
         }
+        if self.world.fuel <= self.t.len() {
+            return Err(Stuck::Gone);
+        }
         let rest = (condition != TRUE).then(|| (self.guard.clone(), self.state.clone()));
         self.guard.push(self.t, condition);
         let flow = act(self);
@@ -240,7 +250,7 @@ impl<'a> Machine<'a> {
             self.enqueue();
         }
         (self.guard, self.state) = rest.ok_or(Stuck::Gone)?;
-        self.world.fuel = self.world.fuel.saturating_sub(FORK_COST);
+        self.world.spend(fork_cost(&self.guard, &self.state));
         let opposite = self.t.not(condition);
         self.guard.push(self.t, opposite);
         Ok(())

@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use ehfuzz_ir::{
-    BlockId, Builtin, Cfg, DataLayout, FuncId, Funclets, Function, Module, Op, Operand, Target,
-    Type, ValueId,
+    BlockId, Builtin, Cfg, DataLayout, FuncId, Funclets, Function, Module, Op, Operand,
+    SymbolIndex, Target, Type, ValueId,
 };
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
@@ -21,6 +21,7 @@ const MAX_NESTING: usize = 16;
 
 pub(in crate::smt::equiv) struct Program<'m> {
     pub(in crate::smt::equiv) module: &'m Module,
+    pub(in crate::smt::equiv) names: SymbolIndex<'m>,
     pub(in crate::smt::equiv) interface: Interface,
     pub(super) side: Side,
     pub(super) layout: DataLayout,
@@ -36,6 +37,7 @@ impl<'m> Program<'m> {
         let shapes = module.functions.values().map(|_| OnceLock::new()).collect();
         Program {
             module,
+            names: SymbolIndex::new(module),
             interface: Interface::of(module, target),
             side,
             layout: target.layout(),

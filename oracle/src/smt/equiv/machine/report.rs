@@ -92,9 +92,11 @@ impl Machine<'_> {
     /// The contents of the buffers and of the writable variables that a later call could see.
     fn globals(&mut self) -> Step<Vec<Scalar>> {
         let (module, pointer) = (self.program.module, self.program.pointer_width());
+        self.world.spend(self.world.variables.len() + self.world.buffers.len());
         let mut scalars = Vec::new();
         for name in self.world.variables.clone() {
-            let global = &module.globals[module.global_named(&name).ok_or(Unmodelled::Constant)?];
+            let global =
+                &module.globals[self.program.names.global(&name).ok_or(Unmodelled::Constant)?];
             let id = self.world.id(Origin::Symbol(name));
             let address = Scalar::pointer(self.t, pointer, id, 0);
             leaves(&global.ty, self.program.layout)?;

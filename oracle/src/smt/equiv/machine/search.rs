@@ -1,6 +1,7 @@
 //! Throwing, and the first phase: the search for a handler, which runs filters and copies the
 //! parameter before anything is unwound.
 
+use ehfuzz_ir::abi::{NONCONTINUABLE, binds_reference};
 use ehfuzz_ir::{
     BlockId, Builtin, Call, Clause, GlobalId, Op, Operand, Personality, UnwindDest, ValueId,
 };
@@ -10,10 +11,6 @@ use super::{Flow, Machine, Scalar, Step, Value};
 use crate::smt::equiv::Unmodelled;
 use crate::smt::term::{TRUE, Term};
 
-/// In the flags of a C++ catchpad.
-const BY_REFERENCE: u64 = 8;
-/// In the flags of `RaiseException`.
-const NONCONTINUABLE: u64 = 1;
 /// Selectors are arbitrary. These are unlike any number that a program would compare one with.
 const FIRST_SELECTOR: u64 = 0x5e1_0000;
 
@@ -55,7 +52,7 @@ impl<'a> Machine<'a> {
 
     fn type_information(&self, pointer: Scalar) -> Result<GlobalId, Unmodelled> {
         self.symbol(pointer)
-            .and_then(|name| self.program.module.global_named(name))
+            .and_then(|name| self.program.names.global(name))
             .ok_or(Unmodelled::ThrownType)
     }
 
@@ -183,6 +180,7 @@ impl<'a> Machine<'a> {
             let Some(pad) = function.pad(block) else {
                 return Ok(self.launch(Flight { exception, to: Some(at) }));
             };
+            self.world.spend(1);
             let personality = self.personality(depth).ok_or(Unmodelled::Personality)?;
             next = match &function[pad].op {
                 Op::LandingPad { clauses, .. } if !personality.is_seh() => {
@@ -199,6 +197,7 @@ impl<'a> Machine<'a> {
                 }
                 Op::CatchSwitch { handlers, unwind, .. } if personality == Personality::MsvcCxx => {
                     for &block in handlers {
+                        self.world.spend(1);
                         if let Some(flow) = self.try_handler(exception, Handler { depth, block })? {
                             return Ok(flow);
                         }
@@ -255,7 +254,7 @@ impl<'a> Machine<'a> {
         }
         let parameter = self.scalar_at(handler.depth, parameter)?;
         let object = self.payload(exception)?.offset(self.t, ty.offset);
-        let by_reference = flags.as_int().ok_or(Unmodelled::Personality)? & BY_REFERENCE != 0;
+        let by_reference = binds_reference(flags.as_int().ok_or(Unmodelled::Personality)?);
         match ty.copy {
             Some(copy) if !by_reference => {
                 return self

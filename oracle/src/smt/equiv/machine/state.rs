@@ -202,6 +202,12 @@ impl Control {
 }
 
 impl State {
+    /// How many things a copy of it copies.
+    pub(super) fn size(&self) -> usize {
+        let values: usize = self.data.values.iter().map(BTreeMap::len).sum();
+        values + self.data.objects.len() + self.control.scopes.len()
+    }
+
     /// Drops what no later step reads, so that a merge spends nothing on it.
     pub(in crate::smt::equiv) fn forget_dead(&mut self, program: &Program<'_>) {
         if let (Some(frame), Some(values)) =
