@@ -17,7 +17,8 @@ fn the_way_a_file_was_saved_changes_nothing() {
                 .flat_map(encode)
                 .collect()
         };
-        let variants: [Vec<u8>; 4] = [
+        let variants: [Vec<u8>; 5] = [
+            text.replace('\n', "\r").into(),
             text.replace('\n', "\r\n").into(),
             format!("\u{feff}{text}").into(),
             utf16(u16::to_le_bytes),
@@ -38,6 +39,33 @@ fn the_way_a_file_was_saved_changes_nothing() {
 fn a_dash_reads_standard_input() {
     let file = std::fs::File::open(corpus("ir/invalid-sunk-phi.ll")).unwrap();
     run(Sandbox::new().command("check -").stdin(file)).exits(1).says("standard input");
+    let file = std::fs::File::open(corpus("ir/valid-empty-cleanup.ll")).unwrap();
+    run(Sandbox::new().command("equiv - -").stdin(file)).exits(2).says("only one");
+}
+
+#[test]
+fn a_program_under_another_name_is_not_taken_for_an_artifact() {
+    let sandbox = Sandbox::new();
+    sandbox.write("pasted.txt", sample("invalid-sunk-phi"));
+    sandbox.ehfuzz("replay pasted.txt").exits(1).says("%which");
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly_and_a_full_disk_does_not() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.ll", sample("valid-empty-cleanup"));
+    let main = "define i32 @main() {\n call i32 @putchar(i32 10)\n ret i32 0\n}";
+    sandbox.write("main.ll", format!("declare i32 @putchar(i32)\n{main}"));
+    sandbox.ehfuzz("compile main.ll -o a.obj").exits(0);
+    for call in ["gen --seed 1", "check a.ll", "compile a.ll -o -", "equiv a.ll a.ll", "exec a.obj"]
+    {
+        let (reader, closed) = std::io::pipe().unwrap();
+        drop(reader);
+        assert_eq!(run(sandbox.command(call).stdout(closed)).exits(0).stderr, "", "{call}");
+        if let Ok(full) = std::fs::File::options().write(true).open("/dev/full") {
+            run(sandbox.command(call).stdout(full)).exits(2).says("standard output");
+        }
+    }
 }
 
 #[test]
@@ -54,6 +82,7 @@ fn the_wrong_kind_of_file_is_named() {
         ("check", "typed.ll", "typed pointer"),
         ("check", "absent.ll", "No such file"),
         ("check", "elf.o", "ELF"),
+        ("replay", "elf.o", "ELF"),
         ("exec", "elf.o", "ELF"),
         ("exec", "empty.ll", "empty"),
     ] {
