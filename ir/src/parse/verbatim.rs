@@ -109,15 +109,17 @@ impl<'s> Parser<'s> {
         let (mut piece, mut before) = (String::new(), self.token);
         while self.token.start < end {
             let token = self.advance();
+            // Attribute groups are not printed, so a reference to one goes.
+            if token.kind == Kind::Hash {
+                continue;
+            }
             if token.start > before.end() {
                 piece.push(' ');
             }
             if self.opaque_reference(before, token, &mut opaque)? {
                 opaque.pieces.push(std::mem::take(&mut piece));
-            } else if token.kind != Kind::Hash {
-                self.spell(token, &mut piece)?;
             } else {
-                piece.pop();
+                self.spell(token, &mut piece)?;
             }
             before = token;
         }

@@ -60,6 +60,12 @@ fn an_unknown_instruction_keeps_its_uses() {
 }
 
 #[test]
+fn an_unknown_instruction_loses_only_its_attribute_group() {
+    let module = round_trip("define void @f() {\n future#0 a #1 b\n ret void\n}");
+    assert!(module.to_string().contains("future a b\n"));
+}
+
+#[test]
 fn lifetime_markers_take_the_form_that_llvm_accepts() {
     assert!(case("valid-empty-cleanup").to_string().contains("(i64 4, ptr %which)"));
     let module = case("advice/open-lifetime");
