@@ -13,6 +13,7 @@ use crate::campaign::SUMMARY_VERSION;
 use crate::console;
 use crate::error::Error;
 use crate::input::Source;
+use crate::judge::too_large_for_z3;
 
 /// Check dominance, phis and pad rules, with the verifier and with z3
 #[derive(clap::Args)]
@@ -98,7 +99,7 @@ fn check(source: &Source, solver: &mut Solver) -> (Vec<Diagnostic>, Status) {
         Dominance::Violated(violations) => by_z3 = violations,
         Dominance::Unknown(function) => {
             let (name, function) = (&source.name, module.functions[function].name());
-            status = complain(Error::NoVerdict(format!("{name}: z3 gave up on @{function}")));
+            status = complain(Error::NoVerdict(format!("{name}: {}", too_large_for_z3(function))));
         }
     }
     by_z3.sort_by_key(|it| (it.function, it.user));

@@ -6,7 +6,7 @@ mod module;
 use ehfuzz_oracle::{Difference, DifferenceClass};
 
 pub(crate) use machine::{MachineRun, link, machine, run_once};
-pub(crate) use module::{answer_name, behaviour, equivalence, validity};
+pub(crate) use module::{answer_name, behaviour, equivalence, too_large_for_z3, validity};
 
 /// The class of a run that makes other calls than it should, or ends in another way.
 pub(crate) const WRONG_PATH: &str = "wrong path";

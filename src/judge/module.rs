@@ -24,8 +24,7 @@ pub(crate) fn validity(bench: &mut Bench, module: &Module) -> Checked {
             Err(Symptom::new(Kind::InvalidIr, "dominance, by z3 alone", message).into())
         }
         Dominance::Unknown(function) => {
-            let name = module.functions[function].name();
-            let why = format!("z3 gave no answer on dominance in @{name}");
+            let why = too_large_for_z3(module.functions[function].name());
             Err(Trouble::Inconclusive(Reason::SolverUnknown, why))
         }
     }
@@ -87,4 +86,9 @@ pub(crate) fn answer_name(verdict: &Verdict) -> &'static str {
         Verdict::Refuted(_) => "refuted",
         Verdict::Unknown(_) => "unknown",
     }
+}
+
+/// Why z3 has no answer on dominance in `function`.
+pub(crate) fn too_large_for_z3(function: &str) -> String {
+    format!("the live ranges in @{function} are past the limit of z3's dominance check")
 }

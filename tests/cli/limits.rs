@@ -20,6 +20,7 @@ fn a_refusal_names_its_limit() {
     let (diff, equiv) = ("diff a.ll --passes=", "equiv a.ll a.ll --rlimit 1000000");
     for (call, text, limit) in [
         ("check a.ll", body(&nested), "256 deep"),
+        ("check a.ll", shape("cleanups", 6500), "live ranges"),
         (diff, body("br label %l\nl: br label %l\nx:"), "1,000,000 instructions"),
         (diff, body("%a = alloca [2000000 x i8]"), "768 KiB"),
         (diff, body("") + "@g = global [5000000 x i8] zeroinitializer", "4 MiB"),

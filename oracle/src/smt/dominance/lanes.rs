@@ -31,6 +31,10 @@ const ALL: Mask = (1 << LANES) - 1;
 /// How often the equations are unfolded in each attempt. Once is enough for reducible graphs.
 const SWEEPS: [usize; 2] = [1, 3];
 
+/// How many nodes the batches of one function may have together. Each has those across which one of
+/// its values lives, so this is reached only where thousands of values live across thousands of blocks.
+const MAX_NODES: usize = 1 << 20;
+
 /// How many edges of proved batches are remembered before all are forgotten.
 const MEMORY: usize = 1 << 17;
 
@@ -66,7 +70,7 @@ pub(super) struct Prover {
 }
 
 impl Prover {
-    /// The questions whose answer is yes; none if z3 does not answer.
+    /// The questions whose answer is yes; none past the limit, or if z3 does not answer.
     pub(super) fn avoidable(
         &mut self,
         graph: &Graph,
@@ -76,6 +80,9 @@ impl Prover {
         questions.sort_by_key(|question| question.site);
         let by_site: Vec<_> = questions.chunk_by(|a, b| a.site == b.site).collect();
         let mut numbers = vec![0; graph.blocks.len()];
+        if is_past_limit(graph, &by_site, &mut numbers) {
+            return None;
+        }
         let mut failed = Vec::new();
         for batch in by_site.chunks(LANES as usize) {
             let nodes = slice(graph, batch, &mut numbers);
@@ -180,6 +187,18 @@ impl Prover {
         }
         self.proved.insert(system);
     }
+}
+
+/// Counts the nodes of all batches, which takes far less time than asking about them.
+fn is_past_limit(graph: &Graph, by_site: &[&[Question]], numbers: &mut [u32]) -> bool {
+    let (mut batches, mut total) = (by_site.chunks(LANES as usize), 0);
+    batches.len().saturating_mul(graph.blocks.len()) > MAX_NODES
+        && batches.any(|batch| {
+            let nodes = slice(graph, batch, numbers);
+            nodes.iter().for_each(|&node| numbers[node] = 0);
+            total += nodes.len();
+            total > MAX_NODES
+        })
 }
 
 /// The nodes, in order, that are not before the batch's first site and that lead to one of its

@@ -31,7 +31,7 @@ pub enum Dominance {
     Holds,
     /// These do not, in the order of the functions.
     Violated(Vec<DominanceViolation>),
-    /// z3 gave no answer for this function, and found no violation in the others.
+    /// This function is past the limit on live ranges, and the others have no violation.
     Unknown(FuncId),
 }
 
