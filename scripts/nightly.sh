@@ -7,7 +7,7 @@ out=${1:?usage: nightly.sh OUT_DIR TIME_PER_CAMPAIGN WINE_PROGRAMS}
 time=${2:?}
 wine_programs=${3:?}
 ehfuzz=${EHFUZZ:-target/release/ehfuzz}
-read -ra subjects <<<"${SUBJECTS:-builtin llvm}"
+read -ra subjects <<<"${SUBJECTS:-builtin llvm clang}"
 seed=${SEED:-$(date +%Y%m%d)}
 failed=()
 

@@ -262,3 +262,57 @@ fn another_fault_in_another_run_does_not_stop_a_reduction() {
     ran.exits(0).says("cannot be unwound");
     assert_eq!(sandbox.read("small.ll").matches("define ").count(), 1);
 }
+
+#[test]
+fn a_front_end_that_is_wrong_is_blamed_and_its_finding_is_reduced_as_source() {
+    let sandbox = Sandbox::new();
+    wrap_llvm(&sandbox, "", "");
+    sandbox.write("bin/clang", "#!/bin/sh\nsed 's/g1 = 0;/g1 = 7;/' | exec clang-22 \"$@\"\n");
+    std::fs::set_permissions(sandbox.path("bin/clang"), PermissionsExt::from_mode(0o755)).unwrap();
+    let campaign = "run --seed 1 --programs 1 --target x64-gnu --llc-flags=-O1 --json --subject";
+    let sound = sandbox.ehfuzz(&format!("{campaign} clang-22 --out sound")).exits(0).json();
+    assert!(sound["executions"].as_u64() > Some(0));
+
+    let ran = sandbox.ehfuzz(&format!("{campaign} clang:bin --out out")).exits(1);
+    assert_eq!(signatures(&ran), ["mismatch: clang-22, front end (x64-gnu): wrong value"]);
+    let folder = ran.json()["findings"][0]["path"].as_str().unwrap().to_owned();
+    let lines = |name: &str| sandbox.read(format!("{folder}/{name}")).lines().count();
+    assert!(lines("reduced.cpp") + 20 < lines("original.cpp"));
+    assert!(sandbox.read(format!("{folder}/report.md")).contains("```cpp"));
+    assert!(sandbox.read(format!("{folder}/standalone.cpp")).contains("main("));
+    sandbox.ehfuzz(&format!("replay {folder}")).exits(1);
+    sandbox.ehfuzz(&format!("replay {folder} --subject clang-22")).exits(0);
+    sandbox.ehfuzz(&format!("keep {folder} --corpus kept --name front")).exits(0);
+    sandbox
+        .ehfuzz("diff kept/front.ll --subject clang:bin --llc-flags=-O1")
+        .exits(1)
+        .says("front end");
+    sandbox
+        .ehfuzz(&format!("diff '{}' --subject clang", corpus(SOUND).display()))
+        .exits(3)
+        .says(".cpp");
+}
+
+#[test]
+fn the_emulator_and_wine_agree_on_which_of_clangs_programs_are_wrong() {
+    let summary =
+        Sandbox::new().ehfuzz("wine --clang --seed 5 --programs 6 --json").exits(0).json();
+    assert!(
+        summary["same"].as_u64() > Some(0) && summary["both_wrong"].as_u64() > Some(0),
+        "{summary}"
+    );
+}
+
+#[test]
+fn a_batch_gives_a_known_fault_the_signature_that_it_has_alone() {
+    let sandbox = Sandbox::new();
+    let campaign =
+        "run --subject llvm-22 --seed 1 --programs 24 --target x64-msvc --passes= --llc-flags=-O2";
+    let ran = sandbox.ehfuzz(&format!("{campaign} --no-reduce --out out --json")).exits(0);
+    let mut together = signatures(&ran);
+    let mut alone = signatures(&sandbox.ehfuzz("replay out --json"));
+    together.sort();
+    alone.sort();
+    assert!(!together.is_empty());
+    assert_eq!(together, alone);
+}

@@ -7,6 +7,7 @@ mod common;
 mod findings;
 mod fuzz_targets;
 mod input;
+mod licences;
 mod limits;
 mod long_runs;
 mod readme;

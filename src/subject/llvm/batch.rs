@@ -10,7 +10,7 @@ use ehfuzz_ir::{Module, Target};
 
 use super::causes::Inquiry;
 use super::driver::Text;
-use super::merge::{self, Merged};
+use super::merge::{self, Merged, Pieces};
 use super::prepare::prepare;
 use super::{Llvm, mixed, trial};
 use crate::bench::Bench;
@@ -53,12 +53,14 @@ impl Batch<'_> {
         }
         let mut runs = Vec::new();
         for (group, text) in merged(&texts) {
+            let text = Pieces::of(&text);
             if passes.is_empty() {
                 runs.extend(self.run(bench, group, &text, flags, &others));
                 continue;
             }
             for (mut group, text) in bisect(group, &text, |it| self.llvm.opt_all(bench, it, passes))
             {
+                let text = Pieces::of(&text);
                 group.retain(|&place| {
                     let right = self.optimised(bench, &text, place);
                     right.map(|module| modules.insert(place, module)).is_ok()
@@ -108,8 +110,8 @@ impl Batch<'_> {
     }
 
     /// One program's part of what `opt` wrote, if it is right.
-    fn optimised(&self, bench: &mut Bench, all: &str, place: usize) -> Checked<Module> {
-        let own = bench.timed(Step::Text, |_| merge::extract(all, place));
+    fn optimised(&self, bench: &mut Bench, all: &Pieces<'_>, place: usize) -> Checked<Module> {
+        let own = bench.timed(Step::Text, |_| all.extract(place));
         let Text { module, .. } = Text::read(bench, own)?;
         trial::check(bench, self.cases[&place], &module).map(|()| module)
     }
@@ -120,7 +122,7 @@ impl Batch<'_> {
         &self,
         bench: &mut Bench,
         group: Vec<usize>,
-        text: &str,
+        text: &Pieces<'_>,
         flags: &[String],
         others: &BTreeMap<usize, Vec<u8>>,
     ) -> Vec<(usize, Checked)> {
@@ -155,7 +157,9 @@ impl Batch<'_> {
             let mut asked = std::mem::take(&mut open);
             for (flags, texts) in &by_flags {
                 for (group, text) in merged(texts) {
-                    for (place, run) in self.run(bench, group, &text, flags, &BTreeMap::new()) {
+                    for (place, run) in
+                        self.run(bench, group, &Pieces::of(&text), flags, &BTreeMap::new())
+                    {
                         let Some(mut inquiry) = asked.remove(&place) else { continue };
                         match inquiry.hear(run) {
                             Some(symptom) => explained.push((place, symptom)),
@@ -184,7 +188,7 @@ fn merged(texts: &Texts) -> Vec<(Vec<usize>, String)> {
 /// Gives each group on which it did not, with its output.
 fn bisect<T>(
     group: Vec<usize>,
-    text: &str,
+    text: &Pieces<'_>,
     mut tool: impl FnMut(&str) -> Checked<T>,
 ) -> Vec<(Vec<usize>, T)> {
     let (mut groups, mut done) = (vec![group], Vec::new());
@@ -192,7 +196,7 @@ fn bisect<T>(
         if group.is_empty() {
             continue;
         }
-        let message = match tool(&merge::select(text, &group)) {
+        let message = match tool(&text.select(&group)) {
             Ok(output) => {
                 done.push((group, output));
                 continue;

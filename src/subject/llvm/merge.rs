@@ -82,27 +82,34 @@ fn key(line: &str) -> Option<&str> {
     }
 }
 
-/// The part of a merged module that the programs at `places` need.
-pub(super) fn select(text: &str, places: &[usize]) -> String {
-    let owner = |line: &str| line.split_once(TAG_START)?.1.split_once('_')?.0.parse().ok();
-    let (mut own, mut rest) = (String::new(), text);
-    while !rest.is_empty() {
-        let line = rest.split_inclusive('\n').next().unwrap_or(rest);
-        let end = match line.starts_with("define ") {
-            true => rest.find(FUNCTION_END).map_or(rest.len(), |at| at + FUNCTION_END.len()),
-            false => line.len(),
-        };
-        if owner(line).is_none_or(|place| places.contains(&place)) {
-            own += &rest[..end];
-        }
-        rest = &rest[end..];
-    }
-    own
-}
+/// The functions and other lines of a merged module, each with the place of its program if it has one.
+pub(super) struct Pieces<'a>(Vec<(Option<usize>, &'a str)>);
 
-/// The text of the program at `place`, without its tag, from what `opt` made of several.
-pub(super) fn extract(text: &str, place: usize) -> String {
-    select(text, &[place]).replace(&tag(place), "")
+impl<'a> Pieces<'a> {
+    pub(super) fn of(mut text: &'a str) -> Pieces<'a> {
+        let owner = |line: &str| line.split_once(TAG_START)?.1.split_once('_')?.0.parse().ok();
+        let mut pieces = Vec::new();
+        while let Some(line) = text.split_inclusive('\n').next() {
+            let end = match line.starts_with("define ") {
+                true => text.find(FUNCTION_END).map_or(text.len(), |at| at + FUNCTION_END.len()),
+                false => line.len(),
+            };
+            pieces.push((owner(line), &text[..end]));
+            text = &text[end..];
+        }
+        Pieces(pieces)
+    }
+
+    /// The module of only the programs at `places`.
+    pub(super) fn select(&self, places: &[usize]) -> String {
+        let kept = self.0.iter().filter(|(owner, _)| owner.is_none_or(|it| places.contains(&it)));
+        kept.map(|&(_, piece)| piece).collect()
+    }
+
+    /// The module of the program at `place`, without its tag.
+    pub(super) fn extract(&self, place: usize) -> String {
+        self.select(&[place]).replace(&tag(place), "")
+    }
 }
 
 /// A copy of `object` in which no symbol has the tag of `place`; none if it is not plain COFF.
