@@ -44,6 +44,18 @@ as_root() {
 echo "Installing: ${missing[*]}"
 if [ "$1" = wine32 ]; then as_root dpkg --add-architecture i386; fi
 as_root apt-get update -qq
+
+# Debian 12 has LLVM 22 only in its security archive, which a minimal system does not list.
+if [[ " ${missing[*]} " = *-22\ * ]] && ! apt-cache show llvm-22 >/dev/null 2>&1; then
+  # shellcheck disable=SC2016 # apt expands it.
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Codename: bookworm' | sed -n 1p)
+  if [ -n "$mirror" ]; then
+    list=/etc/apt/sources.list.d/bookworm-security.list
+    echo "Adding Debian's security archive as $list"
+    echo "deb ${mirror%/}-security bookworm-security main" | as_root tee "$list" >/dev/null
+    as_root apt-get update -qq || as_root rm "$list"
+  fi
+fi
 if ! as_root env DEBIAN_FRONTEND=noninteractive \
   apt-get install -y -qq --no-install-recommends "${missing[@]}"; then
   echo "Could not install: ${missing[*]}" >&2
