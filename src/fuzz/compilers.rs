@@ -62,10 +62,15 @@ fn subject_from_environment() -> Box<dyn Subject> {
     let faults = env::var("EHFUZZ_INJECT").unwrap_or_default();
     let inject = faults.split(',').filter(|name| !name.is_empty()).map(str::to_owned).collect();
     let spec = env::var("EHFUZZ_SUBJECT").unwrap_or_else(|_| BUILTIN.to_owned());
-    subject::open(&spec, &SubjectOptions { inject, ..SubjectOptions::default() }).unwrap_or_else(
-        |error| {
-            crate::console::note(&format!("ehfuzz: {error}"));
-            std::process::exit(BAD_CALL)
-        },
-    )
+    let opened = if subject::reads_source(&spec) {
+        Err(Error::Usage(format!(
+            "a fuzz target makes no source; use `ehfuzz run --subject {spec}`"
+        )))
+    } else {
+        subject::open(&spec, &SubjectOptions { inject, ..SubjectOptions::default() })
+    };
+    opened.unwrap_or_else(|error| {
+        crate::console::note(&format!("ehfuzz: {error}"));
+        std::process::exit(BAD_CALL)
+    })
 }
