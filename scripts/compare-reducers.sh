@@ -20,7 +20,7 @@ size_if_same_fault() {
     jq -es --arg id "$ID" '[.[].findings[] | select(.id == $id)][0].instructions.original'
 }
 
-# llvm-reduce calls this script as its test. It saves each gain at once, so it may be ended here.
+# llvm-reduce calls this script as its test. It saves after each pass, so it may be ended here.
 if [ "${1:-}" = --interesting ]; then
   read -ra stat <"/proc/$PPID/stat"
   if ((stat[13] + stat[14] + stat[15] + stat[16] >= CAP * $(getconf CLK_TCK))); then
