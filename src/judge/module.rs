@@ -14,7 +14,9 @@ const UNDEFINED: &str = "undefined behaviour";
 
 /// Runs the verifier and z3's dominance check.
 pub(crate) fn validity(bench: &mut Bench, module: &Module) -> Checked {
-    if let Some(first) = bench.timed(Step::Verify, |_| verify(module)).first() {
+    // Not the first by its line: only a parsed program has lines, and a signature must outlast saving.
+    let violations = bench.timed(Step::Verify, |_| verify(module));
+    if let Some(first) = violations.iter().min_by_key(|it| it.rule as usize) {
         return Err(Symptom::new(Kind::InvalidIr, first.rule.name(), first.to_string()).into());
     }
     match bench.timed(Step::Z3, |bench| bench.solver.check_dominance(module)) {

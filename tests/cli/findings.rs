@@ -58,6 +58,19 @@ fn a_program_that_does_not_fail_is_not_reduced() {
 }
 
 #[test]
+fn a_program_that_breaks_two_rules_keeps_its_signature_when_it_is_saved() {
+    let sandbox = Sandbox::new();
+    let run =
+        "run --seed 1 --programs 21 --no-reduce --json --inject inlined-without-bundle --out out";
+    let ids = |arguments| {
+        let summary = sandbox.ehfuzz(arguments).exits(1).json();
+        let ids = summary["findings"].as_array().unwrap().iter().map(|it| it["id"].to_string());
+        ids.collect::<std::collections::BTreeSet<_>>()
+    };
+    assert_eq!(ids(run), ids("replay out --json"));
+}
+
+#[test]
 fn two_faults_are_two_findings() {
     let signatures = |faults: &str| {
         let run = format!("run --seed 1 --programs 400 --no-reduce --json --inject {faults}");
