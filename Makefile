@@ -24,7 +24,7 @@ test: lint
 # 32-bit Wine is a large install, so its tests stand apart.
 test-wine32:
 	@scripts/setup.sh wine32
-	cargo test --locked --test corpus --test cli -- --ignored wine32
+	cargo test --workspace --locked --test corpus --test cli -- --ignored wine32
 
 TARGET ?= differential
 SECONDS_TO_FUZZ ?= 120
