@@ -87,11 +87,12 @@ impl Thread<'_> {
         if pc == Routine::Return.address(self.arch) {
             return Ok(Some(self.leave_activation(position)));
         }
-        // Windows takes any other address for a leaf's, and so may find its way back after wrong
-        // unwind info. That info has failed a machine check by then.
+        // Only a call through a null pointer has a frame outside the code: it faults on arrival.
+        // Windows would take any such address for a leaf's and walk on, but where that ends depends
+        // on stale words of the stack, and wrong code would often seem right.
         if self.image.is_code(pc) {
             self.site = pc;
-        } else if pc >= crate::layout::NULL_REGION_END && self.monitor().violations.is_empty() {
+        } else if pc >= crate::layout::NULL_REGION_END {
             return Err(Cause::BadStack("a return address is not in the code").into());
         }
         let at = *position;
