@@ -16,6 +16,8 @@ use crate::finding::Finding;
 
 /// A worker that has not answered by then is taken to hang. Every stage has a limit far below it.
 const ANSWER_LIMIT: Duration = Duration::from_secs(20 * 60);
+/// A worker's memory creeps up by about a kilobyte a program, so it is replaced after this many answers.
+const ANSWERS_PER_WORKER: u32 = 256;
 const POLL: Duration = Duration::from_millis(50);
 
 /// A request's result, after any retries.
@@ -130,7 +132,8 @@ impl Minder {
             None => Process::start(&self.setup).map_err(cannot_start)?,
         };
         let response = process.ask(request, &self.closing);
-        if response.is_ok() {
+        process.answers += 1;
+        if response.is_ok() && process.answers < ANSWERS_PER_WORKER {
             self.process = Some(process);
         }
         Ok(response)
@@ -141,6 +144,7 @@ struct Process {
     child: Child,
     input: ChildStdin,
     lines: Receiver<String>,
+    answers: u32,
 }
 
 impl Process {
@@ -161,7 +165,7 @@ impl Process {
         });
         // If it has died already, the first request finds out how.
         let _ = send(&mut input, setup);
-        Ok(Process { child, input, lines })
+        Ok(Process { child, input, lines, answers: 0 })
     }
 
     fn ask(&mut self, request: &Request, closing: &AtomicBool) -> Result<Response, String> {

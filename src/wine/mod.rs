@@ -11,6 +11,7 @@ mod transcript;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use ehfuzz_ir::Target;
 use tempfile::TempDir;
@@ -20,12 +21,16 @@ pub(crate) use source::run_source;
 
 use crate::error::{Error, IoContext};
 use crate::store::create_folder;
-use crate::tools::{self, Finished, Limits};
+use crate::tools::{self, Ending, Finished, Limits};
 
 /// Wine reserves gigabytes that it never uses, and its first start takes many seconds.
 const LIMITS: Limits = Limits { seconds: 30, memory: None };
 /// How long Wine's server stays after the last program. Starting it costs ten runs.
 const SERVER_LINGER: &str = "-p20";
+/// Wine exits so, in silence, when it cannot start a program. On a busy machine that is rare, and passes.
+const NOT_STARTED: Ending = Ending::Exited(1);
+const RETRIES: u32 = 4;
+const RETRY_AFTER: Duration = Duration::from_secs(2);
 
 /// How a run under Wine compares with the emulator's.
 pub(crate) enum Agreement {
@@ -59,14 +64,19 @@ impl Wine {
         };
         create_folder(&wine.prefix)?;
         let _only_one_starts_it = lock(&cache.join("wine.lock"))?;
-        // It fails if the server runs already, and without it programs only start more slowly.
-        let _ = wine.command(&require("wineserver")?).arg(SERVER_LINGER).status();
+        wine.start_server()?;
         let ready = wine.prefix.join("ready");
         if !ready.exists() {
             succeed(wine.command(&wine.program).args(["wineboot", "--init"]), b"")?;
             File::create(&ready).doing("create", &ready)?;
         }
         Ok(wine)
+    }
+
+    fn start_server(&self) -> Result<(), Error> {
+        // It fails if the server runs already, and without it programs only start more slowly.
+        let _ = self.command(&require("wineserver")?).arg(SERVER_LINGER).status();
+        Ok(())
     }
 
     /// Links `objects`, one of which defines `main`, in place of the last program.
@@ -76,9 +86,18 @@ impl Wine {
 
     /// Runs the linked program with these environment variables.
     pub(crate) fn run(&self, variables: &[(&str, String)]) -> Result<Finished, Error> {
-        let mut command = self.command(&self.program);
-        command.arg(self.executable()).envs(variables.iter().cloned());
-        let mut finished = tools::run(&mut command, b"", LIMITS)?;
+        let attempt = || {
+            let mut command = self.command(&self.program);
+            tools::run(command.arg(self.executable()).envs(variables.iter().cloned()), b"", LIMITS)
+        };
+        let mut finished = attempt()?;
+        for _ in 0..RETRIES {
+            if finished.ending == NOT_STARTED && finished.stdout.is_empty() {
+                std::thread::sleep(RETRY_AFTER);
+                self.start_server()?;
+                finished = attempt()?;
+            }
+        }
         finished.stdout.retain(|&byte| byte != b'\r');
         Ok(finished)
     }

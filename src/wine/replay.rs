@@ -40,11 +40,7 @@ pub(crate) fn replay(
     while agreements.len() < case.expectations.len() {
         let first = agreements.len();
         let variables = [("EHFUZZ_FIRST_RUN", first.to_string())];
-        let mut finished = wine.run(&variables)?;
-        // The driver prints before it runs the program, so silence means that Wine failed to start.
-        if finished.stdout.is_empty() {
-            finished = wine.run(&variables)?;
-        }
+        let finished = wine.run(&variables)?;
         let output = String::from_utf8_lossy(&finished.stdout);
         let mut transcript = Transcript::new(&output, &symbols).ok_or_else(|| {
             let (triple, ending, said) = (target.triple(), finished.ending, finished.stderr.trim());
