@@ -316,3 +316,32 @@ fn a_batch_gives_a_known_fault_the_signature_that_it_has_alone() {
     assert!(!together.is_empty());
     assert_eq!(together, alone);
 }
+
+#[test]
+fn a_thiscall_whose_first_argument_is_wide_gets_no_verdict() {
+    let sandbox = Sandbox::new();
+    let program = "declare x86_thiscallcc void @see(i64)
+        define void @f() {\n call x86_thiscallcc void @see(i64 1)\n ret void\n }";
+    sandbox.write("wide.ll", program);
+    sandbox.ehfuzz("diff wide.ll --target x86 --subject llvm-22").exits(3).says("thiscall");
+}
+
+#[test]
+fn a_known_fault_is_named_when_the_next_one_runs_into_a_limit() {
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/llvm/two-faults-and-a-limit.ll");
+    let options =
+        "--subject llvm-22 --passes=dse '--llc-flags=-O3 -stackrealign -post-RA-scheduler'";
+    let found = signatures(&Sandbox::new().ehfuzz(&format!("diff '{file}' {options} --json")));
+    assert!(!found.is_empty() && !found.iter().any(|it| it.ends_with("wrong path")), "{found:?}");
+}
+
+#[test]
+fn a_schedule_that_breaks_a_declared_range_is_no_fault_of_llvms() {
+    let sandbox = Sandbox::new();
+    let program = "declare range(i64 0, 4294967296) i64 @get()
+        define i64 @f() {\n %v = call i64 @get()\n ret i64 %v\n }";
+    sandbox.write("range.ll", program);
+    sandbox
+        .ehfuzz("diff range.ll --target x86 --subject llvm-22 --passes= --llc-flags=-O2")
+        .exits(0);
+}

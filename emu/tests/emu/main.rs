@@ -1,4 +1,4 @@
-//! The emulator against clang's objects, hand-written assembly, and damaged input.
+//! The emulator against clang's objects, assembly, and damaged input.
 
 mod checks;
 mod corpus;

@@ -3,7 +3,8 @@
 use ehfuzz_compiler::{Faults, lower};
 use ehfuzz_ir::edit::remove_insts;
 use ehfuzz_ir::{
-    AttrFlags, CallConv, FuncId, Linkage, Module, Op, Operand, Symbol, Target, ValueId,
+    AttrFlags, CallConv, FuncId, Linkage, Module, Op, Operand, Signature, Symbol, Target, Type,
+    ValueId,
 };
 
 use crate::case::{Case, Expectation};
@@ -26,6 +27,16 @@ pub(crate) fn prepare(case: &Case, major: u32) -> Checked<Module> {
         let why = "only LLVM can define a fastcc function on x86".to_owned();
         return Err(Trouble::Inconclusive(Reason::Unsupported, why));
     }
+    let splits_this = |signature: &Signature| {
+        let first = signature.params.iter().find(|&ty| *ty != Type::Double);
+        signature.conv == CallConv::ThisCall && matches!(first, Some(Type::Int(33..)))
+    };
+    let events = case.interface.events.iter().map(|it| &it.signature);
+    let entries = case.expectations.iter().map(|it| &module.functions[it.entry].signature);
+    if target == Target::X86Msvc && events.chain(entries).any(splits_this) {
+        let why = "no ABI says where thiscall puts a first argument of 64 bits".to_owned();
+        return Err(Trouble::Inconclusive(Reason::Unsupported, why));
+    }
     lower(&mut module, target, Faults::default())
         .map_err(|error| Trouble::Inconclusive(Reason::Unsupported, error.to_string()))?;
     if module.target() != Some(target) {
@@ -38,6 +49,12 @@ pub(crate) fn prepare(case: &Case, major: u32) -> Checked<Module> {
         // A schedule may throw the type after `opt` has removed its last handler.
         if let Some(id) = module.global_named(&thrown.symbol) {
             module.globals[id].symbol.linkage = Linkage::External;
+        }
+    }
+    for event in &case.interface.events {
+        // A schedule may return a value outside the `range` that a declaration promises.
+        if let Some(id) = module.function_named(&event.name) {
+            module.functions[id].ret_attrs.other.retain(|it| !it.starts_with("range("));
         }
     }
     for function in module.functions.values_mut().filter(|it| !it.is_declaration()) {

@@ -55,9 +55,10 @@ impl Suspect {
 pub(super) struct Inquiry {
     causes: Vec<&'static Cause>,
     suspect: Suspect,
-    first: Symptom,
     /// The causes whose triggers are gone, in order.
     removed: Vec<&'static Cause>,
+    /// How many of them were gone when the suspect showed its symptom.
+    shown: usize,
 }
 
 impl Inquiry {
@@ -75,7 +76,7 @@ impl Inquiry {
     }
 
     fn new(causes: Vec<&'static Cause>, suspect: Suspect) -> Inquiry {
-        Inquiry { causes, first: suspect.symptom.clone(), suspect, removed: Vec::new() }
+        Inquiry { causes, suspect, removed: Vec::new(), shown: 0 }
     }
 
     /// Takes the next trigger away; false if there is none.
@@ -98,12 +99,11 @@ impl Inquiry {
                 let Cause { kind, class, .. } = **self.removed.last()?;
                 return Some(Symptom { kind, class: class.into(), ..self.suspect.symptom.clone() });
             }
-            Err(Trouble::Failed(next)) => self.suspect.symptom = *next,
-            Err(Trouble::Inconclusive(..)) => {
-                self.suspect.symptom = self.first.clone();
-                self.causes.clear();
-                self.removed.clear();
+            Err(Trouble::Failed(next)) => {
+                (self.suspect.symptom, self.shown) = (*next, self.removed.len())
             }
+            // The next fault may run into a limit, so its remedy is still worth a try.
+            Err(Trouble::Inconclusive(..)) => {}
         }
         None
     }
@@ -115,6 +115,7 @@ impl Inquiry {
                 return explained;
             }
         }
+        self.removed.truncate(self.shown);
         self.removed.dedup_by_key(|cause| cause.class);
         let mut symptom = self.suspect.symptom;
         for Cause { class, .. } in self.removed {
