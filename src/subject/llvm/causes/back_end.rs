@@ -62,6 +62,11 @@ pub(super) const CAUSES: &[Cause] = &[
     },
     Cause {
         kind: Kind::Mismatch,
+        class: "a zero that is made after an invoke is used on its unwind path",
+        remedy: zero_after_invoke,
+    },
+    Cause {
+        kind: Kind::Mismatch,
         class: "a copy into an exception register sinks into a landingpad",
         remedy: |suspect| {
             suspect.ran()
@@ -237,4 +242,19 @@ fn fast_allocator_skips_reload(suspect: &mut Suspect) -> bool {
         && suspect.has_flag(FAST_ALLOCATOR_FLAG)
         && suspect.has_landingpad()
         && suspect.add_flag("-disable-machine-dce")
+}
+
+/// On x86 a range can make the high half of an `i64` result a constant.
+fn zero_after_invoke(suspect: &mut Suspect) -> bool {
+    if !suspect.ran() || suspect.target != Target::X86Msvc {
+        return false;
+    }
+    let functions = &mut suspect.module.functions;
+    let invokes = functions.values().flat_map(ops).filter(|op| op.is_terminator());
+    let mut callees: Vec<_> = invokes.filter_map(|op| op.call()?.direct()).collect();
+    callees.retain(|&id| functions[id].signature.ret == Type::I64);
+    let drop_range = |&id: &FuncId| {
+        functions[id].ret_attrs.other.extract_if(.., |it| it.starts_with("range(")).count()
+    };
+    callees.iter().map(drop_range).sum::<usize>() > 0
 }
