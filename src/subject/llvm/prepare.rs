@@ -7,7 +7,7 @@ use ehfuzz_ir::{
     ValueId,
 };
 
-use crate::case::{Case, Expectation};
+use crate::case::Case;
 use crate::failure::{Checked, Reason, Trouble};
 
 /// From this release on, a lifetime marker must name an alloca.
@@ -16,26 +16,10 @@ const STRICT_LIFETIMES_SINCE: u32 = 22;
 /// The case's module in plain IR for LLVM `major`, with what a front end would add.
 pub(crate) fn prepare(case: &Case, major: u32) -> Checked<Module> {
     let (mut module, target) = (case.module.clone(), case.recipe.target);
-    let is_fast = |it: &Expectation| module.functions[it.entry].signature.conv == CallConv::Fast;
-    if target == Target::X86Msvc && case.expectations.iter().any(is_fast) {
-        let why = "only LLVM can call a fastcc entry on x86".to_owned();
-        return Err(Trouble::Inconclusive(Reason::Unsupported, why));
-    }
     if target == Target::X86Msvc
-        && case.interface.events.iter().any(|it| it.signature.conv == CallConv::Fast)
+        && let Some(why) = unsettled_on_x86(case)
     {
-        let why = "only LLVM can define a fastcc function on x86".to_owned();
-        return Err(Trouble::Inconclusive(Reason::Unsupported, why));
-    }
-    let splits_this = |signature: &Signature| {
-        let first = signature.params.iter().find(|&ty| *ty != Type::Double);
-        signature.conv == CallConv::ThisCall && matches!(first, Some(Type::Int(33..)))
-    };
-    let events = case.interface.events.iter().map(|it| &it.signature);
-    let entries = case.expectations.iter().map(|it| &module.functions[it.entry].signature);
-    if target == Target::X86Msvc && events.chain(entries).any(splits_this) {
-        let why = "no ABI says where thiscall puts a first argument of 64 bits".to_owned();
-        return Err(Trouble::Inconclusive(Reason::Unsupported, why));
+        return Err(Trouble::Inconclusive(Reason::Unsupported, why.to_owned()));
     }
     lower(&mut module, target, Faults::default())
         .map_err(|error| Trouble::Inconclusive(Reason::Unsupported, error.to_string()))?;
@@ -66,6 +50,26 @@ pub(crate) fn prepare(case: &Case, major: u32) -> Checked<Module> {
         drop_loose_lifetimes(&mut module);
     }
     Ok(module)
+}
+
+/// Why the emulator and LLVM may not agree on a call between them, if there is such a call.
+fn unsettled_on_x86(case: &Case) -> Option<&'static str> {
+    let entries = case.expectations.iter().map(|it| &case.module.functions[it.entry].signature);
+    let events = case.interface.events.iter().map(|it| &it.signature);
+    let is_fast = |signature: &Signature| signature.conv == CallConv::Fast;
+    let splits_this = |signature: &Signature| {
+        let first = signature.params.iter().find(|&ty| *ty != Type::Double);
+        signature.conv == CallConv::ThisCall && matches!(first, Some(Type::Int(33..)))
+    };
+    if entries.clone().any(is_fast) {
+        Some("only LLVM can call a fastcc entry on x86")
+    } else if events.clone().any(is_fast) {
+        Some("only LLVM can define a fastcc function on x86")
+    } else if events.chain(entries).any(splits_this) {
+        Some("no ABI says where thiscall puts a first argument of 64 bits")
+    } else {
+        None
+    }
 }
 
 fn data_layout(target: Target) -> &'static str {
