@@ -16,4 +16,4 @@ pub use faults::{Fault, Faults, Stage, UnknownFault};
 pub use lower::*;
 pub use options::{Options, Strategy};
 pub use passes::*;
-pub use pipeline::{compile, compile_observed};
+pub use pipeline::{Compilation, Observer, compile};

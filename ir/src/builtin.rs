@@ -54,7 +54,7 @@ pub enum Builtin {
     #[strum(serialize = "llvm.umul.with.overflow")] UMulOverflow,
     #[strum(serialize = "llvm.fabs")] FAbs,
     #[strum(serialize = "llvm.fmuladd")] FMulAdd,
-    /// An intrinsic that is not modelled: it can be checked but not run.
+    /// An intrinsic that is not modelled: it can be checked but not run. It is the last intrinsic.
     #[strum(serialize = "llvm")] OtherIntrinsic,
 
     #[strum(serialize = "_CxxThrowException")] CxxThrow,
@@ -90,6 +90,6 @@ impl Builtin {
 
     /// Whether it is an LLVM intrinsic, and not a function of the runtime.
     pub fn is_intrinsic(self) -> bool {
-        self.name().starts_with("llvm")
+        self as u8 <= Builtin::OtherIntrinsic as u8
     }
 }

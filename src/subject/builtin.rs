@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ehfuzz_compiler::{
-    ErrorKind, Fault, Faults, Options, Pass, Strategy, compile, compile_observed,
+    Compilation, ErrorKind, Fault, Faults, Options, Pass, Strategy, compile,
     lower_landingpads, lower_unwinds_to,
 };
 use ehfuzz_ir::{Module, Target};
@@ -115,13 +115,13 @@ impl Builtin {
         &self,
         bench: &mut Bench,
         case: &Case,
-        module: &Module,
+        compilation: &mut Compilation<'_>,
         lane: &str,
     ) -> Checked<Vec<u8>> {
         let mut validity = Ok(());
         let object = bench.timed(Step::Compile, |bench| {
             guarded(|| {
-                compile_observed(module, &self.options(case, lane), &mut |_, staged| {
+                compilation.object(&self.options(case, lane), &mut |_, staged| {
                     if validity.is_ok() {
                         validity = judge::validity(bench, staged);
                     }
@@ -224,9 +224,9 @@ impl Subject for Builtin {
         let target = case.recipe.target;
         // GNU landingpads are plain blocks, so the strategies give one and the same object.
         let lane_count = if target == Target::X64Gnu { 1 } else { usize::MAX };
-        let mut right = Vec::new();
+        let (mut compilation, mut right) = (Compilation::new(&module), Vec::new());
         for lane in lanes(pipeline).into_iter().take(lane_count) {
-            let object = self.compile(bench, case, &module, lane);
+            let object = self.compile(bench, case, &mut compilation, lane);
             let Err(trouble) = object.and_then(|object| run(bench, case, object, &mut right))
             else {
                 continue;

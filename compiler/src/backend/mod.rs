@@ -25,7 +25,7 @@ use self::family::Family;
 use self::frame::{Frame, Layout, Pointers};
 use self::mir::MachineFunction;
 use self::object::{Sections, Symbols};
-use self::regalloc::Allocator;
+pub(crate) use self::regalloc::Allocator;
 use self::states::States;
 pub(crate) use self::types::size_and_align;
 use crate::error::Result;
@@ -54,17 +54,17 @@ pub(crate) fn generate(
     module: &Module,
     placement: &Placement,
     options: &Options,
+    allocator: &mut Allocator,
 ) -> Result<Vec<u8>> {
     let (abi, faults) = (Abi::of(options.target), options.faults);
     let mut symbols = Symbols::new(module, options.target);
     let mut sections = Sections::new(abi.arch);
 
-    let mut allocator = Allocator::default();
     let mut families = Vec::new();
     for (id, function) in module.definitions() {
         if !placement.is_absorbed(id) && function.symbol.linkage != Linkage::AvailableExternally {
             let family = Family::new(module, placement, id, abi.arch)
-                .and_then(|family| allocate(family, &abi, &mut symbols, &mut allocator, faults));
+                .and_then(|family| allocate(family, &abi, &mut symbols, allocator, faults));
             families.push(family.map_err(|error| error.inside(&function.symbol))?);
         }
     }

@@ -16,7 +16,7 @@ pub(super) const SPILL_BYTES: i32 = 8;
 
 /// Keeps regalloc2's buffers from one unit to the next.
 #[derive(Default)]
-pub(super) struct Allocator(Ctx);
+pub(crate) struct Allocator(Ctx);
 
 impl Allocator {
     /// Allocates any register but the stack pointer and those in `reserved`.

@@ -19,6 +19,9 @@ pub(super) enum Scalar {
 pub(super) type Leaves = SmallVec<[(Scalar, i32); 2]>;
 
 pub(super) fn leaves(layout: DataLayout, ty: &Type) -> Result<Leaves> {
+    if matches!(ty, Type::Int(_) | Type::Ptr | Type::Double) {
+        return Ok(smallvec::smallvec![(scalar(layout, ty)?, 0)]);
+    }
     let mut found = Leaves::new();
     let mut work: SmallVec<[(&Type, u64); 4]> = smallvec::smallvec![(ty, 0)];
     while let Some((ty, offset)) = work.pop() {

@@ -6,7 +6,7 @@ mod pads;
 mod refusals;
 mod strategies;
 
-use ehfuzz_compiler::{Options, Strategy, compile_observed};
+use ehfuzz_compiler::{Compilation, Options, Strategy};
 use ehfuzz_emu::{
     Argument, Emulator, Externals, HostCall, Image, Import, Kind, Object, Outcome, Reply, Signature,
 };
@@ -28,7 +28,7 @@ fn assert_valid(stage: &str, module: &Module) {
 
 /// Compiles, and verifies the module after each stage.
 fn build(module: &Module, options: &Options) -> Vec<u8> {
-    compile_observed(module, options, &mut assert_valid).unwrap_or_else(|error| panic!("{error}"))
+    Compilation::new(module).object(options, &mut assert_valid).unwrap_or_else(|error| panic!("{error}"))
 }
 
 /// Links objects that may call `void step(i32)`.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ehfuzz_compiler::{Options, Strategy, compile_observed};
+use ehfuzz_compiler::{Compilation, Options, Strategy};
 use ehfuzz_ir::{AttrFlags, Builtin, Function, Module, Op, Operand, Target, ValueId};
 use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic, OpKind, Register};
 use object::{Object, ObjectSection, ObjectSymbol};
@@ -70,7 +70,7 @@ done:
 fn after_outlining(text: &str, options: &Options) -> Option<Module> {
     let mut outlined = None;
     let mut keep = |stage, module: &Module| outlined = (stage == "outline").then(|| module.clone());
-    compile_observed(&parse(text), options, &mut keep).unwrap();
+    Compilation::new(&parse(text)).object(options, &mut keep).unwrap();
     outlined
 }
 

@@ -43,7 +43,8 @@ impl Cfg {
             outs.extend(function.out_edges(block).into_iter().filter(|edge| nodes[edge.0].exists));
             nodes[block].outs = start..outs.len();
         }
-        let mut cfg = Cfg { nodes, ins: outs.clone(), outs, order: Vec::new() };
+        let order = Vec::with_capacity(function.layout.len());
+        let mut cfg = Cfg { nodes, ins: outs.clone(), outs, order };
         cfg.invert(&function.layout);
         if let Some(&entry) = function.layout.first() {
             cfg.number_from(entry);

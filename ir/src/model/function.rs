@@ -204,7 +204,9 @@ impl Function {
     pub fn out_edges(&self, block: BlockId) -> SmallVec<[(BlockId, EdgeKind); 2]> {
         let mut edges =
             self.terminator(block).map(|last| self[last].op.edges()).unwrap_or_default();
-        edges.extend(self[block].unwinds_to.map(|to| (to, EdgeKind::BlockUnwind)));
+        if let Some(to) = self[block].unwinds_to {
+            edges.push((to, EdgeKind::BlockUnwind));
+        }
         edges
     }
 

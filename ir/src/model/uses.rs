@@ -74,28 +74,28 @@ macro_rules! visit_operands {
     };
 }
 
-/// Lists a terminator's edges, by shared or by mutable reference.
+/// Lists a terminator's edges, by shared or by mutable reference; `$get` is applied to each block.
 macro_rules! list_edges {
-    ($op:expr, $iter:ident) => {
+    ($op:expr, $iter:ident, $get:path) => {
         match $op {
-            Op::Br(to) | Op::CatchRet { to, .. } => smallvec![(to, EdgeKind::Normal)],
+            Op::Br(to) | Op::CatchRet { to, .. } => smallvec![($get(to), EdgeKind::Normal)],
             Op::CondBr { if_true, if_false, .. } => {
-                smallvec![(if_true, EdgeKind::Normal), (if_false, EdgeKind::Normal)]
+                SmallVec::from_buf([if_true, if_false].map(|to| ($get(to), EdgeKind::Normal)))
             }
             Op::Switch { default, cases, .. } => std::iter::once(default)
                 .chain(cases.$iter().map(|(_, to)| to))
-                .map(|to| (to, EdgeKind::Normal))
+                .map(|to| ($get(to), EdgeKind::Normal))
                 .collect(),
             Op::Invoke { normal, unwind, .. } => {
-                smallvec![(normal, EdgeKind::Normal), (unwind, EdgeKind::Unwind)]
+                SmallVec::from_buf([($get(normal), EdgeKind::Normal), ($get(unwind), EdgeKind::Unwind)])
             }
             Op::CatchSwitch { handlers, unwind, .. } => (handlers.$iter())
-                .map(|to| (to, EdgeKind::Handler))
-                .chain(unwind.$iter().map(|to| (to, EdgeKind::Unwind)))
+                .map(|to| ($get(to), EdgeKind::Handler))
+                .chain(unwind.$iter().map(|to| ($get(to), EdgeKind::Unwind)))
                 .collect(),
-            Op::CleanupRet { unwind: Some(to), .. } => smallvec![(to, EdgeKind::Unwind)],
+            Op::CleanupRet { unwind: Some(to), .. } => smallvec![($get(to), EdgeKind::Unwind)],
             Op::Opaque(opaque) => {
-                opaque.targets.$iter().flatten().map(|to| (to, EdgeKind::Normal)).collect()
+                opaque.targets.$iter().flatten().map(|to| ($get(to), EdgeKind::Normal)).collect()
             }
             _ => SmallVec::new(),
         }
@@ -145,12 +145,11 @@ impl Op {
 
     /// A terminator's edges, in the order of its text.
     pub fn edges(&self) -> SmallVec<[(BlockId, EdgeKind); 2]> {
-        let edges: SmallVec<[(&BlockId, EdgeKind); 2]> = list_edges!(self, iter);
-        edges.into_iter().map(|(to, kind)| (*to, kind)).collect()
+        list_edges!(self, iter, Clone::clone)
     }
 
     /// See [`Op::edges`].
     pub fn edges_mut(&mut self) -> SmallVec<[(&mut BlockId, EdgeKind); 2]> {
-        list_edges!(self, iter_mut)
+        list_edges!(self, iter_mut, std::convert::identity)
     }
 }

@@ -9,6 +9,8 @@
 mod capture;
 mod extract;
 
+use std::borrow::Cow;
+
 use ehfuzz_ir::{
     Arch, AttrFlags, Builtin, FuncId, Function, Linkage, Module, Op, Operand, Signature, Target,
     Type, edit,
@@ -35,7 +37,7 @@ pub(crate) fn largest_direct_align(function: &Function, target: Target) -> u32 {
 
 /// Outlines the handlers of `parents`, which are prepared, and says whether that changed anything.
 pub(crate) fn outline(
-    module: &mut Module,
+    module: &mut Cow<'_, Module>,
     parents: &[FuncId],
     target: Target,
     faults: Faults,
@@ -56,6 +58,7 @@ pub(crate) fn outline(
     if plans.is_empty() {
         return Ok(false);
     }
+    let module = module.to_mut();
     let [escape, recover, address] =
         [Builtin::LocalEscape, Builtin::LocalRecover, Builtin::LocalAddress]
             .map(|builtin| edit::declare_builtin(module, builtin, &Type::Ptr));

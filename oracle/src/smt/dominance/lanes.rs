@@ -14,19 +14,14 @@
 //!
 //! A batch of sites takes in only the nodes that lie between them and their uses, which keeps huge
 //! functions linear. A node numbered before all of its sites has all bits set, exactly: the search
-//! that numbered it reached it through smaller numbers only.
+//! that numbered it reached it through smaller numbers only. A node that one edge enters gets no term
+//! of its own: its equation is substituted where it is used.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use z3::ast::{Ast, BV};
 
-use super::graph::{Edge, Graph, Node, Question, Site};
-
-/// A set of a batch's sites.
-type Mask = u32;
-
-/// z3 computes on a machine word up to this width, and allocates above it.
-const LANES: u32 = 31;
-const ALL: Mask = (1 << LANES) - 1;
+use super::equations::{ALL, Flow, LANES, Mask, System};
+use super::graph::{Graph, Node, Question};
 
 /// How often the equations are unfolded in each attempt. Once is enough for reducible graphs.
 const SWEEPS: [usize; 2] = [1, 3];
@@ -40,24 +35,6 @@ const MEMORY: usize = 1 << 17;
 
 /// A model holds on to the terms that it has evaluated, so it is replaced.
 const EVALUATIONS_PER_MODEL: u64 = 1 << 10;
-
-/// The equations of one batch. Its nodes are numbered from 1 in their order; 0 stands for every node
-/// that has all bits set.
-#[derive(PartialEq, Eq, Hash)]
-struct System {
-    /// Sorted by their destination.
-    flows: Vec<Flow>,
-    /// For each node, the sites that are used there.
-    used: Vec<Mask>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Flow {
-    from: u32,
-    to: u32,
-    /// The sites that the edge does not define.
-    keeps: Mask,
-}
 
 #[derive(Default)]
 pub(super) struct Prover {
@@ -87,9 +64,10 @@ impl Prover {
         for batch in by_site.chunks(LANES as usize) {
             let nodes = slice(graph, batch, &mut numbers);
             let system = System::new(graph, batch, &nodes, &numbers);
-            if self.proved.contains(&system) {
-            } else if self.proves(&system) {
-                self.remember(system);
+            let joins = system.joins_only();
+            if self.proved.contains(&joins) {
+            } else if self.proves(&joins) {
+                self.remember(joins);
             } else {
                 let avoids = self.solve(&system)?;
                 for (lane, questions) in batch.iter().enumerate() {
@@ -105,7 +83,7 @@ impl Prover {
     }
 
     fn proves(&mut self, system: &System) -> bool {
-        let mut avoids = system.start(self.mask(ALL));
+        let mut avoids = self.start(system);
         let mut done = 0;
         SWEEPS.into_iter().any(|sweeps| {
             for _ in std::mem::replace(&mut done, sweeps)..sweeps {
@@ -147,7 +125,7 @@ impl Prover {
 
     /// The least solution, which tells the uses apart. z3 evaluates it node by node.
     fn solve(&mut self, system: &System) -> Option<Vec<Mask>> {
-        let mut avoids = system.start(self.mask(ALL));
+        let mut avoids = self.start(system);
         let mut bits = vec![0; avoids.len()];
         bits[0] = ALL;
         let mut changed = true;
@@ -161,6 +139,13 @@ impl Prover {
             }
         }
         Some(bits)
+    }
+
+    /// The unfolding's start. None stands for no bits.
+    fn start(&mut self, system: &System) -> Vec<Option<BV>> {
+        let mut avoids = vec![None; system.used.len()];
+        avoids[0] = Some(self.mask(ALL));
+        avoids
     }
 
     fn gather(&mut self, entering: &[Flow], avoids: &[Option<BV>]) -> Option<BV> {
@@ -216,34 +201,4 @@ fn slice(graph: &Graph, batch: &[&[Question]], numbers: &mut [u32]) -> Vec<Node>
     nodes.sort_unstable();
     nodes.iter().zip(1..).for_each(|(&node, number)| numbers[node] = number);
     nodes
-}
-
-impl System {
-    fn new(graph: &Graph, batch: &[&[Question]], nodes: &[Node], numbers: &[u32]) -> System {
-        let sites: Vec<Site> = batch.iter().map(|questions| questions[0].site).collect();
-        let keeps = |edge: &Edge| {
-            let first = sites.partition_point(|site| site.node < edge.from);
-            // A node has two sites at most.
-            let near = sites.iter().enumerate().skip(first).take(2);
-            near.fold(ALL, |keeps, (lane, &site)| keeps & !(Mask::from(edge.defines(site)) << lane))
-        };
-        let mut flows: Vec<_> = (nodes.iter().flat_map(|&node| &graph.edges[graph.entering(node)]))
-            .map(|edge| Flow { from: numbers[edge.from], to: numbers[edge.to], keeps: keeps(edge) })
-            .collect();
-        flows.dedup();
-        let mut used = vec![0; nodes.len() + 1];
-        for (lane, questions) in batch.iter().enumerate() {
-            for question in *questions {
-                used[numbers[question.place.node] as usize] |= 1 << lane;
-            }
-        }
-        System { flows, used }
-    }
-
-    /// The unfolding's start. None stands for no bits.
-    fn start(&self, all: BV) -> Vec<Option<BV>> {
-        let mut avoids = vec![None; self.used.len()];
-        avoids[0] = Some(all);
-        avoids
-    }
 }

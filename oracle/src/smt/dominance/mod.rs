@@ -6,6 +6,7 @@
 //! cannot be wrong in the same way.
 
 mod cross;
+mod equations;
 mod graph;
 mod lanes;
 mod path;
