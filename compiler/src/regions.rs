@@ -7,6 +7,7 @@
 use cranelift_entity::{SecondaryMap, entity_impl};
 use ehfuzz_ir::{BlockId, EdgeKind, Function, Op, Personality, ValueId};
 use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
 /// A region of one function, or of one machine function.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -107,6 +108,7 @@ impl Regions {
 
     fn fill(&mut self, function: &Function) {
         let mut seen_by = SecondaryMap::<BlockId, Option<RegionId>>::new();
+        seen_by.resize(function.blocks.len());
         for (id, region) in &mut self.list {
             for &entry in &region.entries {
                 let first_visit = |block| seen_by[block].replace(id) != Some(id);
@@ -172,7 +174,7 @@ fn append_reverse_postorder(
     order: &mut Vec<BlockId>,
 ) {
     let start = order.len();
-    let mut stack = vec![(entry, false)];
+    let mut stack: SmallVec<[_; 32]> = smallvec![(entry, false)];
     while let Some((block, finished)) = stack.pop() {
         if finished {
             order.push(block);

@@ -3,8 +3,8 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ehfuzz_compiler::{
-    Compilation, ErrorKind, Fault, Faults, Options, Pass, Strategy, compile,
-    lower_landingpads, lower_unwinds_to,
+    Compilation, ErrorKind, Fault, Faults, Options, Pass, Strategy, compile, lower_landingpads,
+    lower_unwinds_to,
 };
 use ehfuzz_ir::{Module, Target};
 use rand::Rng;

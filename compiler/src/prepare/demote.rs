@@ -150,7 +150,8 @@ impl Demotion<'_> {
         for block in function.layout.clone() {
             let top = function.first_free_position(block);
             let old = std::mem::take(&mut function[block].insts);
-            let mut new = old[..top].to_vec();
+            let mut new = Vec::with_capacity(2 * old.len() + self.heads[block].len());
+            new.extend(&old[..top]);
             new.append(&mut self.heads[block]);
             for (position, &value) in old.iter().enumerate() {
                 new.extend((position >= top).then_some(value));

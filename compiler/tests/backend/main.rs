@@ -28,7 +28,9 @@ fn assert_valid(stage: &str, module: &Module) {
 
 /// Compiles, and verifies the module after each stage.
 fn build(module: &Module, options: &Options) -> Vec<u8> {
-    Compilation::new(module).object(options, &mut assert_valid).unwrap_or_else(|error| panic!("{error}"))
+    Compilation::new(module)
+        .object(options, &mut assert_valid)
+        .unwrap_or_else(|error| panic!("{error}"))
 }
 
 /// Links objects that may call `void step(i32)`.

@@ -1,7 +1,7 @@
 //! Checks the unwinder's view of the stack against the monitor's.
 
-use super::monitor::{Callee, Frame};
-use super::{END_OF_CHAIN, Monitor, RegisterSet, Registers};
+use super::monitor::Frame;
+use super::{END_OF_CHAIN, Group, Monitor, Registers};
 use crate::tables::RuntimeFunction;
 use crate::unwind::{Node, virtual_unwind};
 use crate::{Arch, Check};
@@ -13,13 +13,12 @@ impl Frame {
     fn compare(&self, caller: &Registers) -> Option<Check> {
         let arch = Arch::X64;
         let pointers = [
-            ("rsp", self.entry.sp().wrapping_add(arch.word()), caller.sp()),
-            ("rip", self.entry.pc, caller.pc),
+            ("rsp", self.sp.wrapping_add(arch.word()), caller.sp()),
+            ("rip", self.return_address, caller.pc),
         ];
         let (register, expected, actual) = match pointers.into_iter().find(|(_, a, b)| a != b) {
             Some((register, expected, actual)) => (register, expected.into(), actual.into()),
-            None if self.callee == Callee::Function => self.entry.first_change(caller, arch)?,
-            None => return None,
+            None => self.saved.as_ref()?.first_change(caller, arch)?,
         };
         Some(Check::WrongUnwind { register, expected, actual })
     }
@@ -28,7 +27,7 @@ impl Frame {
 impl Monitor {
     /// Checks what the tables said of the caller of the x64 frame that is stopped at `pc` and `sp`.
     pub(crate) fn check_unwind(&mut self, pc: u64, sp: u64, caller: &Registers) {
-        let above = self.frames.partition_point(|frame| frame.entry.sp() >= sp);
+        let above = self.frames.partition_point(|frame| frame.sp >= sp);
         if let Some(check) = self.frames[..above].last().and_then(|frame| frame.compare(caller)) {
             self.report_once_per_function(check, pc);
         }
@@ -59,7 +58,7 @@ impl Monitor {
         // LLVM gives a `nounwind` function no entry unless it has `uwtable`. If an exception does
         // meet such a frame, `check_unwind` sees it.
         RuntimeFunction::find(&self.functions, pc)?;
-        let mut registers = Registers { pc, ..self.cpu.read(RegisterSet::all(Arch::X64)) };
+        let mut registers = Registers { pc, ..self.cpu.read(Group::All) };
         match virtual_unwind(&self.memory, &self.functions, &mut registers) {
             Ok(_) => self.frames.last()?.compare(&registers),
             Err(_) => Some(Check::UnusableUnwind),

@@ -9,7 +9,7 @@ use unicorn_engine::{Context, MemType, Mode, RegisterX86, TlbEntry, TlbType, Uni
 use super::ffi::Arena;
 use super::hazards::hazards;
 use super::monitor::Interruption;
-use super::{Gpr, Monitor, RegisterSet, Registers, decode, disassemble};
+use super::{Gpr, Group, Monitor, Registers, decode, disassemble};
 use crate::layout::{self, PAGE};
 use crate::runtime::Routine;
 use crate::{Access, Arch, Cause, Image};
@@ -160,7 +160,7 @@ impl Engine {
     pub(crate) fn run(&mut self, pc: u64) -> Stop {
         self.monitor_mut().interruption = None;
         let result = self.unicorn.emu_start(pc, 0, 0, 0);
-        let pc = self.unicorn.pc_read().unwrap_or_default();
+        let pc = self.monitor().cpu.pc();
         match self.monitor_mut().interruption.take() {
             None if result.is_ok() && pc < self.monitor().memory.code().start => {
                 Stop::Stub(pc.wrapping_sub(1))
@@ -227,13 +227,13 @@ impl Engine {
     fn recover(&mut self, pc: u64) -> Box<Registers> {
         let monitor = self.monitor_mut();
         monitor.abandon_block();
-        let (cpu, all) = (monitor.cpu, RegisterSet::all(monitor.memory.arch));
-        let registers = Registers { pc, ..cpu.read(all) };
+        let cpu = monitor.cpu;
+        let registers = Registers { pc, ..cpu.read(Group::All) };
         let flags = cpu.flags();
         // Restoring registers alone is a copy, which cannot fail.
         let _ = self.unicorn.context_restore(&self.pristine);
         cpu.set_flags(flags);
-        cpu.write(all, &registers);
+        cpu.write(Group::All, &registers);
         Box::new(registers)
     }
 }

@@ -2,15 +2,19 @@
 #![allow(unsafe_code)]
 
 use std::ffi::{c_int, c_void};
+use std::mem::offset_of;
 use std::ptr::{self, NonNull};
+use std::sync::LazyLock;
 
+use strum::{EnumCount, VariantArray};
 use unicorn_engine::RegisterX86::{self, *};
 use unicorn_engine::{
     ControlType, Prot, Unicorn, uc_ctl, uc_engine, uc_error, uc_reg_read, uc_reg_read_batch,
     uc_reg_write, uc_reg_write_batch, uc_x86_mmr,
 };
 
-use super::{Gpr, RegisterSet, Registers};
+use super::registers::RegisterSet;
+use super::{Gpr, Group, Registers};
 use crate::Arch;
 use crate::layout::PAGE;
 
@@ -19,49 +23,74 @@ const GPRS_64: [RegisterX86; 16] =
 const GPRS_32: [RegisterX86; 8] = [EAX, ECX, EDX, EBX, ESP, EBP, ESI, EDI];
 const MAX_BATCH: usize = 32;
 
+/// The registers of a [`Group`]: unicorn's id of each, and where [`Registers`] keeps it.
+struct Batch {
+    ids: [c_int; MAX_BATCH],
+    offsets: [usize; MAX_BATCH],
+    count: usize,
+}
+
+impl Batch {
+    fn new(gprs: &[RegisterX86], set: RegisterSet) -> Batch {
+        let mut batch = Batch { ids: [0; MAX_BATCH], offsets: [0; MAX_BATCH], count: 0 };
+        let gprs = set.gprs().map(|Gpr(index)| usize::from(index)).map(|index| {
+            (gprs[index] as c_int, offset_of!(Registers, gprs) + index * size_of::<u64>())
+        });
+        let xmms = (set.xmms())
+            .map(|index| (xmm(index), offset_of!(Registers, xmms) + index * size_of::<u128>()));
+        for (id, offset) in gprs.chain(xmms) {
+            (batch.ids[batch.count], batch.offsets[batch.count]) = (id, offset);
+            batch.count += 1;
+        }
+        batch
+    }
+
+    fn pointers(&self, registers: *mut Registers) -> [*mut c_void; MAX_BATCH] {
+        std::array::from_fn(|at| registers.wrapping_byte_add(self.offsets[at]).cast())
+    }
+}
+
+fn xmm(index: usize) -> c_int {
+    XMM0 as c_int + index as c_int
+}
+
+/// One architecture's registers. Groups move at every call, so their batches are made once.
+struct RegisterFile {
+    gprs: &'static [RegisterX86],
+    pc: RegisterX86,
+    batches: [Batch; Group::COUNT],
+}
+
+impl RegisterFile {
+    fn new(arch: Arch, gprs: &'static [RegisterX86], pc: RegisterX86) -> RegisterFile {
+        let batches = std::array::from_fn(|at| Batch::new(gprs, Group::VARIANTS[at].set(arch)));
+        RegisterFile { gprs, pc, batches }
+    }
+}
+
+static X64: LazyLock<RegisterFile> = LazyLock::new(|| RegisterFile::new(Arch::X64, &GPRS_64, RIP));
+static X86: LazyLock<RegisterFile> = LazyLock::new(|| RegisterFile::new(Arch::X86, &GPRS_32, EIP));
+
 /// Access to the registers that allocates nothing. It must not outlive its engine, so it is kept
 /// only in that engine's own data.
 #[derive(Clone, Copy)]
 pub(crate) struct Cpu {
     handle: *mut uc_engine,
-    gprs: &'static [RegisterX86],
-}
-
-/// Register ids, and pointers to their values.
-struct Batch {
-    ids: [c_int; MAX_BATCH],
-    values: [*mut c_void; MAX_BATCH],
-    count: usize,
+    file: &'static RegisterFile,
 }
 
 impl Cpu {
     /// A placeholder for the time before the engine exists; it must be attached before any use.
     pub(super) fn detached(arch: Arch) -> Cpu {
-        let gprs: &[RegisterX86] = match arch {
-            Arch::X64 => &GPRS_64,
-            Arch::X86 => &GPRS_32,
+        let file: &RegisterFile = match arch {
+            Arch::X64 => &X64,
+            Arch::X86 => &X86,
         };
-        Cpu { handle: ptr::null_mut(), gprs }
+        Cpu { handle: ptr::null_mut(), file }
     }
 
     pub(super) fn attach(&mut self, handle: *mut uc_engine) {
         self.handle = handle;
-    }
-
-    fn batch(self, set: RegisterSet, gprs: *mut u64, xmms: *mut u128) -> Batch {
-        let mut batch =
-            Batch { ids: [0; MAX_BATCH], values: [ptr::null_mut(); MAX_BATCH], count: 0 };
-        for Gpr(index) in set.gprs() {
-            batch.ids[batch.count] = self.gprs[usize::from(index)] as c_int;
-            batch.values[batch.count] = gprs.wrapping_add(index.into()).cast();
-            batch.count += 1;
-        }
-        for index in set.xmms() {
-            batch.ids[batch.count] = XMM0 as c_int + index as c_int;
-            batch.values[batch.count] = xmms.wrapping_add(index).cast();
-            batch.count += 1;
-        }
-        batch
     }
 
     /// Only for registers of at most 64 bits.
@@ -78,11 +107,11 @@ impl Cpu {
     }
 
     pub(crate) fn get(self, gpr: Gpr) -> u64 {
-        self.load(self.gprs[usize::from(gpr.0)])
+        self.load(self.file.gprs[usize::from(gpr.0)])
     }
 
     pub(crate) fn set(self, gpr: Gpr, value: u64) {
-        self.store(self.gprs[usize::from(gpr.0)], value);
+        self.store(self.file.gprs[usize::from(gpr.0)], value);
     }
 
     pub(crate) fn flags(self) -> u64 {
@@ -93,33 +122,34 @@ impl Cpu {
         self.store(EFLAGS, flags);
     }
 
+    pub(super) fn pc(self) -> u64 {
+        self.load(self.file.pc)
+    }
+
+    /// The bits of the double in an `xmm` register.
+    pub(crate) fn double(self, index: usize) -> u64 {
+        let mut value = 0u128;
+        // SAFETY: the engine is alive, and the register is as wide as `value`.
+        unsafe { uc_reg_read(self.handle, xmm(index), (&raw mut value).cast()) };
+        value as u64
+    }
+
     /// Reads some registers; the others, and the pc, are 0.
-    pub(crate) fn read(self, set: RegisterSet) -> Registers {
+    pub(crate) fn read(self, group: Group) -> Registers {
         let mut registers = Registers::ZERO;
-        let mut batch = self.batch(set, registers.gprs.as_mut_ptr(), registers.xmms.as_mut_ptr());
+        let batch = &self.file.batches[group as usize];
+        let (mut values, count) = (batch.pointers(&raw mut registers), batch.count as c_int);
         // SAFETY: the engine is alive, and each pointer is to a field at least as wide as its register.
-        unsafe {
-            uc_reg_read_batch(
-                self.handle,
-                batch.ids.as_ptr(),
-                batch.values.as_mut_ptr(),
-                batch.count as c_int,
-            )
-        };
+        unsafe { uc_reg_read_batch(self.handle, batch.ids.as_ptr(), values.as_mut_ptr(), count) };
         registers
     }
 
-    pub(crate) fn write(self, set: RegisterSet, registers: &Registers) {
-        let batch =
-            self.batch(set, registers.gprs.as_ptr().cast_mut(), registers.xmms.as_ptr().cast_mut());
+    pub(crate) fn write(self, group: Group, registers: &Registers) {
+        let batch = &self.file.batches[group as usize];
+        let (values, count) = (batch.pointers(ptr::from_ref(registers).cast_mut()), batch.count);
         // SAFETY: as in `read`; unicorn only reads through these pointers.
         unsafe {
-            uc_reg_write_batch(
-                self.handle,
-                batch.ids.as_ptr(),
-                batch.values.as_ptr(),
-                batch.count as c_int,
-            )
+            uc_reg_write_batch(self.handle, batch.ids.as_ptr(), values.as_ptr(), count as c_int)
         };
     }
 

@@ -13,4 +13,4 @@ pub(crate) use blocks::{decode, disassemble};
 pub(crate) use engine::{Engine, Stop};
 pub(crate) use memory::{CANARY, Memory, little_endian};
 pub(crate) use monitor::{Callee, END_OF_CHAIN, Monitor};
-pub(crate) use registers::{Gpr, RegisterSet, Registers};
+pub(crate) use registers::{Gpr, Group, Registers};

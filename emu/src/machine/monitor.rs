@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::blocks::{BlockId, Blocks, Exit, Visit};
 use super::ffi::Cpu;
-use super::{Gpr, Memory, RegisterSet, Registers};
+use super::{Gpr, Group, Memory, Registers};
 use crate::runtime::Routine;
 use crate::tables::RuntimeFunction;
 use crate::{Arch, Cause, Check, Image};
@@ -37,8 +37,11 @@ pub(crate) enum Callee {
 pub(super) struct Frame {
     pub(super) callee: Callee,
     pub(super) function: u64,
-    /// The callee-saved registers; the pc is the return address, to which the stack pointer points.
-    pub(super) entry: Registers,
+    /// It points to the return address.
+    pub(super) sp: u64,
+    pub(super) return_address: u64,
+    /// The callee-saved registers, if the callee owes them.
+    pub(super) saved: Option<Box<Registers>>,
     chain: u64,
     /// Unique to this frame, and renewed at each alloca.
     epoch: u64,
@@ -174,7 +177,7 @@ impl Monitor {
     }
 
     fn called(&mut self, from: BlockId, target: u64) {
-        let arch = self.memory.arch;
+        let (arch, sp) = (self.memory.arch, self.cpu.get(Gpr::SP));
         let callee =
             if self.memory.code().contains(&target) { Callee::Function } else { Callee::Stub };
         // A probe runs in the middle of a prolog or an alloca, where neither check holds.
@@ -182,9 +185,9 @@ impl Monitor {
             self.renew_epoch();
             self.frames.last_mut().into_iter().for_each(|frame| frame.probed = true);
         } else {
-            self.check_call_site(from, self.cpu.get(Gpr::SP));
+            self.check_call_site(from, sp);
         }
-        self.push_frame(callee, target);
+        self.push_frame(callee, target, sp);
     }
 
     fn check_call_site(&mut self, from: BlockId, sp: u64) {
@@ -202,18 +205,16 @@ impl Monitor {
     }
 
     /// Records that a function is entered; the processor is at its first instruction.
-    pub(crate) fn push_frame(&mut self, callee: Callee, function: u64) {
-        let mut entry = self.cpu.read(match callee {
-            Callee::Function => RegisterSet::preserved(self.memory.arch),
-            Callee::Funclet | Callee::Stub => RegisterSet::of(Gpr::SP),
-        });
-        entry.pc = self.memory.word(entry.sp()).unwrap_or_default();
+    pub(crate) fn push_frame(&mut self, callee: Callee, function: u64, sp: u64) {
+        let saved = (callee == Callee::Function).then(|| self.cpu.read(Group::CalleeSaved).into());
         self.epochs += 1;
         let (chain, epoch) = (self.memory.chain(), self.epochs);
         self.frames.push(Frame {
             callee,
             function,
-            entry,
+            sp,
+            return_address: self.memory.word(sp).unwrap_or_default(),
+            saved,
             chain,
             epoch,
             catches: 0,
@@ -230,15 +231,14 @@ impl Monitor {
 
     fn returned(&mut self, address: u64, pops: u64) {
         let arch = self.memory.arch;
-        let now = self.cpu.read(RegisterSet::preserved(arch));
+        let now = self.cpu.read(Group::Preserved);
         let Some(frame) = self.frames.last() else { return };
-        let drift = now.sp().wrapping_sub(frame.entry.sp().wrapping_add(arch.word() + pops));
-        let changed =
-            || frame.entry.first_change(&now, arch).filter(|_| frame.callee == Callee::Function);
+        let drift = now.sp().wrapping_sub(frame.sp.wrapping_add(arch.word() + pops));
+        let changed = || frame.saved.as_ref()?.first_change(&now, arch);
         let check = if drift != 0 {
             Some(Check::StackPointer(drift as i64))
-        } else if address != frame.entry.pc {
-            Some(Check::ReturnAddress { expected: frame.entry.pc, actual: address })
+        } else if address != frame.return_address {
+            Some(Check::ReturnAddress { expected: frame.return_address, actual: address })
         } else if self.memory.chain() != frame.chain {
             Some(Check::ChainNotRestored { expected: frame.chain, actual: self.memory.chain() })
         } else {
@@ -256,7 +256,7 @@ impl Monitor {
     }
 
     fn drop_frames_below(&mut self, address: u64) {
-        while self.frames.pop_if(|frame| frame.entry.sp() < address).is_some() {}
+        while self.frames.pop_if(|frame| frame.sp < address).is_some() {}
     }
 
     /// An exception ends in the frame that holds an address of the stack.
@@ -275,7 +275,7 @@ impl Monitor {
 
     /// The function whose frame holds an address of the stack, and its stack pointer at entry.
     pub(crate) fn owner_of(&self, address: u64) -> Option<(u64, u64)> {
-        let above = self.frames.partition_point(|frame| frame.entry.sp() >= address);
-        self.frames[..above].last().map(|frame| (frame.function, frame.entry.sp()))
+        let above = self.frames.partition_point(|frame| frame.sp >= address);
+        self.frames[..above].last().map(|frame| (frame.function, frame.sp))
     }
 }

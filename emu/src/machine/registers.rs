@@ -1,6 +1,6 @@
 //! The registers, and which of them each ABI has a callee preserve.
 
-use std::ops::{BitOr, Index, IndexMut, Sub};
+use std::ops::{Index, IndexMut};
 
 use crate::Arch;
 
@@ -37,51 +37,47 @@ impl Gpr {
     }
 }
 
+/// Registers that are read or written together.
+#[derive(Clone, Copy, Debug, strum::EnumCount, strum::VariantArray)]
+pub(crate) enum Group {
+    All,
+    /// On x64 rbx, rbp, rsi, rdi, r12 to r15 and xmm6 to xmm15; on x86 the first four.
+    CalleeSaved,
+    /// What a caller still has after a call: the callee-saved registers and the stack pointer.
+    Preserved,
+    Volatile,
+}
+
+impl Group {
+    pub(super) fn set(self, arch: Arch) -> RegisterSet {
+        let (all, saved_gprs, saved_xmms) = match arch {
+            Arch::X64 => (0xffff, 0xf0e8, 0xffc0),
+            Arch::X86 => (0xff, 0xe8, 0),
+        };
+        let preserved_gprs = saved_gprs | 1 << Gpr::SP.0;
+        let (gprs, xmms) = match self {
+            Group::All => (all, all),
+            Group::CalleeSaved => (saved_gprs, saved_xmms),
+            Group::Preserved => (preserved_gprs, saved_xmms),
+            Group::Volatile => (all & !preserved_gprs, all & !saved_xmms),
+        };
+        RegisterSet { gprs, xmms }
+    }
+}
+
 /// Some registers, one bit for each.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct RegisterSet {
+pub(super) struct RegisterSet {
     gprs: u16,
     xmms: u16,
 }
 
 impl RegisterSet {
-    pub(crate) const fn of(gpr: Gpr) -> Self {
-        RegisterSet { gprs: 1 << gpr.0, xmms: 0 }
-    }
-
-    pub(crate) const fn xmm(index: usize) -> Self {
-        RegisterSet { gprs: 0, xmms: 1 << index }
-    }
-
-    pub(crate) fn all(arch: Arch) -> Self {
-        match arch {
-            Arch::X64 => RegisterSet { gprs: 0xffff, xmms: 0xffff },
-            Arch::X86 => RegisterSet { gprs: 0xff, xmms: 0xff },
-        }
-    }
-
-    /// On x64 rbx, rbp, rsi, rdi, r12 to r15 and xmm6 to xmm15; on x86 the first four.
-    pub(crate) fn callee_saved(arch: Arch) -> Self {
-        match arch {
-            Arch::X64 => RegisterSet { gprs: 0xf0e8, xmms: 0xffc0 },
-            Arch::X86 => RegisterSet { gprs: 0xe8, xmms: 0 },
-        }
-    }
-
-    /// What a caller still has after a call: the callee-saved registers and the stack pointer.
-    pub(crate) fn preserved(arch: Arch) -> Self {
-        Self::callee_saved(arch) | Self::of(Gpr::SP)
-    }
-
-    pub(crate) fn volatile(arch: Arch) -> Self {
-        Self::all(arch) - Self::preserved(arch)
-    }
-
-    pub(crate) fn gprs(self) -> impl Iterator<Item = Gpr> {
+    pub(super) fn gprs(self) -> impl Iterator<Item = Gpr> {
         bits(self.gprs).map(|index| Gpr(index as u8))
     }
 
-    pub(crate) fn xmms(self) -> impl Iterator<Item = usize> {
+    pub(super) fn xmms(self) -> impl Iterator<Item = usize> {
         bits(self.xmms)
     }
 }
@@ -92,22 +88,6 @@ fn bits(mut mask: u16) -> impl Iterator<Item = usize> {
         mask &= mask - 1;
         Some(index)
     })
-}
-
-impl BitOr for RegisterSet {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        RegisterSet { gprs: self.gprs | other.gprs, xmms: self.xmms | other.xmms }
-    }
-}
-
-impl Sub for RegisterSet {
-    type Output = Self;
-
-    fn sub(self, other: Self) -> Self {
-        RegisterSet { gprs: self.gprs & !other.gprs, xmms: self.xmms & !other.xmms }
-    }
 }
 
 /// The state of the processor at one point.
@@ -144,7 +124,7 @@ impl Registers {
     /// These registers after a call: the volatile ones hold junk.
     pub(crate) fn after_call(&self, arch: Arch) -> Registers {
         let mut after = Registers { pc: self.pc, ..Registers::JUNK };
-        let kept = RegisterSet::preserved(arch);
+        let kept = Group::Preserved.set(arch);
         kept.gprs().for_each(|gpr| after[gpr] = self[gpr]);
         kept.xmms().for_each(|index| after.xmms[index] = self.xmms[index]);
         after
@@ -156,7 +136,7 @@ impl Registers {
         other: &Registers,
         arch: Arch,
     ) -> Option<(&'static str, u128, u128)> {
-        let saved = RegisterSet::callee_saved(arch);
+        let saved = Group::CalleeSaved.set(arch);
         if let Some(gpr) = saved.gprs().find(|&gpr| self[gpr] != other[gpr]) {
             return Some((gpr.name(arch), self[gpr].into(), other[gpr].into()));
         }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::machine::RegisterSet;
+use crate::machine::Group;
 use crate::runtime::{Flow, Incoming, Outgoing, Purpose, Thread};
 use crate::tables::TypeInfo;
 use crate::unwind::{Exception, Target};
@@ -167,7 +167,7 @@ impl Thread<'_> {
                 let destroy =
                     &mut Outgoing::with_words(self.arch, destructor, Convention::Cdecl, &[object]);
                 self.call(destroy, Purpose::Open, Some(&caller))?;
-                self.monitor().cpu.write(RegisterSet::callee_saved(self.arch), &caller.registers);
+                self.monitor().cpu.write(Group::CalleeSaved, &caller.registers);
             }
             self.release(header)?;
         }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::{Flow, Routine, Thread};
 use crate::layout;
-use crate::machine::{Callee, Gpr, RegisterSet, Registers};
+use crate::machine::{Callee, Gpr, Group, Registers};
 use crate::{Arch, Cause, Convention, Kind};
 
 const X64_ARGUMENTS: [Gpr; 4] = [Gpr::CX, Gpr::DX, Gpr::R8, Gpr::R9];
@@ -106,7 +106,7 @@ impl Incoming {
         let (arch, cpu) = (thread.arch, thread.monitor().cpu);
         match self.slots.next(kind) {
             Slot::Gpr(gpr) => Ok(cpu.get(gpr) & mask(arch, kind)),
-            Slot::Xmm(index) => Ok(cpu.read(RegisterSet::xmm(index)).xmms[index] as u64),
+            Slot::Xmm(index) => Ok(cpu.double(index)),
             Slot::Stack(offset) => {
                 thread.memory().integer(self.sp + arch.word() + offset, size(arch, kind))
             }
@@ -202,7 +202,7 @@ impl Thread<'_> {
         self.memory_mut().commit_stack(sp)?;
         self.memory_mut().set_word(sp, return_address)?;
         call.registers[Gpr::SP] = sp;
-        self.monitor().cpu.write(RegisterSet::all(self.arch), &call.registers);
+        self.monitor().cpu.write(Group::All, &call.registers);
         Ok(sp)
     }
 
@@ -210,7 +210,7 @@ impl Thread<'_> {
     pub(crate) fn result(&mut self, kind: Kind) -> Result<u64, Cause> {
         let cpu = self.monitor().cpu;
         Ok(match (self.arch, kind) {
-            (Arch::X64, Kind::F64) => cpu.read(RegisterSet::xmm(0)).xmms[0] as u64,
+            (Arch::X64, Kind::F64) => cpu.double(0),
             (Arch::X86, Kind::F64) => {
                 self.engine.run(Routine::PopFloat.address(self.arch));
                 self.memory()
@@ -248,7 +248,7 @@ impl Thread<'_> {
         if let Some((kind, value)) = result {
             self.put_result(&mut registers, kind, value)?;
         }
-        self.monitor().cpu.write(RegisterSet::volatile(self.arch), &registers);
+        self.monitor().cpu.write(Group::Volatile, &registers);
         let callee_stack =
             call.sp.saturating_sub(SCRATCH_STACK)..call.sp + self.arch.word() + call.slots.area();
         self.memory_mut().kill_stack(callee_stack);

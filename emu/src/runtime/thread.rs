@@ -12,7 +12,7 @@ use super::heap::Heap;
 use super::{Outgoing, Routine};
 use crate::layout::PAGE;
 use crate::machine::{
-    CANARY, Callee, END_OF_CHAIN, Engine, Gpr, Memory, Monitor, RegisterSet, Registers, Stop,
+    CANARY, Callee, END_OF_CHAIN, Engine, Gpr, Group, Memory, Monitor, Registers, Stop,
 };
 use crate::personality::{ActiveCatch, GnuState};
 use crate::unwind::{Node, Position, Thunks};
@@ -225,7 +225,7 @@ impl<'a> Thread<'a> {
         let node = self.link_node(chain)?;
         let sp = self.set_up(call)?;
         let callee = if self.image.is_code(call.function) { call.callee } else { Callee::Stub };
-        self.monitor_mut().push_frame(callee, call.function);
+        self.monitor_mut().push_frame(callee, call.function, sp);
         self.monitor_mut().last_site = site;
         self.activations.push(Activation { purpose, sp, node, beyond: beyond.copied() });
 
@@ -290,16 +290,15 @@ impl<'a> Thread<'a> {
         let sp = self.monitor().cpu.get(Gpr::SP);
         let level = self.activations[..level].iter().position(|outer| outer.sp < sp)?;
         let pc = Routine::Return.address(self.arch);
-        let registers = Registers { pc, ..self.monitor().cpu.read(RegisterSet::all(self.arch)) };
+        let registers = Registers { pc, ..self.monitor().cpu.read(Group::All) };
         Some(Jump::Resume(Box::new(Resume { level, registers, frame: sp, dead: 0..0 })))
     }
 
     fn resume(&mut self, resume: &Resume) -> u64 {
-        let all = RegisterSet::all(self.arch);
         let monitor = self.monitor_mut();
         monitor.memory.kill_stack(resume.dead.clone());
         monitor.caught_at(resume.frame);
-        monitor.cpu.write(all, &resume.registers);
+        monitor.cpu.write(Group::All, &resume.registers);
         resume.registers.pc
     }
 }

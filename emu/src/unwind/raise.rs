@@ -2,7 +2,7 @@
 
 use super::exception::{EXCEPTION_MAXIMUM_PARAMETERS, EXCEPTION_NONCONTINUABLE};
 use super::{Exception, Position, Progress};
-use crate::machine::{Gpr, RegisterSet, Registers};
+use crate::machine::{Gpr, Group, Registers};
 use crate::runtime::{Flow, Incoming, Thread};
 use crate::{Access, Action, Kind};
 
@@ -14,7 +14,7 @@ impl Thread<'_> {
 
     /// The frame that called the runtime, as if the call had returned. Read the arguments first.
     pub(crate) fn caller_of(&self, call: &Incoming) -> Position {
-        let mut registers = self.monitor().cpu.read(RegisterSet::callee_saved(self.arch));
+        let mut registers = self.monitor().cpu.read(Group::CalleeSaved);
         (registers.pc, registers[Gpr::SP]) = (call.return_address, call.sp_after());
         self.position_of(registers.after_call(self.arch))
     }
@@ -28,14 +28,14 @@ impl Thread<'_> {
     ) -> Flow<u64> {
         let registers = self.dispatch(exception)?;
         self.finish(call, result)?;
-        Ok(self.continue_with(&registers, RegisterSet::preserved(self.arch)))
+        Ok(self.continue_with(&registers, Group::Preserved))
     }
 
-    fn continue_with(&mut self, registers: &Registers, set: RegisterSet) -> u64 {
+    fn continue_with(&mut self, registers: &Registers, group: Group) -> u64 {
         self.log(registers.pc, |thread| Action::Continue {
             target: thread.image.place(registers.pc),
         });
-        self.monitor().cpu.write(set, registers);
+        self.monitor().cpu.write(group, registers);
         registers.pc
     }
 
@@ -74,6 +74,6 @@ impl Thread<'_> {
         let flags = self.monitor().cpu.flags();
         let registers = self.dispatch(exception)?;
         self.monitor().cpu.set_flags(flags);
-        Ok(self.continue_with(&registers, RegisterSet::all(self.arch)))
+        Ok(self.continue_with(&registers, Group::All))
     }
 }

@@ -153,6 +153,9 @@ fn finish_epilog(
     is_inside: impl Fn(u64) -> bool,
     registers: &mut Registers,
 ) -> Result<bool, Cause> {
+    if !may_be_in_epilog(memory.view().tail(registers.pc).unwrap_or_default()) {
+        return Ok(false);
+    }
     let mut decoder = decode(memory.view(), registers.pc);
     let mut instruction = decoder.decode();
     let sp = stack_release(&instruction, info, registers);
@@ -182,6 +185,15 @@ fn finish_epilog(
         registers.pc = pop(memory, registers)?;
     }
     Ok(leaves)
+}
+
+/// False for the commonest instructions that no epilog has. It saves setting up a decoder.
+fn may_be_in_epilog(code: &[u8]) -> bool {
+    const REX: std::ops::RangeInclusive<u8> = 0x40..=0x4f;
+    const MOVES: [std::ops::RangeInclusive<u8>; 2] = [0x88..=0x8b, 0xb8..=0xbf];
+    const CALL: u8 = 0xe8;
+    let opcode = code.iter().take(2).find(|byte| !REX.contains(byte));
+    opcode.is_none_or(|opcode| *opcode != CALL && !MOVES.iter().any(|it| it.contains(opcode)))
 }
 
 /// The stack pointer after an instruction that can start an epilog.

@@ -71,7 +71,8 @@ impl Cfg {
 
     fn number_from(&mut self, entry: BlockId) {
         self.nodes[entry].rank = Some(0);
-        let mut stack = vec![(entry, self.nodes[entry].outs.clone())];
+        let mut stack = Vec::with_capacity(self.order.capacity());
+        stack.push((entry, self.nodes[entry].outs.clone()));
         while let Some((block, pending)) = stack.last_mut() {
             // Taking the last edge first puts the first edge's block first in the final order.
             let Some(edge) = pending.next_back() else {

@@ -43,9 +43,9 @@ pub struct Dominators {
 impl Dominators {
     /// The dominators of `function`, whose graph is `cfg`.
     pub fn new(function: &Function, cfg: &Cfg) -> Dominators {
-        let mut graph = Graph::new();
+        let mut graph = Graph::with_capacity(2 * function.layout.len());
         let mut nodes = SecondaryMap::with_capacity(function.blocks.len());
-        let mut bodies = Vec::new();
+        let mut bodies = Vec::with_capacity(2 * function.layout.len());
         for &block in cfg.reverse_postorder() {
             let head = if bodies.is_empty() { ROOT } else { graph.add_node() };
             let body = function[block].unwinds_to.map_or(head, |_| graph.add_after(head));

@@ -19,7 +19,7 @@ pub struct PostDominators {
 impl PostDominators {
     /// The post-dominators of `function`, whose graph is `cfg`.
     pub fn new(function: &Function, cfg: &Cfg) -> PostDominators {
-        let mut graph = Graph::new();
+        let mut graph = Graph::with_capacity(2 * function.layout.len());
         let mut nodes = SecondaryMap::new();
         let mut blocks = vec![None];
         for &block in cfg.reverse_postorder().iter().rev() {

@@ -21,8 +21,8 @@ pub(super) struct Graph {
 }
 
 impl Graph {
-    pub(super) fn new() -> Graph {
-        Graph { nodes: ROOT + 1, edges: Vec::new() }
+    pub(super) fn with_capacity(edges: usize) -> Graph {
+        Graph { nodes: ROOT + 1, edges: Vec::with_capacity(edges) }
     }
 
     pub(super) fn add_node(&mut self) -> Node {
@@ -45,7 +45,8 @@ impl Graph {
     /// of invokes shares a pad. Joining neighbouring edges in stages keeps the climbs short, and
     /// changes no dominance among the original nodes.
     fn stage_wide_joins(&mut self) {
-        let mut edges = std::mem::take(&mut self.edges);
+        let room = Vec::with_capacity(self.edges.len());
+        let mut edges = std::mem::replace(&mut self.edges, room);
         edges.sort_unstable_by_key(|&(from, to)| (to, from));
         for join in edges.chunk_by(|a, b| a.1 == b.1) {
             if join.len() <= MAX_FAN_IN {

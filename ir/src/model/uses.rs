@@ -86,9 +86,10 @@ macro_rules! list_edges {
                 .chain(cases.$iter().map(|(_, to)| to))
                 .map(|to| ($get(to), EdgeKind::Normal))
                 .collect(),
-            Op::Invoke { normal, unwind, .. } => {
-                SmallVec::from_buf([($get(normal), EdgeKind::Normal), ($get(unwind), EdgeKind::Unwind)])
-            }
+            Op::Invoke { normal, unwind, .. } => SmallVec::from_buf([
+                ($get(normal), EdgeKind::Normal),
+                ($get(unwind), EdgeKind::Unwind),
+            ]),
             Op::CatchSwitch { handlers, unwind, .. } => (handlers.$iter())
                 .map(|to| ($get(to), EdgeKind::Handler))
                 .chain(unwind.$iter().map(|to| ($get(to), EdgeKind::Unwind)))

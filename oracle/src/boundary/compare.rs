@@ -136,7 +136,7 @@ impl<'a> Matcher<'a> {
     }
 
     fn calls(&mut self, expected: &Event, actual: &'a Event) -> Option<DifferenceClass> {
-        if expected.callee != actual.callee {
+        if !Arc::ptr_eq(&expected.callee, &actual.callee) && expected.callee != actual.callee {
             return Some(DifferenceClass::Callee);
         }
         let same = expected.args.iter().zip(&actual.args).all(|(a, b)| self.allows(a, b));

@@ -15,6 +15,9 @@ const OBJECT_BYTES: usize = 64;
 /// How many bytes of an escaped object are compared.
 const ESCAPED_BYTES: usize = 8;
 
+/// How many calls a run of a generated program usually stays under.
+const USUAL_CALLS: usize = 32;
+
 /// What the lane must make an event call do.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Answer {
@@ -69,7 +72,8 @@ pub struct Recorder<'a> {
 impl<'a> Recorder<'a> {
     /// Starts a run.
     pub fn new(interface: &'a Interface, schedule: &'a Schedule) -> Recorder<'a> {
-        Recorder { interface, schedule, events: Vec::new(), ordinals: FxHashMap::default() }
+        let events = Vec::with_capacity(USUAL_CALLS);
+        Recorder { interface, schedule, events, ordinals: FxHashMap::default() }
     }
 
     /// Records a call to `Interface::events[event]` with the raw bits of its fixed arguments.
@@ -154,7 +158,7 @@ impl<'a> Recorder<'a> {
     }
 
     /// Records a call.
-    pub(crate) fn answer(&mut self, event: usize, args: SmallVec<[Value; 2]>) -> Answer {
+    pub(crate) fn answer(&mut self, event: usize, args: SmallVec<[Value; 4]>) -> Answer {
         let function = &self.interface.events[event];
         let ret = &function.signature.ret;
         if function.removable {

@@ -54,7 +54,7 @@ pub struct Event {
     /// The function's name.
     pub callee: Arc<str>,
     /// The arguments. A compiled lane sees only the fixed ones of a variadic call.
-    pub args: SmallVec<[Value; 2]>,
+    pub args: SmallVec<[Value; 4]>,
     /// What the schedule made it do.
     pub reaction: Reaction,
 }

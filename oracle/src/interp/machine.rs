@@ -58,7 +58,7 @@ pub(super) struct Frame<'m> {
     /// The instruction that is running, with its block.
     pub block: BlockId,
     pub inst: ValueId,
-    pub allocas: Vec<ObjectId>,
+    pub allocas: SmallVec<[ObjectId; 8]>,
     /// The handlers that are running, the innermost last.
     pub open: Vec<Open>,
     /// The arguments of `llvm.localescape`.
@@ -215,7 +215,7 @@ impl<'m> Machine<'_, 'm> {
             values,
             block,
             inst: *function[block].insts.first().ok_or(Undefined::Malformed)?,
-            allocas: Vec::new(),
+            allocas: SmallVec::new(),
             open: Vec::new(),
             escaped: Args::new(),
             address: None,

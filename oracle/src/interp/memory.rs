@@ -171,9 +171,7 @@ impl Memory {
             return Err(Undefined::WriteToConstant.into());
         }
         self.charge(size);
-        for at in 0..size as usize {
-            self.pages.set(start + at, byte(at));
-        }
+        self.pages.set(start, size as usize, byte);
         Ok(())
     }
 

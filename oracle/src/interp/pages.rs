@@ -68,11 +68,20 @@ impl Pages {
         self.pages[self.table[at / PAGE_BYTES] as usize][at % PAGE_BYTES]
     }
 
-    pub(super) fn set(&mut self, at: usize, byte: Byte) {
-        if self.table[at / PAGE_BYTES] == BLANK {
-            self.table[at / PAGE_BYTES] = self.new_page();
+    /// Writes `size` bytes, which `byte` gives by their index.
+    pub(super) fn set(&mut self, start: usize, size: usize, byte: impl Fn(usize) -> Byte) {
+        let mut done = 0;
+        while done < size {
+            let (entry, offset) = ((start + done) / PAGE_BYTES, (start + done) % PAGE_BYTES);
+            if self.table[entry] == BLANK {
+                self.table[entry] = self.new_page();
+            }
+            let page = &mut self.pages[self.table[entry] as usize];
+            for place in page[offset..].iter_mut().take(size - done) {
+                *place = byte(done);
+                done += 1;
+            }
         }
-        self.pages[self.table[at / PAGE_BYTES] as usize][at % PAGE_BYTES] = byte;
     }
 
     fn new_page(&mut self) -> u32 {

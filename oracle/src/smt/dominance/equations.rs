@@ -28,7 +28,12 @@ pub(super) struct Flow {
 }
 
 impl System {
-    pub(super) fn new(graph: &Graph, batch: &[&[Question]], nodes: &[Node], numbers: &[u32]) -> System {
+    pub(super) fn new(
+        graph: &Graph,
+        batch: &[&[Question]],
+        nodes: &[Node],
+        numbers: &[u32],
+    ) -> System {
         let sites: Vec<Site> = batch.iter().map(|questions| questions[0].site).collect();
         let keeps = |edge: &Edge| {
             let first = sites.partition_point(|site| site.node < edge.from);
@@ -57,7 +62,9 @@ impl System {
         for entering in self.flows.chunk_by(|a, b| a.to == b.to) {
             above[entering[0].to as usize] = match *entering {
                 // The search that numbered the node came by this edge, so its source is done.
-                [Flow { from, keeps, .. }] => (above[from as usize].0, above[from as usize].1 & keeps),
+                [Flow { from, keeps, .. }] => {
+                    (above[from as usize].0, above[from as usize].1 & keeps)
+                }
                 _ => {
                     used.push(0);
                     (used.len() as u32 - 1, ALL)

@@ -76,9 +76,9 @@ pub(super) struct Graph {
 
 impl Graph {
     pub(super) fn new(function: &Function) -> Graph {
-        let mut out = Vec::new();
+        let mut out = Vec::with_capacity(2 * function.layout.len());
         let mut spans = SecondaryMap::with_capacity(function.blocks.len());
-        let mut all_edges = Vec::new();
+        let mut all_edges = Vec::with_capacity(out.capacity());
         for &block in &function.layout {
             let start = out.len();
             out.extend(function.out_edges(block));
@@ -89,6 +89,7 @@ impl Graph {
 
         let blocks = reverse_postorder(function.entry(), &out, spans.clone());
         let mut nodes = SecondaryMap::with_default(UNREACHED);
+        nodes.resize(function.blocks.len());
         for (node, &block) in blocks.iter().enumerate() {
             nodes[block] = node;
         }
@@ -126,7 +127,7 @@ impl Graph {
     /// One question for each reachable use that does not follow its definition in one block.
     pub(super) fn questions(&self, function: &Function) -> Vec<Question> {
         let definitions = self.definitions(function);
-        let mut questions = Vec::new();
+        let mut questions = Vec::with_capacity(function.values.len());
         for (node, &block) in self.blocks.iter().enumerate() {
             for (position, &user) in function[block].insts.iter().enumerate() {
                 let mut ask = |value: ValueId, place: Place| {
@@ -182,7 +183,7 @@ fn reverse_postorder(
     out: &[(BlockId, EdgeKind)],
     mut unvisited: SecondaryMap<BlockId, Option<Range<usize>>>,
 ) -> Vec<BlockId> {
-    let mut order = Vec::new();
+    let mut order = Vec::with_capacity(out.len() + 1);
     let mut stack = vec![(entry, unvisited[entry].take().unwrap_or_default())];
     while let Some((block, rest)) = stack.last_mut() {
         let Some(edge) = rest.next() else {
