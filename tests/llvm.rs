@@ -134,12 +134,15 @@ fn a_report_has_commands_that_work_and_names_the_other_versions() {
     run(llc.current_dir(folder).env("LLVM_DISABLE_SYMBOLIZATION", "1")).says("Stack dump");
 }
 
-#[test]
-fn a_batch_gives_each_program_the_verdict_that_it_gets_alone() {
+/// Checks that a campaign gives the same counts when every call on a batch fails, and says how
+/// often `opt` ran each way.
+fn together_and_alone(pipeline: &str) -> (usize, usize) {
     let campaign = |sandbox: &Sandbox| {
-        let arguments = "run --subject llvm:bin --seed 5 --programs 16 --target x64-msvc \
-            --passes 'default<O1>' --llc-flags=-O1 --no-known --no-reduce --out o --json";
-        let summary = sandbox.ehfuzz(arguments).exits(1).json();
+        let arguments = format!(
+            "run --subject llvm:bin --seed 5 --programs 16 --target x64-msvc {pipeline} \
+             --no-known --no-reduce --out o --json"
+        );
+        let summary = sandbox.ehfuzz(&arguments).exits(1).json();
         let findings = summary["findings"].as_array().unwrap().iter();
         let findings: BTreeSet<_> =
             findings.map(|it| format!("{} {}", it["signature"], it["count"])).collect();
@@ -151,7 +154,19 @@ fn a_batch_gives_each_program_the_verdict_that_it_gets_alone() {
     wrap_llvm(&alone, &count(&alone), "case $text in *.ehfuzz*) kill -SEGV $$;; esac");
     let (together, alone) = (campaign(&together), campaign(&alone));
     assert_eq!((together.0, together.1), (alone.0, alone.1));
-    assert!(together.2 < 16 && alone.2 > 16, "opt ran {} and {} times", together.2, alone.2);
+    (together.2, alone.2)
+}
+
+#[test]
+fn a_batch_gives_each_program_the_verdict_that_it_gets_alone() {
+    let (together, alone) = together_and_alone("--passes 'default<O1>' --llc-flags=-O1");
+    assert!(together < 16 && alone > 16, "opt ran {together} and {alone} times");
+}
+
+#[test]
+fn a_batch_settles_the_known_faults_of_a_pass() {
+    let (together, alone) = together_and_alone("--passes sroa,reg2mem,dse --llc-flags=-O0");
+    assert!(together + 16 < alone, "opt ran {together} and {alone} times");
 }
 
 #[test]

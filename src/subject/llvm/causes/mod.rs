@@ -35,6 +35,19 @@ struct Cause {
     remedy: fn(&mut Suspect) -> bool,
 }
 
+fn causes_of_pass(pass: &str) -> &'static [Cause] {
+    match pass {
+        "reg2mem" => phis::REG2MEM,
+        "win-eh-prepare" => phis::WIN_EH_PREPARE,
+        _ => &[],
+    }
+}
+
+/// Whether any fault of this pass is understood.
+pub(super) fn knows_pass(pass: &str) -> bool {
+    !causes_of_pass(pass).is_empty()
+}
+
 /// What a stage was given, and how it failed.
 struct Suspect {
     module: Module,
@@ -75,6 +88,12 @@ impl Inquiry {
         Inquiry::new(causes.collect(), Suspect { module, target, flags: flags.to_vec(), symptom })
     }
 
+    /// For the pass of this name, which was given `module`.
+    pub(super) fn of_pass(pass: &str, module: Module, target: Target, symptom: Symptom) -> Inquiry {
+        let suspect = Suspect { module, target, flags: Vec::new(), symptom };
+        Inquiry::new(causes_of_pass(pass).iter().collect(), suspect)
+    }
+
     fn new(causes: Vec<&'static Cause>, suspect: Suspect) -> Inquiry {
         Inquiry { causes, suspect, removed: Vec::new(), shown: 0 }
     }
@@ -90,6 +109,11 @@ impl Inquiry {
     /// The program to try next, and the flags for `llc`.
     pub(super) fn attempt(&self) -> (&Module, &[String]) {
         (&self.suspect.module, &self.suspect.flags)
+    }
+
+    /// Whether the attempt must do what the program does, and not only be valid.
+    pub(super) fn keeps_behaviour(&self) -> bool {
+        self.suspect.ran()
     }
 
     /// Takes the result of the attempt. If it passed, gives the symptom with its cause as the class.
@@ -149,27 +173,18 @@ impl Trial<'_> {
 
     /// The same for a pass.
     pub(super) fn explain_pass(&self, bench: &mut Bench, culprit: &Culprit) -> Symptom {
-        let causes = match culprit.pass.as_str() {
-            "reg2mem" => phis::REG2MEM,
-            "win-eh-prepare" => phis::WIN_EH_PREPARE,
-            _ => &[],
-        };
-        let suspect = Suspect {
-            module: culprit.before.module.clone(),
-            target: self.case.recipe.target,
-            flags: self.pipeline.flags.clone(),
-            symptom: culprit.symptom.clone(),
-        };
-        Inquiry::new(causes.iter().collect(), suspect).settle(|suspect| {
-            let input = self.llvm.print(bench, suspect.module.clone());
-            culprit.forms.chunks(1).try_for_each(|form| {
-                if suspect.ran() {
-                    return self.optimised(bench, &input, form, None).map(drop);
-                }
-                let output = self.llvm.opt(bench, &input.text, form, None)?;
-                let output = Text::read(bench, output)?;
-                judge::validity(bench, &output.module)
+        let Culprit { pass, before, symptom, .. } = culprit;
+        Inquiry::of_pass(pass, before.module.clone(), self.case.recipe.target, symptom.clone())
+            .settle(|suspect| {
+                let input = self.llvm.print(bench, suspect.module.clone());
+                culprit.forms.chunks(1).try_for_each(|form| {
+                    if suspect.ran() {
+                        return self.optimised(bench, &input, form, None).map(drop);
+                    }
+                    let output = self.llvm.opt(bench, &input.text, form, None)?;
+                    let output = Text::read(bench, output)?;
+                    judge::validity(bench, &output.module)
+                })
             })
-        })
     }
 }

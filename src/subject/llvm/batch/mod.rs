@@ -1,31 +1,33 @@
 //! Tests many programs with one `opt` and one `llc`, which take longer to start than to compile one.
 //!
-//! A batch settles a program that passes, and one whose wrong code a [cause](super::causes) explains:
+//! A batch settles a program that passes, and one whose failure a [cause](super::causes) explains:
 //! a quarter of all programs meet such a fault, so their remedies are compiled together too. Any other
 //! is tested alone, so a new finding never depends on its neighbours.
+
+mod remedies;
 
 use std::collections::BTreeMap;
 
 use ehfuzz_ir::{Module, Target};
 
-use super::causes::Inquiry;
 use super::driver::Text;
 use super::merge::{self, Merged, Pieces};
 use super::prepare::prepare;
 use super::{Llvm, mixed, trial};
 use crate::bench::Bench;
 use crate::case::Case;
-use crate::failure::{BACK_END, Blame, Checked, Symptom, Trouble, Verdict};
+use crate::failure::{Checked, Trouble, Verdict};
 use crate::judge;
 use crate::subject::Pipeline;
 use crate::tally::Step;
-use crate::target::lane_name;
 
 /// Cases for one target, by their places among all.
 pub(super) type Cases<'a> = BTreeMap<usize, &'a Case>;
 
 /// The tagged text of each program, by its place.
 type Texts = BTreeMap<usize, String>;
+
+type Modules = BTreeMap<usize, Module>;
 
 pub(super) struct Batch<'a> {
     pub llvm: &'a Llvm,
@@ -51,7 +53,7 @@ impl Batch<'_> {
                 others.extend(other.map(|object| (place, object)));
             }
         }
-        let mut runs = Vec::new();
+        let (mut runs, mut spoiled) = (Vec::new(), Modules::new());
         for (group, text) in merged(&texts) {
             let text = Pieces::of(&text);
             if passes.is_empty() {
@@ -62,8 +64,11 @@ impl Batch<'_> {
             {
                 let text = Pieces::of(&text);
                 group.retain(|&place| {
-                    let right = self.optimised(bench, &text, place);
-                    right.map(|module| modules.insert(place, module)).is_ok()
+                    let output = self.optimised(bench, &text, place);
+                    if let Err(Trouble::Failed(_)) = output {
+                        spoiled.extend(modules.remove_entry(&place));
+                    }
+                    output.map(|module| modules.insert(place, module)).is_ok()
                 });
                 runs.extend(self.run(bench, group, &text, flags, &others));
             }
@@ -84,23 +89,9 @@ impl Batch<'_> {
             verdicts.extend(pure.into_iter().filter(|(_, verdict)| verdict.is_err()));
             return verdicts;
         }
-        let inquiries = failed.into_iter().filter_map(|(place, symptom)| {
-            Some((
-                place,
-                Inquiry::of_back_end(
-                    self.llvm.tools.major,
-                    modules.remove(&place)?,
-                    self.target,
-                    flags,
-                    symptom,
-                ),
-            ))
-        });
-        let subject = &self.llvm.tools.name();
-        let blame = Blame { subject, stage: BACK_END, lane: lane_name(self.target), pipeline };
-        for (place, symptom) in self.explain(bench, inquiries.collect()) {
-            verdicts.insert(place, Err(Trouble::from(symptom).blame(blame)));
-        }
+        let failed = failed.into_iter().filter_map(|(at, it)| Some((at, modules.remove(&at)?, it)));
+        verdicts.extend(self.explain_back_end(bench, failed, pipeline));
+        verdicts.extend(self.explain_pass(bench, &spoiled, pipeline));
         verdicts
     }
 
@@ -109,10 +100,15 @@ impl Batch<'_> {
         self.llvm.print(bench, module).text
     }
 
-    /// One program's part of what `opt` wrote, if it is right.
-    fn optimised(&self, bench: &mut Bench, all: &Pieces<'_>, place: usize) -> Checked<Module> {
+    /// One program's part of what `opt` wrote.
+    fn extract(&self, bench: &mut Bench, all: &Pieces<'_>, place: usize) -> Checked<Module> {
         let own = bench.timed(Step::Text, |_| all.extract(place));
-        let Text { module, .. } = Text::read(bench, own)?;
+        Ok(Text::read(bench, own)?.module)
+    }
+
+    /// The same, if it is right.
+    fn optimised(&self, bench: &mut Bench, all: &Pieces<'_>, place: usize) -> Checked<Module> {
+        let module = self.extract(bench, all, place)?;
         trial::check(bench, self.cases[&place], &module).map(|()| module)
     }
 
@@ -137,39 +133,6 @@ impl Batch<'_> {
             }
         }
         runs
-    }
-
-    /// The symptoms that have a cause.
-    fn explain(
-        &self,
-        bench: &mut Bench,
-        mut open: BTreeMap<usize, Inquiry>,
-    ) -> Vec<(usize, Symptom)> {
-        let mut explained = Vec::new();
-        while !open.is_empty() {
-            open.retain(|_, inquiry| inquiry.remedy());
-            let mut by_flags = BTreeMap::<_, Texts>::new();
-            for (&place, inquiry) in &open {
-                let (module, flags) = inquiry.attempt();
-                let text = self.tagged(bench, module.clone(), place);
-                by_flags.entry(flags.to_vec()).or_default().insert(place, text);
-            }
-            let mut asked = std::mem::take(&mut open);
-            for (flags, texts) in &by_flags {
-                for (group, text) in merged(texts) {
-                    for (place, run) in
-                        self.run(bench, group, &Pieces::of(&text), flags, &BTreeMap::new())
-                    {
-                        let Some(mut inquiry) = asked.remove(&place) else { continue };
-                        match inquiry.hear(run) {
-                            Some(symptom) => explained.push((place, symptom)),
-                            None => drop(open.insert(place, inquiry)),
-                        }
-                    }
-                }
-            }
-        }
-        explained
     }
 }
 
