@@ -7,9 +7,9 @@ mod interp;
 pub mod smt;
 
 pub use boundary::{
-    Answer, Difference, DifferenceClass, Ending, Event, EventFunction, GlobalState, Input,
-    Interface, ObservedGlobal, Outcome, Pointer, Reaction, Recorder, Schedule, ThrowableType,
-    Thrown, Trace, Value, compare,
+    Answer, DECLARED_BYTES, Difference, DifferenceClass, Ending, Event, EventFunction, GlobalState,
+    Input, Interface, ObservedGlobal, Outcome, Pointer, Reaction, Recorder, Schedule,
+    ThrowableType, Thrown, Trace, Value, compare,
 };
 pub use explore::{DEFAULT_SCHEDULES, Dropped, Exploration, Trial};
 pub use interp::{

@@ -2,17 +2,13 @@
 
 use ehfuzz_emu as emu;
 use ehfuzz_ir::{CallConv, Signature, Target, Type};
-use ehfuzz_oracle::{Answer, Ending, Input, Recorder, Trace, compare};
+use ehfuzz_oracle::{Answer, DECLARED_BYTES, Ending, Input, Recorder, Trace, compare};
 
 use super::{WRONG_PATH, class_of};
 use crate::bench::Bench;
 use crate::case::{Case, Expectation};
 use crate::failure::{Checked, Kind, Reason, Symptom, Trouble};
 use crate::tally::Step;
-
-/// The least size of a variable that the module only declares. A type descriptor is often declared
-/// as one byte, and the runtime reads its name.
-const DECLARED_BYTES: u64 = 64;
 
 /// Links `objects`, compiled from the case, and checks every run of them.
 pub(crate) fn machine(bench: &mut Bench, case: &Case, objects: &[&[u8]]) -> Checked {

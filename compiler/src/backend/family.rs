@@ -6,7 +6,7 @@
 //! name the handler itself.
 
 use cranelift_entity::{EntityRef, PrimaryMap};
-use ehfuzz_ir::{Arch, BlockId, FuncId, Module, Op};
+use ehfuzz_ir::{Arch, BlockId, FuncId, Module};
 use rustc_hash::FxHashMap;
 
 use super::mir::Label;
@@ -127,18 +127,13 @@ impl<'a> Family<'a> {
         let region = &regions[source];
         let ancestors = std::iter::successors(Some(source), |&inner| Some(regions[inner].parent));
         let depth = ancestors.take_while(|&outer| outer != RegionId::BODY).count() as u32;
-        let dispatches = |&block: &BlockId| {
-            function
-                .pad(block)
-                .is_some_and(|pad| matches!(function[pad].op, Op::CatchSwitch { .. }))
-        };
         Part {
             function: id,
             source,
             role: region.role,
             start: self.label(id, region.entries[0]),
             depth: outer_depth + depth,
-            has_continuations: region.entries.iter().any(dispatches),
+            has_continuations: region.entries.iter().any(|&block| function.is_catchswitch(block)),
             exits: Vec::new(),
         }
     }

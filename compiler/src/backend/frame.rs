@@ -144,7 +144,7 @@ impl Layout<'_> {
         let spills = self.locals(&mut frame, &mut cursor)?;
         let mut saved = used[RegionId::BODY] | self.pointers.reserved(self.abi);
         // The x86 runtime restores no register for a continuation.
-        if self.node().is_some() && !self.faults.has(BackendFault::ClobberedRegistersNotSaved) {
+        if self.has_node() && !self.faults.has(BackendFault::ClobberedRegistersNotSaved) {
             saved = set_of(self.abi.callee_saved);
         }
         let body = self.stack(RegionId::BODY, cursor, saved, spills)?;
@@ -179,8 +179,8 @@ impl Layout<'_> {
         self.family.scheme.filter(|_| self.unit[RegionId::BODY].role == Role::Function)
     }
 
-    fn node(&self) -> Option<Scheme> {
-        self.scheme().filter(|_| self.abi.arch == Arch::X86)
+    fn has_node(&self) -> bool {
+        self.scheme().is_some() && self.abi.arch == Arch::X86
     }
 
     fn above_arguments(&self, region: RegionId) -> Cursor {
@@ -218,7 +218,7 @@ impl Layout<'_> {
             home == Home::Frame || home == Home::Pinned && !pins
         })?;
         let spills = place(self.spills(cursor)?);
-        if self.node().is_some() {
+        if self.has_node() {
             let size = -node::region_esp(self.family.deepest_continuation());
             frame.anchor = place(cursor.take(size as u64, 4)? + size);
         }

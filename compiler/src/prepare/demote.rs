@@ -140,7 +140,7 @@ impl Demotion<'_> {
                 (function.terminator(block), function.ending(block))
             {
                 let both = settings.faults.has(BackendFault::InvokeResultOnUnwindEdge)
-                    && !matches!(function.ending(unwind), Op::CatchSwitch { .. });
+                    && !function.is_catchswitch(unwind);
                 for to in std::iter::once(normal).chain(both.then_some(unwind)) {
                     let store = self.store(function, invoke);
                     self.heads[to].extend(store);

@@ -46,7 +46,7 @@ pub(super) fn demote(
     for &block in &with_phis {
         let own = function.phis(block).to_vec();
         phis.incoming.extend(own.iter().map(|&phi| (phi, slots.make(function, phi))));
-        if is_switch(function, block) {
+        if function.is_catchswitch(block) {
             phis.homes.extend(own.iter().map(|&phi| (phi, slots.make(function, phi))));
             let dominators =
                 dominators.get_or_insert_with(|| Dominators::new(function, &Cfg::new(function)));
@@ -68,7 +68,7 @@ pub(super) fn demote(
     }
     for block in with_phis {
         let count = function.phis(block).len();
-        if !is_switch(function, block) {
+        if !function.is_catchswitch(block) {
             function[block].insts[..=count].rotate_right(1);
             for position in 1..=count {
                 let phi = function[block].insts[position];
@@ -112,7 +112,7 @@ impl PadPhis {
                     value.as_value().and_then(|value| passed.get(&value)).unwrap_or(value).clone(),
                 ));
             }
-            if is_switch(function, block) {
+            if function.is_catchswitch(block) {
                 passed.extend(assigned[earlier..].iter().cloned());
             }
         }
@@ -144,10 +144,6 @@ impl PadPhis {
     }
 }
 
-fn is_switch(function: &Function, block: BlockId) -> bool {
-    matches!(function.ending(block), Op::CatchSwitch { .. })
-}
-
 fn handlers(function: &Function, block: BlockId) -> &[BlockId] {
     match function.ending(block) {
         Op::CatchSwitch { handlers, .. } => handlers,
@@ -158,7 +154,7 @@ fn handlers(function: &Function, block: BlockId) -> &[BlockId] {
 /// `first`, and what an exception reaches from it by passing catchswitches.
 fn chain(function: &Function, first: BlockId) -> impl Iterator<Item = BlockId> + '_ {
     let next = |&block: &BlockId| {
-        unwind_target(function.ending(block)).filter(|_| is_switch(function, block))
+        unwind_target(function.ending(block)).filter(|_| function.is_catchswitch(block))
     };
     std::iter::successors(Some(first), next).take(function.layout.len())
 }
@@ -169,6 +165,6 @@ fn landings(function: &Function, switch: BlockId) -> impl Iterator<Item = BlockI
         handlers(function, block)
             .iter()
             .copied()
-            .chain((!is_switch(function, block)).then_some(block))
+            .chain((!function.is_catchswitch(block)).then_some(block))
     })
 }

@@ -70,6 +70,7 @@ pub fn merge_blocks(function: &mut Function, block: BlockId, next: BlockId) {
 /// The queries that those who edit need.
 impl Function {
     /// What the terminator of `block` does; `unreachable` if it has none.
+    #[inline]
     pub fn ending(&self, block: BlockId) -> &Op {
         self.terminator(block).map_or(&Op::Unreachable, |last| &self[last].op)
     }

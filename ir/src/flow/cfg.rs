@@ -95,11 +95,13 @@ impl Cfg {
     }
 
     /// Every edge out of `block`, in the order of [`Function::out_edges`].
+    #[inline]
     pub fn out_edges(&self, block: BlockId) -> &[Edge] {
         &self.outs[self.nodes[block].outs.clone()]
     }
 
     /// Every edge into `block`, in layout order. Those from unreachable blocks count.
+    #[inline]
     pub fn in_edges(&self, block: BlockId) -> &[Edge] {
         &self.ins[self.nodes[block].ins.clone()]
     }
@@ -121,6 +123,7 @@ impl Cfg {
     }
 
     /// The index of `block` in [`Cfg::reverse_postorder`]; none if it is unreachable.
+    #[inline]
     pub fn rank(&self, block: BlockId) -> Option<u32> {
         self.nodes[block].rank
     }
@@ -184,11 +187,13 @@ impl Places {
     }
 
     /// None for a parameter, and for an instruction that is in no block.
+    #[inline]
     pub fn get(&self, value: ValueId) -> Option<Place> {
         self.0[value]
     }
 
     /// The block of [`Places::get`].
+    #[inline]
     pub fn block(&self, value: ValueId) -> Option<BlockId> {
         Some(self.0[value]?.block)
     }

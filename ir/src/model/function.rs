@@ -184,23 +184,32 @@ impl Function {
     }
 
     /// The phis at the top of `block`.
+    #[inline]
     pub fn phis(&self, block: BlockId) -> &[ValueId] {
         let insts = &self[block].insts;
         &insts[..insts.iter().take_while(|&&value| self[value].op.is_phi()).count()]
     }
 
     /// The pad that follows the phis of `block`.
+    #[inline]
     pub fn pad(&self, block: BlockId) -> Option<ValueId> {
         let first = *self[block].insts.get(self.phis(block).len())?;
         self[first].op.is_pad().then_some(first)
     }
 
     /// The terminator of `block`, which every valid block has.
+    #[inline]
     pub fn terminator(&self, block: BlockId) -> Option<ValueId> {
         self[block].insts.last().copied().filter(|&last| self[last].op.is_terminator())
     }
 
+    /// Whether `block` holds a catchswitch, and so has room for nothing but phis.
+    pub fn is_catchswitch(&self, block: BlockId) -> bool {
+        self.terminator(block).is_some_and(|last| matches!(self[last].op, Op::CatchSwitch { .. }))
+    }
+
     /// Every edge out of `block`: its terminator's, then that of `unwinds to`.
+    #[inline]
     pub fn out_edges(&self, block: BlockId) -> SmallVec<[(BlockId, EdgeKind); 2]> {
         let mut edges =
             self.terminator(block).map(|last| self[last].op.edges()).unwrap_or_default();
@@ -211,6 +220,7 @@ impl Function {
     }
 
     /// The type of an operand of this function.
+    #[inline]
     pub fn type_of(&self, operand: &Operand) -> Type {
         match operand {
             Operand::Value(value) => self[*value].ty.clone(),
@@ -221,12 +231,14 @@ impl Function {
 
 impl Index<BlockId> for Function {
     type Output = Block;
+    #[inline]
     fn index(&self, block: BlockId) -> &Block {
         &self.blocks[block]
     }
 }
 
 impl IndexMut<BlockId> for Function {
+    #[inline]
     fn index_mut(&mut self, block: BlockId) -> &mut Block {
         &mut self.blocks[block]
     }
@@ -234,12 +246,14 @@ impl IndexMut<BlockId> for Function {
 
 impl Index<ValueId> for Function {
     type Output = Inst;
+    #[inline]
     fn index(&self, value: ValueId) -> &Inst {
         &self.values[value]
     }
 }
 
 impl IndexMut<ValueId> for Function {
+    #[inline]
     fn index_mut(&mut self, value: ValueId) -> &mut Inst {
         &mut self.values[value]
     }

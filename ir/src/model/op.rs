@@ -214,6 +214,7 @@ keywords! {
 
 impl Op {
     /// Whether this ends a block.
+    #[inline]
     pub fn is_terminator(&self) -> bool {
         match self {
             Op::Ret(_)
@@ -232,6 +233,7 @@ impl Op {
     }
 
     /// Whether this is a landingpad, catchswitch, catchpad or cleanuppad.
+    #[inline]
     pub fn is_pad(&self) -> bool {
         matches!(
             self,
@@ -247,7 +249,16 @@ impl Op {
         matches!(self, Op::Phi(_))
     }
 
+    /// What a C++ catchpad has the runtime copy the exception to.
+    pub fn catch_object(&self) -> Option<ValueId> {
+        match self {
+            Op::CatchPad { args, .. } => args.get(2)?.as_value(),
+            _ => None,
+        }
+    }
+
     /// The call of a `call` or an `invoke`.
+    #[inline]
     pub fn call(&self) -> Option<&Call> {
         match self {
             Op::Call(call) | Op::Invoke { call, .. } => Some(call),

@@ -103,6 +103,7 @@ impl Operand {
     }
 
     /// The type, if this is a constant. [`Function::type_of`](super::Function::type_of) takes any operand.
+    #[inline]
     pub fn constant_type(&self) -> Option<Type> {
         Some(match self {
             Operand::Value(_) => return None,

@@ -115,6 +115,7 @@ impl Op {
     }
 
     /// The pad that this names: its parent, the funclet that it leaves, or its `funclet` bundle.
+    #[inline]
     pub fn pad_use(&self) -> Option<ValueId> {
         match self {
             Op::CatchPad { switch: pad, .. }

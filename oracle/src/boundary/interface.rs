@@ -9,6 +9,9 @@ use ehfuzz_ir::{
 };
 use rustc_hash::FxHashMap;
 
+/// The least size that a lane gives a variable which the module only declares. A type descriptor is
+/// often declared as one byte, and the runtime reads its name.
+pub const DECLARED_BYTES: u64 = 64;
 /// How many scalars of one variable are compared.
 const MAX_FIELDS: usize = 4096;
 /// Back ends call these for the memory intrinsics, so a call to one cannot be an event.
@@ -53,8 +56,6 @@ pub struct ObservedGlobal {
     pub name: Arc<str>,
     /// Its size in bytes.
     pub size: u64,
-    /// Whether the module defines it. If not, the lane provides it, filled with zeros.
-    pub defined: bool,
     /// Its scalars with their offsets. Padding is not compared.
     pub(crate) fields: Vec<(u64, Type)>,
 }
@@ -138,7 +139,7 @@ fn observed(global: &Global, layout: DataLayout) -> Option<ObservedGlobal> {
     let mut fields = Vec::new();
     list_fields(&global.ty, 0, layout, &mut fields);
     let name = global.symbol.name.as_str().into();
-    Some(ObservedGlobal { name, size, defined: global.init.is_some(), fields })
+    Some(ObservedGlobal { name, size, fields })
 }
 
 fn list_fields(ty: &Type, offset: u64, layout: DataLayout, fields: &mut Vec<(u64, Type)>) {

@@ -11,7 +11,7 @@ mod schedule;
 mod trace;
 
 pub use compare::{Difference, DifferenceClass, compare};
-pub use interface::{EventFunction, Interface, ObservedGlobal, ThrowableType};
+pub use interface::{DECLARED_BYTES, EventFunction, Interface, ObservedGlobal, ThrowableType};
 pub use recorder::{Answer, Ending, Recorder};
 pub(crate) use schedule::BUFFER_ALIGN;
 pub use schedule::{Input, Schedule, Thrown};

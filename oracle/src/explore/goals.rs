@@ -77,14 +77,10 @@ impl Interpreter<'_> {
                             add(block, None);
                         }
                         for clause in clauses {
-                            add(
-                                block,
-                                Some(if let Clause::Catch(ty) = clause {
-                                    ty
-                                } else {
-                                    &Operand::Null
-                                }),
-                            );
+                            match clause {
+                                Clause::Catch(ty) => add(block, Some(ty)),
+                                Clause::Filter(_) => add(block, Some(&Operand::Null)),
+                            }
                         }
                     }
                     Op::CatchSwitch { handlers, .. } => {

@@ -10,10 +10,8 @@ use super::memory::{Identity, Memory};
 use super::pages::Byte;
 use super::value::{ObjectId, Taint, Val};
 use super::{Cause, Unspecified, Unsupported, arithmetic};
+use crate::DECLARED_BYTES;
 use crate::bits::{cut, signed};
-
-/// The size that a variable has at least if the module only declares it.
-const DECLARED_BYTES: u64 = 64;
 
 /// Memory, with what gives it types. Object `n` is global `n`, and the functions follow.
 #[derive(Clone, Debug)]

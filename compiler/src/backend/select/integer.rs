@@ -1,19 +1,18 @@
-//! Integer arithmetic, comparisons and conversions at any width, in one register or in a pair.
+//! Integer arithmetic and conversions at any width, in one register or in a pair.
 
-use ehfuzz_ir::{Arch, BinaryOp, IntPredicate};
+use ehfuzz_ir::{Arch, BinaryOp};
 use iced_x86::{Code, ConditionCode as Cc};
-use regalloc2::{Operand, RegClass, VReg};
+use regalloc2::{Operand, RegClass};
 
 use super::Selector;
 use super::builder::Use;
 use super::value::{Int, Word, low_mask};
 use crate::backend::abi::{AX, CX, DX, Width};
-use crate::backend::mir::{Kind, conditional};
 use crate::faults::BackendFault;
 
 /// The encodings of a two-address operation: with a register, then with an immediate, at 32 and 64 bits.
 #[derive(Clone, Copy)]
-struct Alu([Code; 4]);
+pub(super) struct Alu([Code; 4]);
 
 const ADD: Alu =
     Alu([Code::Add_r32_rm32, Code::Add_r64_rm64, Code::Add_rm32_imm32, Code::Add_rm64_imm32]);
@@ -21,15 +20,15 @@ const ADC: Alu =
     Alu([Code::Adc_r32_rm32, Code::Adc_r64_rm64, Code::Adc_rm32_imm32, Code::Adc_rm64_imm32]);
 const SUB: Alu =
     Alu([Code::Sub_r32_rm32, Code::Sub_r64_rm64, Code::Sub_rm32_imm32, Code::Sub_rm64_imm32]);
-const SBB: Alu =
+pub(super) const SBB: Alu =
     Alu([Code::Sbb_r32_rm32, Code::Sbb_r64_rm64, Code::Sbb_rm32_imm32, Code::Sbb_rm64_imm32]);
 const AND: Alu =
     Alu([Code::And_r32_rm32, Code::And_r64_rm64, Code::And_rm32_imm32, Code::And_rm64_imm32]);
-const OR: Alu =
+pub(super) const OR: Alu =
     Alu([Code::Or_r32_rm32, Code::Or_r64_rm64, Code::Or_rm32_imm32, Code::Or_rm64_imm32]);
-const XOR: Alu =
+pub(super) const XOR: Alu =
     Alu([Code::Xor_r32_rm32, Code::Xor_r64_rm64, Code::Xor_rm32_imm32, Code::Xor_rm64_imm32]);
-const CMP: Alu =
+pub(super) const CMP: Alu =
     Alu([Code::Cmp_r32_rm32, Code::Cmp_r64_rm64, Code::Cmp_rm32_imm32, Code::Cmp_rm64_imm32]);
 const SHL: Alu =
     Alu([Code::Shl_rm32_CL, Code::Shl_rm64_CL, Code::Shl_rm32_imm8, Code::Shl_rm64_imm8]);
@@ -100,7 +99,12 @@ impl Selector<'_, '_> {
     }
 
     /// The encoding and the second operand of an operation.
-    fn second_operand(&mut self, Alu(codes): Alu, width: Width, word: Word) -> (Code, Use) {
+    pub(super) fn second_operand(
+        &mut self,
+        Alu(codes): Alu,
+        width: Width,
+        word: Word,
+    ) -> (Code, Use) {
         match word {
             Word::Constant(value)
                 if width == Width::Dword || i32::try_from(value as i64).is_ok() =>
@@ -111,7 +115,7 @@ impl Selector<'_, '_> {
         }
     }
 
-    fn alu(&mut self, op: Alu, width: Width, a: Word, b: Word) -> Word {
+    pub(super) fn alu(&mut self, op: Alu, width: Width, a: Word, b: Word) -> Word {
         let (a, (code, b)) = (self.register(a), self.second_operand(op, width, b));
         Word::Register(self.modify(code, width, a, b))
     }
@@ -277,103 +281,5 @@ impl Selector<'_, '_> {
             };
         }
         self.resize(wide, bits)
-    }
-
-    /// Sets the flags, and returns the condition under which the predicate holds.
-    pub(super) fn compare(&mut self, predicate: IntPredicate, lhs: Int, rhs: Int) -> Cc {
-        use IntPredicate::*;
-        let signed = matches!(predicate, Sgt | Sge | Slt | Sle);
-        let (mut a, mut b) =
-            if signed { (self.sign_fill(lhs), self.sign_fill(rhs)) } else { (lhs, rhs) };
-        let (direct, swapped) = match predicate {
-            Eq => (Cc::e, None),
-            Ne => (Cc::ne, None),
-            Ult => (Cc::b, None),
-            Uge => (Cc::ae, None),
-            Slt => (Cc::l, None),
-            Sge => (Cc::ge, None),
-            Ugt => (Cc::a, Some(Cc::b)),
-            Ule => (Cc::be, Some(Cc::ae)),
-            Sgt => (Cc::g, Some(Cc::l)),
-            Sle => (Cc::le, Some(Cc::ge)),
-        };
-        // A borrow chain leaves the zero flag meaningless, so a pair is only ever tested for "less".
-        let swapped = swapped.filter(|_| a.high.is_some());
-        if swapped.is_some() {
-            (a, b) = (b, a);
-        }
-        let (width, highs) = (a.width(), a.high.zip(b.high));
-        if let (Some((a_high, b_high)), Eq | Ne) = (highs, predicate) {
-            let (low, high) =
-                (self.alu(XOR, width, a.low, b.low), self.alu(XOR, width, a_high, b_high));
-            self.alu(OR, width, low, high);
-            return direct;
-        }
-        let (first, (code, second)) =
-            (self.register(a.low), self.second_operand(CMP, width, b.low));
-        self.emit(code, &[Use::Read(first, width), second]);
-        if let Some((a_high, b_high)) = highs {
-            self.alu(SBB, width, a_high, b_high);
-        }
-        swapped.unwrap_or(direct)
-    }
-
-    /// A comparison as an `i1`.
-    pub(super) fn test(&mut self, predicate: IntPredicate, lhs: Int, rhs: Int) -> Int {
-        let holds = self.compare(predicate, lhs, rhs);
-        self.flag(holds)
-    }
-
-    /// A condition of the flags as an `i1`. It leaves the flags alone.
-    pub(super) fn flag(&mut self, condition: Cc) -> Int {
-        let byte = self.new_register(RegClass::Int);
-        let (write, read) =
-            (self.byte_operand(Operand::reg_def(byte)), self.byte_operand(Operand::reg_use(byte)));
-        self.emit(conditional(Code::Seto_rm8, 1, condition), &[write]);
-        let low = self.produce(Code::Movzx_r32_rm8, RegClass::Int, Width::Dword, read);
-        Int { bits: 1, low: Word::Register(low), high: None }
-    }
-
-    /// On x86 not every register has a low byte, and the allocator has no class for those that do.
-    pub(super) fn byte_operand(&self, operand: Operand) -> Use {
-        let fixed = Operand::new(
-            operand.vreg(),
-            regalloc2::OperandConstraint::FixedReg(AX),
-            operand.kind(),
-            operand.pos(),
-        );
-        Use::Constrained(if self.abi.arch == Arch::X86 { fixed } else { operand }, Width::Byte)
-    }
-
-    pub(super) fn move_if(&mut self, condition: Cc, if_true: VReg, if_false: VReg) -> Word {
-        if if_true.class() == RegClass::Int {
-            let width = self.abi.width;
-            let code =
-                conditional(width.pick(Code::Cmovo_r32_rm32, Code::Cmovo_r64_rm64), 3, condition);
-            return Word::Register(self.modify(code, width, if_false, Use::Read(if_true, width)));
-        }
-        let result = self.new_register(RegClass::Float);
-        let operands = [
-            Operand::reg_reuse_def(result, 1),
-            Operand::reg_use(if_false),
-            Operand::reg_use(if_true),
-        ];
-        self.push(Kind::MoveDoubleIf(condition), &operands);
-        Word::Register(result)
-    }
-
-    /// One of two integers, by the flags.
-    pub(super) fn choose(&mut self, condition: Cc, if_true: Int, if_false: Int) -> Int {
-        let mut pick = |(yes, no)| {
-            let (yes, no) = (self.register(yes), self.register(no));
-            self.move_if(condition, yes, no)
-        };
-        let low = pick((if_true.low, if_false.low));
-        Int { bits: if_true.bits, low, high: if_true.high.zip(if_false.high).map(pick) }
-    }
-
-    /// Sets the flags from an `i1`.
-    pub(super) fn is_set(&mut self, flag: Int) -> Cc {
-        self.compare(IntPredicate::Ne, flag, self.constant(flag.bits, 0))
     }
 }

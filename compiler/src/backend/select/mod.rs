@@ -6,6 +6,7 @@
 
 mod builder;
 mod call;
+mod compare;
 mod control;
 mod convention;
 mod float;
@@ -155,8 +156,7 @@ impl<'a> Selector<'a, '_> {
 
     fn select_block(&mut self, block: BlockId, is_entry: bool) -> Result<()> {
         let function = self.source.function;
-        let pad = function.pad(block);
-        if pad.is_some_and(|pad| matches!(function[pad].op, Op::CatchSwitch { .. })) {
+        if function.is_catchswitch(block) {
             return Ok(());
         }
         let label = self.label(block);
@@ -165,7 +165,7 @@ impl<'a> Selector<'a, '_> {
             self.entries.push(label);
             self.enter()?;
         } else if is_entry {
-            self.resume(label, pad)?;
+            self.resume(label, function.pad(block))?;
         }
 
         let insts = &function[block].insts;

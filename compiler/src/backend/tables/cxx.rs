@@ -17,16 +17,22 @@ const MAGIC: i32 = 0x1993_0522;
 const SYNCHRONOUS: i32 = 1;
 const UNWIND_MAP_ENTRY_BYTES: u32 = 8;
 const TRY_MAP_ENTRY_BYTES: u32 = 20;
+const IP_MAP_ENTRY_BYTES: u32 = 8;
+/// On x86-64 each of these two has one more field: `UnwindHelp`, and `ParentFrameOffset`.
+const FUNC_INFO_BYTES: u32 = 36;
+const HANDLER_TYPE_BYTES: u32 = 16;
 
 impl Tables<'_, '_> {
     pub(super) fn func_info(&mut self) -> Result<()> {
         let (states, is_x64) = (&self.allocated.states, self.abi.arch == Arch::X64);
-        let (func_info_bytes, handler_bytes) = if is_x64 { (40, 20) } else { (36, 16) };
+        let extra = if is_x64 { size_of::<i32>() as u32 } else { 0 };
+        let (func_info_bytes, handler_bytes) =
+            (FUNC_INFO_BYTES + extra, HANDLER_TYPE_BYTES + extra);
         let ip_to_state = if is_x64 { self.ip_to_state() } else { Vec::new() };
         let unwind_map = self.xdata.len() + func_info_bytes;
         let try_map = unwind_map + states.list.len() as u32 * UNWIND_MAP_ENTRY_BYTES;
         let ip_map = try_map + states.tries.len() as u32 * TRY_MAP_ENTRY_BYTES;
-        let mut handlers = ip_map + ip_to_state.len() as u32 * 8;
+        let mut handlers = ip_map + ip_to_state.len() as u32 * IP_MAP_ENTRY_BYTES;
 
         self.xdata.put_i32(MAGIC);
         self.array(states.list.len(), unwind_map);

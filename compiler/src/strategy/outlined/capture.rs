@@ -148,14 +148,6 @@ fn survey(function: &Function, regions: &Regions) -> SecondaryMap<ValueId, Usage
     usage
 }
 
-/// The alloca that a catchpad has the runtime write to.
-pub(super) fn catch_object(op: &Op) -> Option<ValueId> {
-    match op {
-        Op::CatchPad { args, .. } => args.get(2)?.as_value(),
-        _ => None,
-    }
-}
-
 /// The address of the field at `offset` of a capture block.
 pub(super) fn field(block: ValueId, offset: i32) -> Op {
     Op::Gep {

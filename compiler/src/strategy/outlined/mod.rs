@@ -31,7 +31,7 @@ use crate::regions::{Regions, Role, pads};
 /// gives a catch object's offset from the frame, so a block that holds one cannot be realigned.
 pub(crate) fn largest_direct_align(function: &Function, target: Target) -> u32 {
     let is_pinned = target.arch() == Arch::X64
-        && pads(function).any(|(_, pad)| capture::catch_object(&function[pad].op).is_some());
+        && pads(function).any(|(_, pad)| function[pad].op.catch_object().is_some());
     if is_pinned { stack_alignment(target) } else { u32::MAX }
 }
 

@@ -64,11 +64,7 @@ impl Prover {
         for batch in by_site.chunks(LANES as usize) {
             let nodes = slice(graph, batch, &mut numbers);
             let system = System::new(graph, batch, &nodes, &numbers);
-            let joins = system.joins_only();
-            if self.proved.contains(&joins) {
-            } else if self.proves(&joins) {
-                self.remember(joins);
-            } else {
+            if !self.is_proved(system.joins_only()) {
                 let avoids = self.solve(&system)?;
                 for (lane, questions) in batch.iter().enumerate() {
                     let fails = |asked: &&Question| {
@@ -80,6 +76,17 @@ impl Prover {
             nodes.iter().for_each(|&node| numbers[node] = 0);
         }
         Some(failed)
+    }
+
+    fn is_proved(&mut self, system: System) -> bool {
+        if self.proved.contains(&system) {
+            return true;
+        }
+        let holds = self.proves(&system);
+        if holds {
+            self.remember(system);
+        }
+        holds
     }
 
     fn proves(&mut self, system: &System) -> bool {

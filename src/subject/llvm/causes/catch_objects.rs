@@ -21,7 +21,7 @@ pub(super) const CAUSES: &[Cause] = &[Cause {
 }];
 
 fn keep_apart(function: &mut Function) -> bool {
-    let objects: BTreeSet<_> = ops(function).filter_map(catch_object).collect();
+    let objects: BTreeSet<_> = ops(function).filter_map(Op::catch_object).collect();
     let access = |(_, value): (_, ValueId)| match &function[value].op {
         Op::Load { ptr, volatile: false, .. } | Op::Store { ptr, volatile: false, .. } => {
             base(function, ptr).filter(|it| objects.contains(it)).map(|object| (value, object))
@@ -38,12 +38,6 @@ fn keep_apart(function: &mut Function) -> bool {
         }
     }
     true
-}
-
-fn catch_object(op: &Op) -> Option<ValueId> {
-    let Op::CatchPad { args, .. } = op else { return None };
-    let [_, _, object] = &args[..] else { return None };
-    object.as_value()
 }
 
 /// The pointer without its offsets. The bound is for dead code, where one may be its own base.

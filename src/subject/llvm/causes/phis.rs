@@ -38,10 +38,6 @@ pub(super) const WIN_EH_PREPARE: &[Cause] = &[
     },
 ];
 
-fn is_catchswitch(function: &Function, block: BlockId) -> bool {
-    matches!(function.ending(block), Op::CatchSwitch { .. })
-}
-
 fn entries(function: &Function, phi: ValueId) -> &[(Operand, BlockId)] {
     match &function[phi].op {
         Op::Phi(entries) => entries,
@@ -50,11 +46,11 @@ fn entries(function: &Function, phi: ValueId) -> &[(Operand, BlockId)] {
 }
 
 fn is_before_nested_catchswitch(function: &Function, block: BlockId, _: ValueId) -> bool {
-    matches!(function.ending(block), Op::CatchSwitch { unwind: Some(to), .. } if is_catchswitch(function, *to))
+    matches!(function.ending(block), Op::CatchSwitch { unwind: Some(to), .. } if function.is_catchswitch(*to))
 }
 
 fn follows_catchswitch(function: &Function, _: BlockId, phi: ValueId) -> bool {
-    entries(function, phi).iter().any(|&(_, from)| is_catchswitch(function, from))
+    entries(function, phi).iter().any(|&(_, from)| function.is_catchswitch(from))
 }
 
 fn sole_invoke_result(function: &Function, _: BlockId, phi: ValueId) -> Option<Operand> {
@@ -65,7 +61,7 @@ fn sole_invoke_result(function: &Function, _: BlockId, phi: ValueId) -> Option<O
 fn sole_value_by_catchret(function: &Function, _: BlockId, phi: ValueId) -> Option<Operand> {
     let [(value, from)] = entries(function, phi) else { return None };
     let fits = matches!(function.ending(*from), Op::CatchRet { .. })
-        && is_catchswitch(function, Places::new(function).block(value.as_value()?)?);
+        && function.is_catchswitch(Places::new(function).block(value.as_value()?)?);
     fits.then(|| value.clone())
 }
 
@@ -114,12 +110,12 @@ fn copy_catchswitch_phis(function: &mut Function) -> bool {
     while let Some(phi) = work.pop() {
         let mut incoming = entries(function, phi).to_vec();
         for (value, from) in &mut incoming {
-            let is_elsewhere = |home| home != *from && is_catchswitch(function, home);
+            let is_elsewhere = |home| home != *from && function.is_catchswitch(home);
             if !sources(function, value).filter_map(|it| places.block(it)).any(is_elsewhere) {
                 continue;
             }
             let ty = function[phi].ty.clone();
-            let copy = if is_catchswitch(function, *from) {
+            let copy = if function.is_catchswitch(*from) {
                 let passed_on = cfg.preds(*from).map(|pred| (value.clone(), pred)).collect();
                 let copy = function.insert(*from, 0, Op::Phi(passed_on), ty);
                 work.push(copy);
