@@ -84,10 +84,10 @@ impl Emulator {
     ) -> Result<Process<'a>, Error> {
         let slot =
             &mut self.engines[usize::from(image.arch == Arch::X86)][usize::from(options.audit)];
-        slot.take_if(|engine| engine.is_worn_out());
+        slot.take_if(|engine| !engine.can_take(image));
         let engine = match slot {
             Some(engine) => engine,
-            None => slot.insert(Engine::new(image.arch, options.audit).map_err(engine_error)?),
+            None => slot.insert(Engine::new(image, options.audit).map_err(engine_error)?),
         };
         engine.load(image).map_err(engine_error)?;
         Ok(Process { engine, image, options: options.clone() })

@@ -123,7 +123,7 @@ impl Image {
         matches!(self.stub_at(address)?, Stub::Missing).then_some(name)
     }
 
-    pub(super) fn new(arch: Arch) -> Image {
+    pub(crate) fn new(arch: Arch) -> Image {
         Image {
             arch,
             bytes: Vec::new(),

@@ -3,6 +3,8 @@
 //! Guest code runs until it reaches a stub, which is a `hlt`, or faults. No hook calls the runtime,
 //! so the runtime is ordinary Rust that starts the engine again when it is ready.
 
+use std::ops::RangeInclusive;
+
 use iced_x86::{Instruction, InstructionInfoFactory, Mnemonic, Register};
 use unicorn_engine::{Context, MemType, Mode, RegisterX86, TlbEntry, TlbType, Unicorn, uc_error};
 
@@ -14,8 +16,11 @@ use crate::layout::{self, PAGE};
 use crate::runtime::Routine;
 use crate::{Access, Arch, Cause, Image};
 
-/// Unicorn would reserve 1 GB for translated code, and in time fill it.
-const TRANSLATION_BUFFER: u32 = 8 << 20;
+/// Unicorn would reserve 1 GB for translated code, and in time fill it. But code that does not fit
+/// is translated again in every run, so the buffer is sized for the image, within these bounds.
+const TRANSLATION_BUFFER: RangeInclusive<u64> = 8 << 20..=512 << 20;
+/// How many times its size guest code takes there.
+const TRANSLATION_GROWTH: u64 = 64;
 
 /// Unicorn keeps a note of each hooked block for ever, so an engine is replaced after this many loads.
 const MAX_LOADS: u32 = 1024;
@@ -59,6 +64,12 @@ pub(crate) struct Engine {
     pristine: Context,
     unicorn: Unicorn<'static, Monitor>,
     loads: u32,
+    translation_buffer: u32,
+}
+
+fn translation_buffer_for(image: &Image) -> u32 {
+    let wanted = ((image.code_end - image.start()) * TRANSLATION_GROWTH).next_power_of_two();
+    wanted.clamp(*TRANSLATION_BUFFER.start(), *TRANSLATION_BUFFER.end()) as u32
 }
 
 fn interrupt(unicorn: &mut Unicorn<'_, Monitor>, why: Interruption) {
@@ -85,7 +96,8 @@ fn fill_tlb(unicorn: &mut Unicorn<'_, Monitor>, page: u64, kind: MemType) -> Opt
 
 impl Engine {
     /// With `audit`, the engine also stops at every instruction, which makes it many times slower.
-    pub(crate) fn new(arch: Arch, audit: bool) -> Result<Engine, uc_error> {
+    pub(crate) fn new(first: &Image, audit: bool) -> Result<Engine, uc_error> {
+        let (arch, translation_buffer) = (first.arch, translation_buffer_for(first));
         let mode = match arch {
             Arch::X64 => Mode::MODE_64,
             Arch::X86 => Mode::MODE_32,
@@ -94,7 +106,7 @@ impl Engine {
             Unicorn::new_with_data(unicorn_engine::Arch::X86, mode, Monitor::new(arch))?;
         let handle = unicorn.get_handle();
         unicorn.get_data_mut().cpu.attach(handle);
-        unicorn.get_data().cpu.set_translation_buffer_size(TRANSLATION_BUFFER)?;
+        unicorn.get_data().cpu.set_translation_buffer_size(translation_buffer)?;
         unicorn.ctl_set_tlb_type(TlbType::VIRTUAL)?;
         Arena::map(&mut unicorn, |monitor| &monitor.memory.arena, arch.image_base())?;
         add_hooks(&mut unicorn, audit)?;
@@ -111,11 +123,12 @@ impl Engine {
                 write_float_moves(unicorn.get_data_mut());
             }
         }
-        Ok(Engine { pristine: unicorn.context_init()?, unicorn, loads: 0 })
+        Ok(Engine { pristine: unicorn.context_init()?, unicorn, loads: 0, translation_buffer })
     }
 
-    pub(crate) fn is_worn_out(&self) -> bool {
-        self.loads >= MAX_LOADS
+    /// False if `image` needs a new engine.
+    pub(crate) fn can_take(&self, image: &Image) -> bool {
+        self.loads < MAX_LOADS && translation_buffer_for(image) <= self.translation_buffer
     }
 
     pub(crate) fn monitor(&self) -> &Monitor {
@@ -292,9 +305,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_translation_buffer_is_bounded() {
-        let engine = Engine::new(Arch::X64, false).unwrap();
-        let size = engine.monitor().cpu.translation_buffer_size();
-        assert!((1..=TRANSLATION_BUFFER).contains(&size), "{size}");
+    fn the_translation_buffer_grows_with_the_code_and_is_bounded() {
+        let [small, large, huge] = [PAGE, 1 << 20, 64 << 20].map(|size| {
+            let mut image = Image::new(Arch::X64);
+            image.code_end = image.start() + size;
+            image
+        });
+        let engines = [&small, &large, &huge].map(|image| Engine::new(image, false).unwrap());
+        let sizes = engines.each_ref().map(|it| it.monitor().cpu.translation_buffer_size() >> 20);
+        assert!(sizes[0] <= 8 && sizes[1] > 32 && sizes[2] <= 512, "{sizes:?}");
+        assert!(engines[1].can_take(&small) && !engines[0].can_take(&large));
     }
 }
