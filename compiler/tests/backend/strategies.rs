@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ehfuzz_compiler::{Compilation, Options, Strategy};
+use ehfuzz_compiler::{Compilation, Options, Strategy, compile};
 use ehfuzz_ir::{AttrFlags, Builtin, Function, Module, Op, Operand, Target, ValueId};
 use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic, OpKind, Register};
 use object::{Object, ObjectSection, ObjectSymbol};
@@ -219,5 +219,37 @@ fn both_strategies_run_the_program_alike() {
         let image = link(&[&build(&parse(PROGRAM), &Options::new(target, strategy))]);
         assert_eq!(run(&image, 21, |_, _| None), (1111, vec![0]));
         assert_eq!(run(&image, 21, |index, _| (index == 0).then(throw)), (3333, vec![0, 42]));
+    }
+}
+
+#[test]
+fn a_compilation_prepares_once_unless_the_strategies_need_different_slots() {
+    for (align, preparations) in [(4, 1), (64, 2)] {
+        let module = parse(&format!(
+            r#"@type = external global i8
+            declare void @step(ptr)
+            declare i32 @__CxxFrameHandler3(...)
+            define void @f() personality ptr @__CxxFrameHandler3 {{
+              %local = alloca i32, align {align}
+              %object = alloca i32
+              invoke void @step(ptr %local) to label %done unwind label %dispatch
+            dispatch:
+              %s = catchswitch within none [label %catch] unwind to caller
+            catch:
+              %pad = catchpad within %s [ptr @type, i32 0, ptr %object]
+              call void @step(ptr %local) ["funclet"(token %pad)]
+              catchret from %pad to label %done
+            done:
+              ret void
+            }}"#
+        ));
+        let (mut compilation, mut prepared) = (Compilation::new(&module), 0);
+        for strategy in [Strategy::InFrame, Strategy::Outlined] {
+            let options = Options::new(Target::X64Msvc, strategy);
+            let count = &mut |stage, _: &Module| prepared += usize::from(stage == "prepare");
+            let object = compilation.object(&options, count).unwrap();
+            assert_eq!(object, compile(&module, &options).unwrap());
+        }
+        assert_eq!(prepared, preparations);
     }
 }
