@@ -63,7 +63,7 @@ pub(crate) fn llvm_alone(dir: &Path, programs: u64) -> f64 {
     for tool in ["opt", "llc"] {
         let recorder = format!(
             "#!/bin/sh\ncall=$(mktemp \"$(dirname \"$0\")/../calls/XXXXXXXX\")\n\
-             printf '%s\\n' {tool}-{LLVM} \"$@\" >\"$call.args\"\n\
+             printf '%s\\n' \"$GLIBC_TUNABLES\" {tool}-{LLVM} \"$@\" >\"$call.args\"\n\
              cat >\"$call\"\nexec {tool}-{LLVM} \"$@\" <\"$call\"\n"
         );
         fs::write(bin.join(tool), recorder).unwrap();
@@ -76,8 +76,9 @@ pub(crate) fn llvm_alone(dir: &Path, programs: u64) -> f64 {
         for input in inputs {
             let line = fs::read_to_string(input.with_extension("args")).unwrap();
             let words: Vec<_> = line.lines().collect();
-            let mut call = on_one_core(dir, words[0]);
-            call.args(&words[1..]).env("LLVM_DISABLE_SYMBOLIZATION", "1");
+            let [tunables, tool, args @ ..] = &words[..] else { panic!("not a call: {line}") };
+            let mut call = on_one_core(dir, tool);
+            call.args(args).env("LLVM_DISABLE_SYMBOLIZATION", "1").env("GLIBC_TUNABLES", tunables);
             call.stdin(File::open(input).unwrap()).stdout(Stdio::null()).stderr(Stdio::null());
             call.status().unwrap();
         }

@@ -1,6 +1,7 @@
 //! Programs a second on one core: ehfuzz's subjects beside what a user would run instead.
 //!
 //! `cargo bench --bench speed -- [SCALE]`, on an idle machine. The scale multiplies every count.
+//! A shared machine's speed drifts, so each row is set against the script just before and after it.
 
 mod campaigns;
 mod scripts;
@@ -19,18 +20,22 @@ fn main() {
     let scratch = tempfile::tempdir().expect("a temporary folder");
     let dir = scratch.path();
 
-    let script = scripts::clang_and_wine(dir, count(40.0));
-    let row = |name: &str, rate: f64| println!("{name:<44} {rate:>7.1} {:>7.1}", rate / script);
-    println!("{:<44} {:>7} {:>7}", "programs a second", "rate", "ratio");
-    row("the script: clang twice, lld-link, Wine", script);
-    row("Csmith and clang twice", scripts::csmith(dir, count(30.0)));
+    let script = scripts::ClangAndWine::start(dir);
+    let mut before = script.rate(count(30.0));
+    println!("{:<44} {:>7} {:>7} {:>7}", "programs a second", "rate", "script", "ratio");
+    let mut row = |name: &str, rate: f64| {
+        let after = script.rate(count(30.0));
+        let script = std::mem::replace(&mut before, after).midpoint(after);
+        println!("{name:<44} {rate:>7.1} {script:>7.2} {:>7.1}", rate / script);
+    };
     let builtin = campaigns::run(dir, "builtin", 1, count(4096.0));
     row("the built-in subject", builtin.rate());
-    let llvm = campaigns::run(dir, &format!("llvm-{LLVM}"), 1, count(2048.0));
-    row("the LLVM subject", llvm.rate());
-    row("opt and llc alone, on the same calls", campaigns::llvm_alone(dir, count(2048.0)));
     let two = campaigns::run(dir, "builtin", 2, count(8192.0));
-    row("the built-in subject, two jobs on two cores", two.rate());
+    row("the same, two jobs on two cores", two.rate());
+    let llvm = campaigns::run(dir, &format!("llvm-{LLVM}"), 1, count(4096.0));
+    row("the LLVM subject", llvm.rate());
+    row("opt and llc alone, on the same calls", campaigns::llvm_alone(dir, count(4096.0)));
+    row("Csmith and clang twice", scripts::csmith(dir, count(30.0)));
 
     println!("\ntwo jobs over one: {:.2}", two.rate() / builtin.rate());
     println!("the LLVM subject outside LLVM: {:.0}%", llvm.share_outside_llvm() * 100.0);

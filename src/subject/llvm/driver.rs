@@ -19,6 +19,11 @@ const OPT_FLAGS: [&str; 3] =
 /// clang's default for x86. An older processor computes doubles with more precision than they have.
 pub(super) const X86_PROCESSOR: &str = "-mcpu=pentium4";
 
+const TUNABLES: &str = "GLIBC_TUNABLES";
+/// Huge pages and long free lists save LLVM about a tenth of its time.
+const QUICK_HEAP: &str =
+    "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216:glibc.malloc.tcache_count=2000";
+
 /// A module, with the text that LLVM wrote or will read.
 #[derive(Clone)]
 pub(super) struct Text {
@@ -53,6 +58,22 @@ pub(super) fn llc_args(flags: &[String], target: Target) -> Vec<String> {
     words.into_iter().chain(["-filetype=obj"]).map(String::from).collect()
 }
 
+fn command(program: &Path, args: &[String]) -> Command {
+    let mut command = Command::new(program);
+    // A symbolised backtrace takes seconds.
+    command.args(args).args(["-o", "-"]).env("LLVM_DISABLE_SYMBOLIZATION", "1");
+    command
+}
+
+/// Only a batch gets the quicker heap. A new finding comes from a call alone, which must behave as
+/// the command in its report does, even if the fault is a use of freed memory.
+fn for_batch(mut command: Command) -> Command {
+    if std::env::var_os(TUNABLES).is_none() {
+        command.env(TUNABLES, QUICK_HEAP);
+    }
+    command
+}
+
 impl Llvm {
     pub(super) fn print(&self, bench: &mut Bench, module: Module) -> Text {
         let text = bench.timed(Step::Text, |_| print(&module, Dialect::llvm(self.tools.major)));
@@ -69,7 +90,7 @@ impl Llvm {
     ) -> Checked<String> {
         let mut args = opt_args(passes);
         args.extend(limit.map(|limit| format!("-opt-bisect-limit={limit}")));
-        self.opt_with(bench, input, &args)
+        self.opt_with(bench, command(&self.tools.opt, &args), input)
     }
 
     /// Runs `passes` on several programs. One invalid result must not cost the others theirs, so
@@ -82,11 +103,11 @@ impl Llvm {
     ) -> Checked<String> {
         let mut args = opt_args(passes);
         args.push("-disable-verify".to_owned());
-        self.opt_with(bench, input, &args)
+        self.opt_with(bench, for_batch(command(&self.tools.opt, &args)), input)
     }
 
-    fn opt_with(&self, bench: &mut Bench, input: &str, args: &[String]) -> Checked<String> {
-        let done = bench.timed(Step::Opt, |_| self.start(&self.tools.opt, args, input))?;
+    fn opt_with(&self, bench: &mut Bench, opt: Command, input: &str) -> Checked<String> {
+        let done = bench.timed(Step::Opt, |_| self.run(opt, input))?;
         Ok(String::from_utf8_lossy(&crash::outcome("opt", done)?.stdout).into_owned())
     }
 
@@ -114,15 +135,30 @@ impl Llvm {
         flags: &[String],
         target: Target,
     ) -> Checked<Vec<u8>> {
-        let args = llc_args(flags, target);
-        let done = bench.timed(Step::Llc, |_| self.start(&self.tools.llc, &args, input))?;
+        self.llc_with(bench, command(&self.tools.llc, &llc_args(flags, target)), input)
+    }
+
+    /// Compiles several programs.
+    pub(super) fn llc_all(
+        &self,
+        bench: &mut Bench,
+        input: &str,
+        flags: &[String],
+        target: Target,
+    ) -> Checked<Vec<u8>> {
+        self.llc_with(bench, for_batch(command(&self.tools.llc, &llc_args(flags, target))), input)
+    }
+
+    fn llc_with(&self, bench: &mut Bench, llc: Command, input: &str) -> Checked<Vec<u8>> {
+        let done = bench.timed(Step::Llc, |_| self.run(llc, input))?;
         Ok(crash::outcome("llc", done)?.stdout)
     }
 
     pub(super) fn start(&self, program: &Path, args: &[String], input: &str) -> Checked<Finished> {
-        let mut command = Command::new(program);
-        // A symbolised backtrace takes seconds.
-        command.args(args).args(["-o", "-"]).env("LLVM_DISABLE_SYMBOLIZATION", "1");
+        self.run(command(program, args), input)
+    }
+
+    fn run(&self, mut command: Command, input: &str) -> Checked<Finished> {
         tools::run(&mut command, input.as_bytes(), self.options.limits())
             .map_err(|error| Trouble::Inconclusive(Reason::Limit, error.to_string()))
     }

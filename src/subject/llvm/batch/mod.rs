@@ -123,7 +123,9 @@ impl Batch<'_> {
         others: &BTreeMap<usize, Vec<u8>>,
     ) -> Vec<(usize, Checked)> {
         let mut runs = Vec::new();
-        for (group, all) in bisect(group, text, |it| self.llvm.llc(bench, it, flags, self.target)) {
+        for (group, all) in
+            bisect(group, text, |it| self.llvm.llc_all(bench, it, flags, self.target))
+        {
             for place in group {
                 let own = bench.timed(Step::Emulate, |_| merge::remove_tag(&all, place));
                 let Some(own) = own else { continue };
@@ -167,14 +169,20 @@ fn bisect<T>(
             Err(Trouble::Failed(symptom)) => symptom.message,
             Err(Trouble::Inconclusive(_, why)) => why,
         };
-        let before = group.len();
-        group.retain(|&place| !message.contains(&merge::tag(place)));
-        if group.len() == before {
-            groups.push(group.split_off(before / 2));
+        // A tool works through a module in order, so those before the program that it names are
+        // likely to pass. Apart from the later ones, they are not compiled again at each crash.
+        match group.iter().position(|&place| message.contains(&merge::tag(place))) {
+            Some(named) => {
+                let mut later = group.split_off(named);
+                later.retain(|&place| !message.contains(&merge::tag(place)));
+                groups.extend([later, group]);
+            }
             // A half of one program is no quicker here than alone.
-            groups.pop_if(|half| half.len() < 2);
+            None => {
+                let halves = [group.split_off(group.len() / 2), group];
+                groups.extend(halves.into_iter().filter(|half| half.len() >= 2));
+            }
         }
-        groups.extend((group.len() >= 2).then_some(group));
     }
     done
 }
