@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::bench::Bench;
 use crate::failure::{Blame, Reason, Trouble, Witness};
-use crate::source::SourceText;
+use crate::source::{self, SourceText};
 use crate::subject::Pipeline;
 use crate::tally::{Step, Tally};
 use crate::{judge, seed};
@@ -169,7 +169,9 @@ impl Runs {
         let Some(entry) = module.function_named(name) else { return };
         let before = self.expectations.len();
         let mut stop = None;
-        let is_defined = |trace: &Trace| recipe.source.as_ref().is_none_or(|it| it.defines(trace));
+        let is_defined = |trace: &Trace| {
+            recipe.source.as_ref().is_none_or(|it| source::defines(it.language, trace))
+        };
         for Witness { schedule, .. } in recipe.witnesses.iter().filter(|it| it.entry == name) {
             match interpreter.run(name, schedule).result {
                 Ok(trace) if !is_defined(&trace) => {}

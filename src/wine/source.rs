@@ -12,7 +12,7 @@ use super::{Agreement, Wine, faults};
 use crate::bench::Bench;
 use crate::case::{Case, Expectation};
 use crate::error::Error;
-use crate::source::{self, SourceText};
+use crate::source;
 
 const RIGHT: &[u8] = b"ok\n";
 
@@ -69,7 +69,7 @@ fn run(
     let no_verdict = |error: &dyn std::error::Error| Error::NoVerdict(error.to_string());
     let runs = runs.iter().map(|run| (&run.schedule, &run.trace));
     let text = source::checking(source, &case.interface, runs)?;
-    let (target, language) = (source.target(), SourceText::of(source).clang_language());
+    let (target, language) = (source.target(), source::clang_language(source.language()));
     let bytes =
         &wine.linker.compile(target, language, &["-O2"], &text).map_err(|it| no_verdict(&it))?;
 

@@ -81,11 +81,6 @@ impl Source {
         harness::file(self, runs)
     }
 
-    /// Whether [`Source::file`] takes this run.
-    pub fn accepts(&self, run: &ExpectedRun) -> bool {
-        self.file(std::slice::from_ref(run)).is_ok()
-    }
-
     /// Whether the type with this symbol has bases in source, which a thrown run of bytes lacks.
     pub fn has_bases(symbol: &str) -> bool {
         let is_it = |ty: Thrown| ty.symbol(true) == symbol || ty.symbol(false) == symbol;

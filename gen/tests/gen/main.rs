@@ -1,4 +1,4 @@
-//! Tests of the generator against the verifier, the interpreter, LLVM and the emulator.
+//! Tests of the generator against the verifier, the interpreter and LLVM.
 
 mod mutants;
 mod programs;

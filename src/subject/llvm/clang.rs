@@ -15,7 +15,7 @@ use crate::bench::Bench;
 use crate::case::Case;
 use crate::error::Error;
 use crate::failure::{BACK_END, Blame, Checked, Failure, Reason, Symptom, Trouble, Verdict};
-use crate::source::SourceText;
+use crate::source::{SourceText, clang_language};
 use crate::subject::{Description, Pipeline, Reproduction, Subject, SubjectOptions, crash};
 use crate::tally::Step;
 use crate::target::lane_name;
@@ -76,7 +76,7 @@ impl Clang {
     ) -> Checked<Vec<u8>> {
         let source = source_of(case)?;
         let mut args = args(case.recipe.target, level, output);
-        args.extend(["-x", source.clang_language(), "-"].map(String::from));
+        args.extend(["-x", clang_language(source.language), "-"].map(String::from));
         let clang = self.llvm.tools.clang();
         let done = bench.timed(Step::Clang, |_| self.llvm.start(&clang, &args, &source.text))?;
         Ok(crash::outcome(CLANG, done)?.stdout)

@@ -1,12 +1,15 @@
 //! Generated C++ and C. Each program has a twin in IR, whose runs in the interpreter it must match.
 
+#[cfg(test)]
+mod tests;
+
 use std::path::Path;
 
 use ehfuzz_gen::{Config, ExpectedCall, ExpectedOutcome, ExpectedRun, Language, Reaction, Source};
 use ehfuzz_ir::Target;
 use ehfuzz_oracle::{
     self as oracle, DEFAULT_SCHEDULES, Event, Interface, Interpreter, Outcome, Schedule, Thrown,
-    Trace, Trial, Value,
+    Trace, Value,
 };
 use rand::Rng;
 use strum::VariantArray;
@@ -29,11 +32,6 @@ impl SourceText {
         SourceText { language: source.language(), text: source.functions() }
     }
 
-    /// clang's name for its language.
-    pub(crate) fn clang_language(&self) -> &'static str {
-        if self.language == Language::C { "c" } else { "c++" }
-    }
-
     /// The name of its file, from that of its twin's.
     pub(crate) fn name(language: Language, twin: &str) -> String {
         format!("{}.{language}", twin.strip_suffix(".ll").unwrap_or(twin))
@@ -50,20 +48,25 @@ impl SourceText {
     pub(crate) fn beside_file(twin: &str) -> Option<SourceText> {
         SourceText::beside(twin, |name| input::read_text(Path::new(name)).ok())
     }
+}
 
-    /// Whether the language settles this run of the twin. It leaves open how much is unwound
-    /// before `terminate`, and knows only its own kind of exception.
-    pub(crate) fn defines(&self, trace: &Trace) -> bool {
-        let fits = |event: &Event| match &event.reaction {
-            oracle::Reaction::Threw(Thrown::Cxx { ty, .. }) => {
-                self.language == Language::Cpp && !ty.as_deref().is_some_and(Source::has_bases)
-            }
-            oracle::Reaction::Threw(Thrown::Seh { .. }) => self.language == Language::C,
-            _ => true,
-        };
-        matches!(trace.outcome, Outcome::Returned(_) | Outcome::Threw { .. } | Outcome::Raised(_))
-            && trace.events.iter().all(fits)
-    }
+/// clang's name for a language.
+pub(crate) fn clang_language(language: Language) -> &'static str {
+    if language == Language::C { "c" } else { "c++" }
+}
+
+/// Whether source can make this run of its twin. A language leaves open how much is unwound before
+/// `terminate`, and knows only its own kind of exception.
+pub(crate) fn defines(language: Language, trace: &Trace) -> bool {
+    let fits = |event: &Event| match &event.reaction {
+        oracle::Reaction::Threw(Thrown::Cxx { ty, .. }) => {
+            language == Language::Cpp && !ty.as_deref().is_some_and(Source::has_bases)
+        }
+        oracle::Reaction::Threw(Thrown::Seh { .. }) => language == Language::C,
+        _ => true,
+    };
+    matches!(trace.outcome, Outcome::Returned(_) | Outcome::Threw { .. } | Outcome::Raised(_))
+        && trace.events.iter().all(fits)
 }
 
 /// The source program of a seed, for one of `targets`. Asked for its own target alone, the seed
@@ -79,27 +82,36 @@ pub(crate) fn generate(seed: u64, targets: &[Target]) -> Source {
 
 /// One file whose `main` makes the runs that source can express, and prints `ok` or what differed.
 pub(crate) fn self_checking(source: &Source, seed: u64) -> Result<String, Error> {
-    let program = source.program();
-    let interpreter = Interpreter::new(&program.module, program.target);
-    let trials = interpreter.explore(&program.entry, seed, DEFAULT_SCHEDULES).trials;
-    let runs = trials.iter().map(|Trial { schedule, trace, .. }| (schedule, trace));
-    checking(source, interpreter.interface(), runs)
+    file(source, &explore(source, seed))
 }
 
-/// The same, for these runs.
+/// The same, for these runs, which the language [`defines`].
 pub(crate) fn checking<'a>(
     source: &Source,
     interface: &Interface,
     runs: impl Iterator<Item = (&'a Schedule, &'a Trace)>,
 ) -> Result<String, Error> {
     let runs = runs.filter_map(|(schedule, trace)| expected_run(interface, schedule, trace));
-    let runs: Vec<_> = runs.filter(|run| source.accepts(run)).collect();
+    file(source, &runs.collect::<Vec<_>>())
+}
+
+/// The runs that source can make, of those that the schedules of `seed` give.
+fn explore(source: &Source, seed: u64) -> Vec<ExpectedRun> {
+    let program = source.program();
+    let interpreter = Interpreter::new(&program.module, program.target);
+    let trials = interpreter.explore(&program.entry, seed, DEFAULT_SCHEDULES).trials;
+    let defined = trials.iter().filter(|it| defines(source.language(), &it.trace));
+    defined
+        .filter_map(|it| expected_run(interpreter.interface(), &it.schedule, &it.trace))
+        .collect()
+}
+
+fn file(source: &Source, runs: &[ExpectedRun]) -> Result<String, Error> {
     if runs.is_empty() {
-        return Err(Error::NoVerdict(
-            "every run of this program terminates; try another seed".into(),
-        ));
+        let why = "every run of this program terminates; try another seed";
+        return Err(Error::NoVerdict(why.to_owned()));
     }
-    source.file(&runs).map_err(|cause| Error::NoVerdict(cause.to_string()))
+    source.file(runs).map_err(|cause| Error::NoVerdict(cause.to_string()))
 }
 
 fn expected_run(interface: &Interface, schedule: &Schedule, trace: &Trace) -> Option<ExpectedRun> {
