@@ -27,6 +27,7 @@ mod finding;
 pub mod fuzz;
 mod input;
 mod judge;
+mod origin;
 mod report;
 mod seed;
 mod source;

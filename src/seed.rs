@@ -12,7 +12,7 @@ pub(crate) fn stable_hash(bytes: &[u8]) -> u64 {
     hash ^ (hash >> 32)
 }
 
-/// The seed of a campaign's program. `ehfuzz gen --seed` takes it.
+/// The seed of a campaign's program.
 pub(crate) fn program_seed(campaign: u64, index: u64) -> u64 {
     stable_hash([campaign.to_le_bytes(), index.to_le_bytes()].as_flattened())
 }

@@ -3,13 +3,12 @@
 use std::slice;
 
 use crate::bench::Bench;
-use crate::case::{Checks, Recipe};
+use crate::case::Checks;
 use crate::diff::{self, Outcome};
 use crate::error::Error;
 use crate::failure::Kind;
-use crate::finding::Origin;
 use crate::input::Source;
-use crate::seed::program_seed;
+use crate::origin::Origin;
 use crate::subject::{self, BUILTIN, Subject, SubjectOptions};
 
 /// Tests one compiler. It holds an emulator and a solver, so keep one for each thread.
@@ -60,11 +59,11 @@ impl Tester {
 
     /// Tests the program that has this index in the campaign of this seed.
     pub fn test_generated(&mut self, seed: u64, index: u64) -> Tested {
-        let program = Origin { index, seed }.generate(&[]);
-        let seed = program_seed(seed, index);
-        let recipe = Recipe::of(&program, seed, Checks::sample(seed, Checks::default()));
+        let reads_source = subject::reads_source(&self.subject.describe().spec);
+        let generated = Origin { index, seed }.generate(&[], reads_source);
+        let recipe = generated.recipe(Checks::default());
         let subjects = slice::from_ref(&self.subject);
-        diff::generated(&mut self.bench, &program.module, recipe, subjects).into()
+        diff::generated(&mut self.bench, &generated.program.module, recipe, subjects).into()
     }
 
     /// Tests each external function of a module, as `ehfuzz diff` does.

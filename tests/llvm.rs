@@ -360,3 +360,9 @@ fn a_schedule_that_breaks_a_declared_range_is_no_fault_of_llvms() {
         .ehfuzz("diff range.ll --target x86 --subject llvm-22 --passes= --llc-flags=-O2")
         .exits(0);
 }
+
+#[test]
+fn the_library_generates_source_for_clang() {
+    let tested = ehfuzz::Tester::new("clang-22").unwrap().test_generated(1, 0);
+    assert!(tested.inconclusive.is_empty(), "{tested:?}");
+}

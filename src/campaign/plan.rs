@@ -4,13 +4,11 @@ use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
 
-use ehfuzz_gen::{Program, Source};
+use ehfuzz_gen::Program;
 use serde::{Deserialize, Serialize};
 
 use crate::case::{Checks, Recipe};
-use crate::finding::Origin;
-use crate::seed::program_seed;
-use crate::source::{self, SourceText};
+use crate::origin::Origin;
 use crate::subject::{self, SubjectOptions};
 use crate::target::TargetName;
 
@@ -41,14 +39,10 @@ impl Settings {
 
     /// One of the campaign's programs. If a subject reads source, each is the twin of a source file.
     pub(super) fn generate(&self, origin: Origin) -> (Program, Recipe) {
-        let seed = program_seed(origin.seed, origin.index);
         let reads_source = self.subjects.iter().any(|spec| subject::reads_source(spec));
-        let source =
-            reads_source.then(|| source::generate(seed, &TargetName::expand(&self.targets)));
-        let program =
-            source.as_ref().map_or_else(|| origin.generate(&self.targets), Source::program);
-        let recipe = Recipe::of(&program, seed, Checks::sample(seed, self.always));
-        (program, Recipe { source: source.as_ref().map(SourceText::of), ..recipe })
+        let generated = origin.generate(&self.targets, reads_source);
+        let recipe = generated.recipe(self.always);
+        (generated.program, recipe)
     }
 }
 

@@ -11,7 +11,8 @@ use super::state::{Entry, State};
 use super::worker::{Request, Setup, Tested};
 use crate::console::interrupted;
 use crate::error::Error;
-use crate::finding::{Finding, KnownList, Origin};
+use crate::finding::{Finding, KnownList};
+use crate::origin::Origin;
 
 const SAVE_EVERY: Duration = Duration::from_secs(1);
 /// How many batches a job may run ahead of the slowest one. It bounds the results held in memory.

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::plan::Part;
 use crate::failure::Signature;
-use crate::finding::{Instructions, KnownList, Origin};
+use crate::finding::{Instructions, KnownList};
+use crate::origin::Origin;
 use crate::store::Stored;
 use crate::tally::Tally;
 

@@ -7,7 +7,7 @@ use strum::VariantArray;
 
 use super::{Status, output};
 use crate::error::Error;
-use crate::finding::Origin;
+use crate::origin::Origin;
 use crate::target::TargetName;
 use crate::{console, seed};
 
@@ -70,7 +70,7 @@ impl Args {
         });
         output::print(match (self.emit, self.index) {
             (Emit::Ll, Some(index)) => {
-                Origin { index, seed }.generate(&self.target).module.to_string()
+                Origin { index, seed }.generate(&self.target, false).program.module.to_string()
             }
             (Emit::Ll, None) => ehfuzz_gen::from_seed(seed, &self.config()?).module.to_string(),
             (Emit::Cpp, _) => self.source(seed, Language::Cpp)?,

@@ -3,21 +3,18 @@
 use std::collections::BTreeSet;
 
 use ehfuzz_compiler::Strategy;
-use ehfuzz_gen::Source;
 use serde::Serialize;
 
 use super::{Status, output};
 use crate::bench::Bench;
 use crate::campaign::SUMMARY_VERSION;
 use crate::case::{Case, Checks, Recipe};
-use crate::console;
 use crate::error::Error;
-use crate::finding::Origin;
-use crate::seed::{self, program_seed};
-use crate::source::{self, SourceText};
+use crate::origin::Origin;
 use crate::tally::Counts;
 use crate::target::TargetName;
 use crate::wine::{Agreement, Wine, replay, run_source};
+use crate::{console, seed};
 
 /// Replay generated programs under real Wine, and compare their traces with the emulator's
 #[derive(clap::Args)]
@@ -99,17 +96,14 @@ impl Args {
         origin: Origin,
         summary: &mut Summary,
     ) -> Result<(), Error> {
-        let seed = program_seed(origin.seed, origin.index);
-        let source = self.clang.then(|| source::generate(seed, &TargetName::expand(&self.target)));
-        let program =
-            source.as_ref().map_or_else(|| origin.generate(&self.target), Source::program);
-        let mut recipe = Recipe::of(&program, seed, Checks::default());
-        recipe.source = source.as_ref().map(SourceText::of);
-        let case = Case::generated(bench, &program, recipe)
+        let generated = origin.generate(&self.target, self.clang);
+        // Not even a campaign's sample of the slow checks: Wine has no answer to them.
+        let recipe = Recipe { checks: Checks::default(), ..generated.recipe(Checks::default()) };
+        let case = Case::generated(bench, &generated.program, recipe)
             .map_err(|_| Error::NoVerdict("it has no defined run".to_owned()))?;
-        let strategies = [Strategy::Outlined, Strategy::InFrame, Strategy::Mixed(seed)];
+        let strategies = [Strategy::Outlined, Strategy::InFrame, Strategy::Mixed(case.recipe.seed)];
         let strategy = strategies[origin.index as usize % strategies.len()];
-        let (by, agreements) = match &source {
+        let (by, agreements) = match &generated.source {
             Some(source) => ("clang".to_owned(), vec![run_source(wine, bench, source, &case)?]),
             None => (format!("{strategy:?}"), replay(wine, bench, &case, strategy)?),
         };

@@ -7,7 +7,6 @@ mod report;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use ehfuzz_gen::{Config, Program};
 use ehfuzz_ir::{Module, Target};
 use serde::{Deserialize, Serialize};
 
@@ -22,11 +21,10 @@ use crate::case::{Case, Checks, Recipe};
 use crate::error::{Error, IoContext};
 use crate::failure::{Failure, Signature};
 use crate::input;
-use crate::seed::program_seed;
+use crate::origin::Origin;
 use crate::source::SourceText;
 use crate::store::{Stored, create_folder, write_atomically};
 use crate::subject::{self, Description, Subject};
-use crate::target::TargetName;
 
 pub(crate) const RECORD_FILE: &str = "finding.json";
 pub(crate) const REPORT_FILE: &str = "report.md";
@@ -34,21 +32,6 @@ const ORIGINAL_FILE: &str = "original.ll";
 const REDUCED_FILE: &str = "reduced.ll";
 /// A reduced source program with a `main` that makes the failing run, less its extension.
 const STANDALONE_FILE: &str = "standalone";
-
-/// A program of a campaign. The order is that in which findings are preferred.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) struct Origin {
-    pub index: u64,
-    pub seed: u64,
-}
-
-impl Origin {
-    pub(crate) fn generate(self, targets: &[TargetName]) -> Program {
-        let mut config = Config::default();
-        config.targets = TargetName::expand(targets);
-        ehfuzz_gen::from_seed(program_seed(self.seed, self.index), &config)
-    }
-}
 
 /// The size of a finding's programs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
