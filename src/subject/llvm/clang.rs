@@ -105,24 +105,43 @@ impl Clang {
     ) -> Trouble {
         let (level, lane) = (level_of(pipeline), lane_name(case.recipe.target));
         let subject = &self.llvm.tools.name().replacen(LLVM, CLANG, 1);
-        let own = |stage, lane| Blame { subject, stage, lane, pipeline };
-        for output in [Output::Optimised, Output::FrontEnd] {
-            let input = match (self.checked_ir(bench, case, level, output), output) {
-                (Ok(input), _) => input,
-                (Err(failed @ Trouble::Failed(_)), Output::FrontEnd) => {
-                    return failed.blame(own(FRONT_END, lane));
-                }
-                (Err(_), _) => continue,
-            };
-            let rest = &rest_of_clang(level, output);
-            if let Err(Trouble::Failed(mut failure)) =
-                (Trial { llvm: &self.llvm, case, pipeline: rest, input }).run(bench)
-            {
-                failure.pipeline = pipeline.clone();
-                return Trouble::Failed(failure);
-            }
+        let own = |stage| Blame { subject, stage, lane, pipeline };
+        // With the optimised IR right, `llc` alone is the shortest way to the fault.
+        if let Ok(input) = self.checked_ir(bench, case, level, Output::Optimised)
+            && let Some(failed) = self.hand_over(bench, case, pipeline, input, Vec::new())
+        {
+            return failed;
         }
-        Trouble::from(symptom).blame(own(BACK_END, lane))
+        let failed = match self.checked_ir(bench, case, level, Output::FrontEnd) {
+            Ok(input) => {
+                let passes = vec![format!("default<{}>", level.trim_start_matches('-'))];
+                self.hand_over(bench, case, pipeline, input, passes)
+            }
+            Err(failed @ Trouble::Failed(_)) => Some(failed.blame(own(FRONT_END))),
+            Err(Trouble::Inconclusive(..)) => None,
+        };
+        failed.unwrap_or_else(|| Trouble::from(symptom).blame(own(BACK_END)))
+    }
+
+    /// How `opt` with these passes and then `llc` fail, when they finish clang's work on `input`.
+    fn hand_over(
+        &self,
+        bench: &mut Bench,
+        case: &Case,
+        pipeline: &Pipeline,
+        input: Text,
+        passes: Vec<String>,
+    ) -> Option<Trouble> {
+        // A function's attributes ask for small code, and `llc` has no level for it.
+        let level = match level_of(pipeline) {
+            "-Os" | "-Oz" => "-O2",
+            level => level,
+        };
+        let rest = &Pipeline { passes, flags: vec![level.to_owned()] };
+        let trial = Trial { llvm: &self.llvm, case, pipeline: rest, input };
+        let Err(Trouble::Failed(mut failure)) = trial.run(bench) else { return None };
+        failure.pipeline = pipeline.clone();
+        Some(Trouble::Failed(failure))
     }
 
     fn pipelines(&self) -> Vec<Pipeline> {
@@ -159,14 +178,6 @@ fn args(target: Target, level: &str, output: Output) -> Vec<String> {
     let words =
         ["-target", target.triple(), level].into_iter().chain(FLAGS).chain(stop.iter().copied());
     words.map(String::from).chain(processor).collect()
-}
-
-/// What `opt` and `llc` do in clang's place, from `output` on.
-fn rest_of_clang(level: &str, output: Output) -> Pipeline {
-    let passes = matches!(output, Output::FrontEnd).then(|| format!("default<{}>", &level[1..]));
-    // A function's attributes ask for small code, and `llc` has no level for it.
-    let level = if level.ends_with(['s', 'z']) { "-O2" } else { level };
-    Pipeline { passes: passes.into_iter().collect(), flags: vec![level.to_owned()] }
 }
 
 impl Subject for Clang {
