@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use ehfuzz_ir::{DecodeError, MAX_FILE_BYTES, Module, Target, decode};
 
 use crate::error::{Error, IoContext};
-use crate::target::TargetName;
+use crate::target::{DEFAULT_TARGET, TargetName};
 
 /// Whether `path` stands for standard input.
 pub(crate) fn is_stdin(path: &Path) -> bool {
@@ -91,12 +91,12 @@ impl Source {
         if line == 0 { self.name.clone() } else { format!("{}:{line}", self.name) }
     }
 
-    /// The target of its triple, unless the user wants another. Without either, it is x64 with MSVC.
+    /// The target of its triple, unless the user wants another.
     pub(crate) fn target(&self, wanted: Option<TargetName>) -> Result<Target, Error> {
         match (self.module.target(), wanted, &self.module.triple) {
             (Some(own), _, _) if wanted.is_none_or(|name| name.covers(own)) => Ok(own),
             (_, Some(name), _) => Ok(TargetName::expand(&[name])[0]),
-            (_, None, None) => Ok(Target::X64Msvc),
+            (_, None, None) => Ok(DEFAULT_TARGET),
             (_, None, Some(triple)) => Err(Error::NoVerdict(format!(
                 "{}: programs for {triple} can be checked but not run; the targets are {}",
                 self.name,

@@ -3,6 +3,9 @@
 use ehfuzz_ir::{Arch, Target};
 use serde::{Deserialize, Serialize};
 
+/// The target of a file without a triple.
+pub(crate) const DEFAULT_TARGET: Target = Target::X64Msvc;
+
 /// A value of `--target`.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum,

@@ -4,6 +4,7 @@ mod known;
 mod reduce;
 mod report;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -25,6 +26,7 @@ use crate::origin::Origin;
 use crate::source::SourceText;
 use crate::store::{Stored, create_folder, write_atomically};
 use crate::subject::{self, Description, Subject};
+use crate::target::DEFAULT_TARGET;
 
 pub(crate) const RECORD_FILE: &str = "finding.json";
 pub(crate) const REPORT_FILE: &str = "report.md";
@@ -86,7 +88,8 @@ impl Finding {
         failure: Failure,
         origin: Option<Origin>,
     ) -> Finding {
-        let mut finding = Finding::of_input(&case.module, failure, origin);
+        let module = with_triple(&case.module, case.recipe.target);
+        let mut finding = Finding::of_input(&module, failure, origin);
         let record = &mut finding.record;
         record.subject = Some(subject.describe());
         record.entries = case.recipe.entries.clone();
@@ -185,7 +188,7 @@ impl Finding {
     /// One of its programs, with the recipe that tries the failing run first.
     pub(crate) fn open(&self, specimen: &Specimen) -> Result<(Module, Recipe), Error> {
         let module = input::parse(&specimen.file, self.text(specimen))?;
-        let target = module.target().unwrap_or(Target::X64Msvc);
+        let target = module.target().unwrap_or(DEFAULT_TARGET);
         let Record { entries, seed, checks, .. } = &self.record;
         let mut recipe = Recipe::new(target, entries.clone(), *seed, *checks);
         recipe.witnesses.extend(specimen.failure.witness.clone());
@@ -218,4 +221,14 @@ impl Finding {
         self.files.insert(REPORT_FILE.to_owned(), report);
         Ok(())
     }
+}
+
+/// Only the triple of a finding's program records its target, which `--target` may have overridden.
+fn with_triple(module: &Module, target: Target) -> Cow<'_, Module> {
+    let own = if module.triple.is_some() { module.target() } else { Some(DEFAULT_TARGET) };
+    if own == Some(target) {
+        return Cow::Borrowed(module);
+    }
+    let triple = Some(target.triple().to_owned());
+    Cow::Owned(Module { triple, datalayout: None, ..module.clone() })
 }

@@ -98,3 +98,21 @@ fn an_artifact_replays_and_reduces() {
     assert!(sandbox.read("small.ll").lines().count() < 40);
     sandbox.ehfuzz("diff small.ll --inject rbp-not-reset").exits(1);
 }
+
+#[test]
+fn a_finding_keeps_the_target_that_was_asked_for() {
+    let program = "declare i64 @get()
+        define i64 @f() {\n %a = call i64 @get()\n %b = call i64 @get()
+        %sum = add i64 %b, -1\n ret i64 %sum\n }";
+    for triple in ["", "target triple = \"x86_64-pc-windows-msvc\"\n"] {
+        let sandbox = Sandbox::new();
+        sandbox.write("case.ll", format!("{triple}{program}"));
+        let reduce = "reduce case.ll --target x86 --inject carry-dropped --out out";
+        sandbox.ehfuzz(reduce).exits(0).says("i686-pc-windows-msvc").says(" instructions, from 4");
+        let replayed = sandbox.ehfuzz("replay out --json").exits(1).json();
+        assert!(
+            replayed["findings"][0]["instructions"]["original"].as_u64() < Some(4),
+            "{replayed}"
+        );
+    }
+}
