@@ -45,6 +45,18 @@ impl Subjects {
         Ok(subjects)
     }
 
+    /// The options that were given, with those of `saved` for the rest.
+    pub(super) fn options_or(&self, saved: &SubjectOptions) -> SubjectOptions {
+        let (given, saved) = (self.options.clone(), saved.clone());
+        SubjectOptions {
+            passes: given.passes.or(saved.passes),
+            llc_flags: given.llc_flags.or(saved.llc_flags),
+            inject: if given.inject.is_empty() { saved.inject } else { given.inject },
+            compile_seconds: given.compile_seconds.or(saved.compile_seconds),
+            compile_memory: given.compile_memory.or(saved.compile_memory),
+        }
+    }
+
     /// The checks that were asked for.
     pub(super) fn checks(&self) -> Checks {
         Checks { audit: self.audit, equiv: self.equiv }

@@ -9,7 +9,6 @@ use super::{Status, output};
 use crate::campaign::{self, DEFAULT_ROOT, Folder, Part, RunOptions, Settings, Shard, State, Stop};
 use crate::console;
 use crate::error::Error;
-use crate::subject::SubjectOptions;
 use crate::target::TargetName;
 
 /// The length of a run that is given no limit.
@@ -138,15 +137,17 @@ impl Args {
             return Err(Error::bad_file(folder.path(), "is a merged campaign; resume its parts"));
         };
         let (new, old) = (&asked.settings, &saved.settings);
+        let options = self.subjects.options_or(&old.options);
         let contradictions = [
             ("--seed", self.seed.is_some() && asked.seed != saved.seed),
             ("--shard", self.shard.is_some() && asked.shard != saved.shard),
             ("--target", !self.target.is_empty() && new.targets != old.targets),
             ("--subject", !self.subjects.specs.is_empty() && new.subjects != old.subjects),
-            (
-                "--passes, --llc-flags or --inject",
-                new.options != SubjectOptions::default() && new.options != old.options,
-            ),
+            ("--passes", options.passes != old.options.passes),
+            ("--llc-flags", options.llc_flags != old.options.llc_flags),
+            ("--inject", options.inject != old.options.inject),
+            ("--compile-seconds", options.compile_seconds != old.options.compile_seconds),
+            ("--compile-memory", options.compile_memory != old.options.compile_memory),
             ("--audit", new.always.audit && !old.always.audit),
             ("--equiv", new.always.equiv && !old.always.equiv),
         ];

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::options::{Program, Subjects};
 use crate::bench::Bench;
-use crate::diff::{Outcome, diff};
+use crate::diff::{Outcome, diff, diff_with};
 use crate::error::{Error, IoContext};
 use crate::finding::{Finding, RECORD_FILE};
 use crate::input::{self, Source};
@@ -32,6 +32,8 @@ impl Saved {
             Some(Saved::Finding(path.to_owned()))
         } else if path.is_dir() {
             None
+        } else if path == Path::new(RECORD_FILE) {
+            Some(Saved::Finding(".".into()))
         } else if path.ends_with(RECORD_FILE) {
             Some(Saved::Finding(path.with_file_name("")))
         } else {
@@ -93,14 +95,16 @@ fn is_meant_as_program(path: &Path, bytes: &[u8]) -> bool {
 
 fn replay(bench: &mut Bench, finding: &Finding, asked: &Subjects) -> Result<Outcome, Error> {
     let specimen = finding.smallest();
-    let (module, recipe) = finding.open(specimen)?;
+    let (module, mut recipe) = finding.open(specimen)?;
+    recipe.checks.audit |= asked.checks().audit;
+    recipe.checks.equiv |= asked.checks().equiv;
     let Some(own) = &finding.record.subject else {
         return Ok(diff(bench, &module, recipe, &asked.open()?));
     };
-    let subjects = match (&asked.specs[..], asked.options == Default::default()) {
-        ([], true) => vec![subject::open(&own.spec, &own.options)?],
-        ([], false) => vec![subject::open(&own.spec, &asked.options)?],
-        _ => asked.open()?,
+    let subjects = if asked.specs.is_empty() {
+        vec![subject::open(&own.spec, &asked.options_or(&own.options))?]
+    } else {
+        asked.open()?
     };
     // Another build of the same compiler understands the pipeline; another compiler does not.
     let pinned = asked.options.passes.is_some() || asked.options.llc_flags.is_some();
@@ -111,5 +115,5 @@ fn replay(bench: &mut Bench, finding: &Finding, asked: &Subjects) -> Result<Outc
             subject.usual_pipelines()
         }
     };
-    Ok(crate::diff::diff_with(bench, &module, recipe, &subjects, pipelines))
+    Ok(diff_with(bench, &module, recipe, &subjects, pipelines))
 }

@@ -116,3 +116,23 @@ fn a_finding_keeps_the_target_that_was_asked_for() {
         );
     }
 }
+
+#[test]
+fn a_replay_keeps_the_options_that_are_not_given() {
+    let sandbox = Sandbox::new();
+    let (folder, _) = find(&sandbox, "--no-reduce");
+    sandbox.ehfuzz(&format!("replay {folder} --compile-seconds 20")).exits(1);
+    sandbox.ehfuzz(&format!("replay {folder} --inject carry-dropped")).exits(0);
+    let mut inside = sandbox.command("replay finding.json");
+    crate::common::run(inside.current_dir(sandbox.path(&folder))).exits(1);
+}
+
+#[test]
+fn a_replay_makes_the_checks_that_are_asked_for() {
+    let sandbox = Sandbox::new();
+    let (folder, _) = find(&sandbox, "--no-reduce");
+    let replay = format!("replay {folder} --audit --equiv --out again --json");
+    let again = sandbox.ehfuzz(&replay).exits(1).json()["findings"][0]["path"].take();
+    let record = sandbox.read(format!("{}/finding.json", again.as_str().unwrap()));
+    assert!(record.contains("\"audit\": true") && record.contains("\"equiv\": true"), "{record}");
+}

@@ -137,4 +137,6 @@ fn a_folder_takes_one_campaign_and_one_process() {
     child.wait().unwrap();
     sandbox.ehfuzz("run --out out").exits(2).says("--resume");
     sandbox.ehfuzz("run --out out --resume --seed 2").exits(2).says("another --seed");
+    let limit = sandbox.ehfuzz("run --out out --resume --compile-seconds 20");
+    limit.exits(2).says("another --compile-seconds");
 }
