@@ -214,6 +214,7 @@ fn a_command_is_a_subject() {
     for (template, code, words) in [
         ("true {input} {output}", 1, "no output"),
         ("exit 3 # {input} {output}", 3, "declined"),
+        ("exit 255 # {input} {output}", 1, "exit code 255"),
         ("no-such-compiler {input} {output}", 2, "no-such-compiler"),
         ("llc-22 {input}", 2, "{output}"),
     ] {

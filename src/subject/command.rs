@@ -1,5 +1,6 @@
 //! Any compiler that a shell command can run: it gets a `.ll` file and must write a COFF object.
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 use std::process::Command;
 
@@ -25,6 +26,7 @@ const OUTPUT_FILE: &str = "output.obj";
 const DECLINED: i32 = 3;
 /// A shell exits with this plus the number of the signal that ended its command.
 const SIGNAL_BASE: i32 = 128;
+const SIGNALS: RangeInclusive<i32> = 1..=64;
 /// A shell's exit codes for a program that it cannot run, and for one that it cannot find.
 const NOT_RUN: [i32; 2] = [126, 127];
 
@@ -62,7 +64,9 @@ impl Template {
         let mut command = Command::new("sh");
         command.args(["-c", &script, "sh"]).args([&input, &output]);
         let mut done = tools::run(&mut command, b"", self.options.limits())?;
-        if let Ending::Exited(code @ SIGNAL_BASE..) = done.ending {
+        if let Ending::Exited(code) = done.ending
+            && SIGNALS.contains(&(code - SIGNAL_BASE))
+        {
             done.ending = Ending::by_signal(code - SIGNAL_BASE);
         }
         done.stderr = done.stderr.replace(&format!("{}/", folder.path().display()), "");
