@@ -71,7 +71,8 @@ impl Args {
         };
 
         let name = self.name.unwrap_or_else(|| finding.signature().id());
-        let path = self.corpus.join(format!("{name}.ll"));
+        let file = format!("{}.ll", name.strip_suffix(".ll").unwrap_or(&name));
+        let path = self.corpus.join(&file);
         if path.exists() {
             return Err(Error::bad_file(&path, "exists already; choose another --name"));
         }
@@ -82,7 +83,7 @@ impl Args {
         write_atomically(&path, format!("{header}\n{}", finding.text(specimen)).as_bytes())?;
         if let Some(SourceText { language, text }) = stored.source {
             write_atomically(
-                &self.corpus.join(SourceText::name(language, &name)),
+                &self.corpus.join(SourceText::name(language, &file)),
                 text.as_bytes(),
             )?;
         }

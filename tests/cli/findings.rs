@@ -43,6 +43,7 @@ fn a_finding_stands_alone() {
     assert_eq!(sandbox.read("small.ll"), sandbox.read("moved/reduced.ll"));
 
     sandbox.ehfuzz("keep moved --name kept").exits(0);
+    sandbox.ehfuzz("keep moved --name kept.ll").exits(2).says("exists already");
     let kept = sandbox.read("corpus/regressions/kept.ll");
     let options = kept.lines().next().unwrap().strip_prefix("; diff: ").unwrap();
     let expected = kept.lines().nth(1).unwrap().strip_prefix("; expect: ").unwrap();
