@@ -54,7 +54,8 @@ pub(crate) struct Wine {
 impl Wine {
     /// Finds the tools, and makes the prefix if this is its first use.
     pub(crate) fn new() -> Result<Wine, Error> {
-        let cache = cache_folder().join("ehfuzz");
+        let cache =
+            cache_folder(std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from)).join("ehfuzz");
         let scratch = tempfile::tempdir().doing("create", &std::env::temp_dir())?;
         let wine = Wine {
             program: require("wine")?,
@@ -116,12 +117,10 @@ impl Wine {
     }
 }
 
-fn cache_folder() -> PathBuf {
+/// An empty or relative `XDG_CACHE_HOME` counts as unset: Wine takes no relative prefix.
+fn cache_folder(xdg: Option<PathBuf>) -> PathBuf {
     let home = || Some(std::env::home_dir()?.join(".cache"));
-    std::env::var_os("XDG_CACHE_HOME")
-        .map(PathBuf::from)
-        .or_else(home)
-        .unwrap_or_else(std::env::temp_dir)
+    xdg.filter(|it| it.is_absolute()).or_else(home).unwrap_or_else(std::env::temp_dir)
 }
 
 /// Waits for the lock on `path`, which lasts as long as the result.
@@ -149,4 +148,17 @@ fn succeed(command: &mut Command, input: &[u8]) -> Result<Vec<u8>, Error> {
         finished.ending,
         finished.stderr.trim()
     )))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_cache_is_never_relative() {
+        assert_eq!(cache_folder(Some("/cache".into())), Path::new("/cache"));
+        for unusable in ["", "cache"] {
+            assert_eq!(cache_folder(Some(unusable.into())), cache_folder(None));
+        }
+    }
 }
