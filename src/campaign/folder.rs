@@ -9,6 +9,7 @@ use crate::store::{Stored, create_folder, write_atomically};
 
 /// Where campaigns go when the user names no folder.
 pub(crate) const DEFAULT_ROOT: &str = "ehfuzz-out";
+pub(crate) const LOCK_FILE: &str = "lock";
 const STATE_FILE: &str = "campaign.json";
 
 /// A locked campaign folder. The system drops the lock when the process ends, however it ends.
@@ -21,7 +22,7 @@ impl Folder {
     /// Creates the folder if need be, and locks it.
     pub(crate) fn lock(path: &Path) -> Result<Folder, Error> {
         create_folder(path)?;
-        let lock_path = path.join("lock");
+        let lock_path = path.join(LOCK_FILE);
         let lock = File::create(&lock_path).doing("create", &lock_path)?;
         match lock.try_lock() {
             Ok(()) => Ok(Folder { path: path.to_owned(), _lock: lock }),

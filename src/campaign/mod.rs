@@ -14,7 +14,7 @@ mod state;
 mod summary;
 mod worker;
 
-pub(crate) use folder::{DEFAULT_ROOT, Folder};
+pub(crate) use folder::{DEFAULT_ROOT, Folder, LOCK_FILE};
 pub(crate) use merge::merge;
 pub(crate) use plan::{Part, Settings, Shard, Stop};
 pub(crate) use scheduler::{RunOptions, run};

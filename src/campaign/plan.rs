@@ -56,6 +56,10 @@ pub(crate) struct Shard {
 impl Shard {
     pub(crate) const WHOLE: Shard = Shard { part: 1, of: 1 };
 
+    pub(super) fn is_valid(self) -> bool {
+        (1..=self.of).contains(&self.part) && u32::try_from(self.of).is_ok()
+    }
+
     /// The first program of this shard at or after `index`.
     fn first_from(self, index: u64, size: u64) -> Option<u64> {
         let batch = index / size;
@@ -75,12 +79,6 @@ impl FromStr for Shard {
             .and_then(|(part, of)| Some(Shard { part: number(part)?, of: number(of)? }))
             .filter(|shard| shard.is_valid())
             .ok_or("expected K/N with K from 1 to N, such as 2/3")
-    }
-}
-
-impl Shard {
-    pub(super) fn is_valid(self) -> bool {
-        (1..=self.of).contains(&self.part) && u32::try_from(self.of).is_ok()
     }
 }
 

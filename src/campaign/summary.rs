@@ -110,6 +110,10 @@ impl<'a> Summary<'a> {
         }
     }
 
+    pub(crate) fn known_findings(&self) -> usize {
+        self.findings.iter().filter(|row| row.known).count()
+    }
+
     /// The features and behaviours that no program executed.
     pub(crate) fn gaps(&self) -> Vec<&'static str> {
         let features = self.features.iter().map(|(name, coverage)| (name, &coverage.executed));
@@ -189,7 +193,7 @@ impl fmt::Display for Summary<'_> {
         self.write_coverage(f)?;
         writeln!(f)?;
         self.write_counts(f)?;
-        let known = self.findings.iter().filter(|row| row.known).count();
+        let known = self.known_findings();
         match self.findings.len() {
             0 => writeln!(f, "No finding.")?,
             all => writeln!(f, "Findings: {} new, {known} known.", all - known)?,

@@ -5,7 +5,8 @@ use crate::error::Error;
 use crate::subject::Installation;
 use crate::tools;
 
-/// Each program besides `opt` and `llc`, what needs it, and its package on Debian and Ubuntu.
+/// Each program besides `opt` and `llc`, what needs it, and its Debian package or the command
+/// that installs it.
 const PROGRAMS: [(&str, &str, &str); 6] = [
     ("clang", "--subject clang", "clang"),
     ("lld-link", "linking for Wine", "lld"),
@@ -34,7 +35,8 @@ pub(super) fn run() -> Result<Status, Error> {
         row("found", spec, format!("{} ({version})", opt.display()))?;
     }
     if installed.is_empty() {
-        missing("llvm", "--subject llvm, release 16 or later", "llvm-22")?;
+        let purpose = format!("--subject llvm, release {} or later", Installation::OLDEST);
+        missing("llvm", &purpose, "llvm-22")?;
     }
     for (name, purpose, package) in PROGRAMS {
         match tools::find_newest(name) {

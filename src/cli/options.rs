@@ -7,6 +7,7 @@ use crate::error::Error;
 use crate::finding::KnownList;
 use crate::input::Source;
 use crate::source::SourceText;
+use crate::store::Stored;
 use crate::subject::{self, BUILTIN, Subject, SubjectOptions};
 use crate::target::TargetName;
 
@@ -86,7 +87,7 @@ impl Known {
 
     /// The list, which is empty unless the user gives one.
     pub(super) fn or_none(&self) -> Result<KnownList, Error> {
-        self.known.as_deref().map_or(Ok(KnownList::default()), KnownList::read)
+        self.known.as_deref().map_or(Ok(KnownList::default()), KnownList::load)
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::options::{Program, Subjects};
 use crate::bench::Bench;
+use crate::campaign::LOCK_FILE;
 use crate::diff::{Outcome, diff, diff_with};
 use crate::error::{Error, IoContext};
 use crate::finding::{Finding, RECORD_FILE};
@@ -53,7 +54,7 @@ impl Saved {
             let other =
                 entry.path().extension().is_some_and(|it| OTHER_FILES.iter().any(|o| it == *o));
             let loops = entry.path_is_symlink() && entry.path().is_dir();
-            if !(other || loops || name.starts_with('.') || name == "lock") {
+            if !(other || loops || name.starts_with('.') || name == LOCK_FILE) {
                 found.extend(Saved::under(entry.path())?);
             }
         }

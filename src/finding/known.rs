@@ -1,10 +1,7 @@
 //! The list of findings that are known, and so do not fail a run.
 
-use std::path::Path;
-
 use serde::{Deserialize, Serialize};
 
-use crate::error::Error;
 use crate::failure::{Kind, Signature};
 use crate::store::Stored;
 
@@ -34,10 +31,6 @@ impl KnownList {
     /// The list that is built into the binary.
     pub(crate) fn shipped() -> KnownList {
         serde_json::from_str(SHIPPED).expect("a test reads the shipped list")
-    }
-
-    pub(crate) fn read(path: &Path) -> Result<KnownList, Error> {
-        KnownList::load(path)
     }
 
     /// The name of the entry that `signature` matches.

@@ -6,7 +6,7 @@ use crate::campaign::Summary;
 use crate::finding::{Finding, REPORT_FILE};
 
 pub(super) fn render(summary: &Summary<'_>, findings: &[Finding]) -> String {
-    let known = summary.findings.iter().filter(|row| row.known).count();
+    let known = summary.known_findings();
     let crashes = summary.tally.crashes();
     let counts = format!("{} programs, {} inconclusive", summary.programs, summary.inconclusive);
     let xml = html! {

@@ -43,7 +43,7 @@ pub(super) fn render(state: &State, summary: &Summary<'_>, findings: &[Finding])
 }
 
 fn headline(summary: &Summary<'_>) -> String {
-    match summary.findings.iter().filter(|row| !row.known).count() {
+    match summary.findings.len() - summary.known_findings() {
         0 if summary.programs == 0 => "No verdict".to_owned(),
         0 => "Nothing new".to_owned(),
         1 => "1 new finding".to_owned(),
@@ -62,7 +62,7 @@ fn figures(summary: &Summary<'_>) -> Markup {
         ),
         (format!("{pads:.0}%"), "of reachable pads ran"),
         (summary.inconclusive.to_string(), "inconclusive"),
-        (summary.findings.iter().filter(|row| row.known).count().to_string(), "known findings"),
+        (summary.known_findings().to_string(), "known findings"),
     ];
     html! { .figures { @for (value, name) in figures { div { b { (value) } span.quiet { (name) } } } } }
 }

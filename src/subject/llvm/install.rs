@@ -7,8 +7,6 @@ use std::process::Command;
 use crate::error::Error;
 use crate::tools::{self, Limits};
 
-/// Earlier releases lack opaque pointers or the `memory` attribute.
-pub(crate) const OLDEST: u32 = 16;
 const ADVICE: &str =
     "`make setup` installs LLVM, and `--subject llvm:BIN_DIR` takes your own build";
 
@@ -25,6 +23,9 @@ pub(crate) struct Installation {
 }
 
 impl Installation {
+    /// Earlier releases lack opaque pointers or the `memory` attribute.
+    pub(crate) const OLDEST: u32 = 16;
+
     /// The one that `llvm`, `llvm-N` or `llvm:BIN_DIR` names.
     pub(crate) fn named(spec: &str) -> Result<Installation, Error> {
         if let Some(folder) = spec.strip_prefix("llvm:") {
@@ -52,9 +53,9 @@ impl Installation {
 
     /// Every usable one on `PATH`, oldest first.
     pub(crate) fn all() -> Vec<Installation> {
-        let named = versioned().into_iter().filter(|&(major, _)| major >= OLDEST);
+        let named = versioned().into_iter().filter(|&(major, _)| major >= Self::OLDEST);
         let named = named.filter_map(|(_, opt)| Installation::of(opt).ok());
-        let all = unversioned().into_iter().chain(named).filter(|it| it.major >= OLDEST);
+        let all = unversioned().into_iter().chain(named).filter(|it| it.major >= Self::OLDEST);
         all.map(|it| (it.major, it)).collect::<BTreeMap<_, _>>().into_values().collect()
     }
 
@@ -114,10 +115,11 @@ impl Installation {
     }
 
     fn supported(self) -> Result<Installation, Error> {
-        if self.major < OLDEST {
+        if self.major < Self::OLDEST {
             let version = self.version;
             return Err(Error::Tool(format!(
-                "{version} is too old, as {OLDEST} is needed; {ADVICE}"
+                "{version} is too old, as {} is needed; {ADVICE}",
+                Self::OLDEST
             )));
         }
         Ok(self)
