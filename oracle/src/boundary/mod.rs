@@ -13,6 +13,7 @@ mod trace;
 pub use compare::{Difference, DifferenceClass, compare};
 pub use interface::{DECLARED_BYTES, EventFunction, Interface, ObservedGlobal, ThrowableType};
 pub use recorder::{Answer, Ending, Recorder};
-pub(crate) use schedule::BUFFER_ALIGN;
+pub(crate) use recorder::{ESCAPED_BYTES, OBJECT_BYTES};
+pub(crate) use schedule::{BUFFER_ALIGN, BUFFER_BYTES};
 pub use schedule::{Input, Schedule, Thrown};
 pub use trace::{Event, GlobalState, Outcome, Pointer, Reaction, Trace, Value};

@@ -11,9 +11,9 @@ use super::{
 use crate::bits::{cut, mix};
 
 /// The least size of a scheduled C++ object, since a handler by reference does not tell it.
-const OBJECT_BYTES: usize = 64;
+pub(crate) const OBJECT_BYTES: usize = 64;
 /// How many bytes of an escaped object are compared.
-const ESCAPED_BYTES: usize = 8;
+pub(crate) const ESCAPED_BYTES: usize = 8;
 
 /// How many calls a run of a generated program usually stays under.
 const USUAL_CALLS: usize = 32;

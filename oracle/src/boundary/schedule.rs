@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::bits::{cut, mix, signed};
 
 /// The size of the buffer behind a pointer that the world hands to the program.
-const BUFFER_BYTES: usize = 256;
+pub(crate) const BUFFER_BYTES: usize = 256;
 /// The alignment that a program may count on in such a buffer, and in a thrown object.
 pub(crate) const BUFFER_ALIGN: u64 = 8;
 

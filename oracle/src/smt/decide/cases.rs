@@ -62,10 +62,8 @@ fn propagate(terms: &mut Terms, goal: Term, selected: &[Term]) -> Term {
         given.insert(term, if value { TRUE } else { FALSE });
         let [a, b, _] = terms[term].args;
         if value && terms[term].kind == Kind::Eq {
-            given.insert(
-                if terms.value(b).is_some() { a } else { b },
-                if terms.value(b).is_some() { b } else { a },
-            );
+            let (from, to) = if terms.value(b).is_some() { (a, b) } else { (b, a) };
+            given.insert(from, to);
             equations.push(term);
         }
     }

@@ -36,7 +36,7 @@ impl Guard {
         }
     }
 
-    /// Whether one condition of each plainly exclude each other.
+    /// Whether some condition of this path plainly excludes one of the other's.
     pub(super) fn excludes(&self, t: &mut Terms, other: &Guard) -> bool {
         self.after(0).any(|ours| other.after(0).any(|theirs| t.and(ours, theirs) == FALSE))
     }

@@ -218,7 +218,7 @@ impl Product<'_> {
     }
 
     fn check_fuel(&self) -> Result<(), Unknown> {
-        if self.world.fuel <= self.formula.terms.len() { Err(Unknown::TooLarge) } else { Ok(()) }
+        if self.world.is_spent(&self.formula.terms) { Err(Unknown::TooLarge) } else { Ok(()) }
     }
 
     fn require(&mut self, path: &Guard, bad: Term, gap: Option<Gap>) {

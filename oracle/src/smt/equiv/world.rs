@@ -8,12 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Problem;
 use super::machine::{Object, Program, Scalar};
-use crate::smt::term::{FALSE, Hint, Side, Term, Terms};
-
-/// The size that a scheduled C++ object has at least.
-const THROWN_BYTES: u64 = 64;
-/// The size of the buffer behind a pointer from outside.
-pub(super) const BUFFER_BYTES: u64 = 256;
+use crate::boundary::{BUFFER_BYTES, OBJECT_BYTES};
+use crate::smt::term::{FALSE, Hint, Kind, Side, Term, Terms};
 
 /// How the names of type information start. Some of it is writable, but no program writes it.
 const TYPE_INFORMATION: [&str; 2] = ["??_", "_ZT"];
@@ -58,7 +54,7 @@ pub(super) struct World {
     /// Whether calls raise structured exceptions.
     pub(super) raises: bool,
     /// The steps and terms that may still be spent.
-    pub(super) fuel: usize,
+    fuel: usize,
     /// When the first version makes a choice that the interpreter may make in another way.
     pub(super) chooses: Term,
     /// The contents of the objects that exist before the call, as each version sees them.
@@ -115,6 +111,11 @@ impl World {
         self.fuel = self.fuel.saturating_sub(steps);
     }
 
+    /// Each term counts as a step.
+    pub(super) fn is_spent(&self, t: &Terms) -> bool {
+        self.fuel <= t.len()
+    }
+
     pub(super) fn id(&mut self, origin: Origin) -> ObjectId {
         *self.ids.entry(origin).or_insert_with_key(|origin| {
             self.origins.push(origin.clone());
@@ -154,15 +155,15 @@ impl World {
     pub(super) fn buffer(&mut self, t: &mut Terms, word: Term) -> ObjectId {
         let id = self.id(Origin::Buffer(self.buffers.len()));
         self.buffers.push(id);
-        let object = Rc::new(repeating(t, word, BUFFER_BYTES));
+        let object = Rc::new(repeating(t, word, BUFFER_BYTES as u64));
         self.initial.extend([Side::Before, Side::After].map(|side| ((side, id), object.clone())));
         id
     }
 
     /// A scheduled C++ object of unknown contents, which a schedule fills with `word`.
     pub(super) fn thrown(&self, t: &mut Terms, word: Term) -> Rc<Object> {
-        let size = self.types.iter().map(|ty| ty.size).fold(THROWN_BYTES, u64::max);
-        Rc::new(repeating(t, word, size.min(BUFFER_BYTES)))
+        let size = self.types.iter().map(|ty| ty.size).fold(OBJECT_BYTES as u64, u64::max);
+        Rc::new(repeating(t, word, size.min(BUFFER_BYTES as u64)))
     }
 }
 
@@ -173,7 +174,7 @@ fn repeating(t: &mut Terms, word: Term, size: u64) -> Object {
     for offset in (0..size).step_by(width as usize / 8) {
         let change =
             if offset == 0 { t.like(word, 0) } else { t.variable(width, Hint::Usually(0)) };
-        let bits = t.binary(crate::smt::term::Kind::Xor, word, change);
+        let bits = t.binary(Kind::Xor, word, change);
         let value = Scalar::plain(t, bits);
         object.write(t, offset, value);
     }

@@ -120,7 +120,7 @@ impl Machine<'_> {
 
     /// Notes when an access of `size` bytes is not allowed.
     pub(super) fn check(&mut self, pointer: Scalar, size: u64, align: u64, access: Access) -> Step {
-        self.defined_address(pointer);
+        self.undefined_if_unsure(pointer);
         let offset = self.t.resize(pointer.bits, 64);
         for (id, when) in pointer.targets(self.t) {
             let Some(object) = self.object(id)? else {
@@ -151,11 +151,6 @@ impl Machine<'_> {
             }
         }
         Ok(())
-    }
-
-    fn defined_address(&mut self, pointer: Scalar) {
-        let unsure = pointer.is_unsure(self.t);
-        self.undefined_if(unsure);
     }
 
     /// Every place that an allowed access may have.

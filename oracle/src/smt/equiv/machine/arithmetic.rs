@@ -59,8 +59,7 @@ impl Machine<'_> {
 
     /// The bits of a number that must be neither poison nor undefined.
     pub(super) fn defined(&mut self, value: Scalar) -> Term {
-        let unsure = value.is_unsure(self.t);
-        self.undefined_if(unsure);
+        self.undefined_if_unsure(value);
         self.numbers(&[value]);
         value.bits
     }

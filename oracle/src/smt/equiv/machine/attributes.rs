@@ -44,8 +44,7 @@ impl Machine<'_> {
         }
         if attrs.has(AttrFlags::NOUNDEF) {
             for scalar in value.scalars() {
-                let unsure = scalar.is_unsure(self.t);
-                self.undefined_if(unsure);
+                self.undefined_if_unsure(scalar);
             }
         }
         Ok(value)

@@ -55,8 +55,7 @@ impl<'a> Machine<'a> {
     pub(super) fn pin(&mut self, call: &'a Call, operand: &Operand) -> Step {
         let Operand::Value(id) = *operand else { return Ok(()) };
         let pointer = self.scalar(operand)?;
-        let unsure = pointer.is_unsure(self.t);
-        self.undefined_if(unsure);
+        self.undefined_if_unsure(pointer);
         if self.t.value(pointer.object).is_some() {
             return Ok(());
         }

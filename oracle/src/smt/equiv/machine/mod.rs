@@ -175,7 +175,7 @@ impl<'a> Machine<'a> {
     pub(super) fn run(&mut self) {
         loop {
             let flow = self.step();
-            if self.world.fuel <= self.t.len() || !self.follow(flow) && !self.resume_next() {
+            if self.world.is_spent(self.t) || !self.follow(flow) && !self.resume_next() {
                 return;
             }
         }
@@ -240,7 +240,7 @@ impl<'a> Machine<'a> {
         if condition == FALSE {
             return Ok(());
         }
-        if self.world.fuel <= self.t.len() {
+        if self.world.is_spent(self.t) {
             return Err(Stuck::Gone);
         }
         let rest = (condition != TRUE).then(|| (self.guard.clone(), self.state.clone()));
@@ -261,6 +261,12 @@ impl<'a> Machine<'a> {
         if when != FALSE && !self.segment.undefined.contains(&when) {
             self.segment.undefined.push(when);
         }
+    }
+
+    /// For a use that takes neither poison nor an undefined bit.
+    fn undefined_if_unsure(&mut self, value: Scalar) {
+        let unsure = value.is_unsure(self.t);
+        self.undefined_if(unsure);
     }
 
     fn unmodelled_if(&mut self, condition: Term, what: Unmodelled) {

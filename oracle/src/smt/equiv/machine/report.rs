@@ -5,11 +5,9 @@ use ehfuzz_ir::{Call, Function, Type};
 use super::constant::leaves;
 use super::state::{Class, Ending, Exception};
 use super::{Machine, Scalar, Step, Value, float};
+use crate::boundary::{BUFFER_BYTES, ESCAPED_BYTES};
 use crate::smt::equiv::Unmodelled;
-use crate::smt::equiv::world::{BUFFER_BYTES, Origin};
-
-/// How many bytes of an escaping object are compared.
-const ESCAPED_BYTES: u64 = 8;
+use crate::smt::equiv::world::Origin;
 
 pub(in crate::smt::equiv) enum Seen {
     /// The version has only paused.
@@ -82,7 +80,7 @@ impl Machine<'_> {
         let own_size =
             ty.as_ref().filter(|_| matches!(exception.class, Class::Msvc(_))).map(|ty| ty.size);
         let mut bytes = Vec::new();
-        for at in 0..own_size.unwrap_or(ESCAPED_BYTES).min(ESCAPED_BYTES) {
+        for at in 0..own_size.unwrap_or(u64::MAX).min(ESCAPED_BYTES as u64) {
             let pointer = payload.offset(self.t, at);
             bytes.push(self.read(pointer, 1)?);
         }
@@ -104,7 +102,7 @@ impl Machine<'_> {
             scalars.extend(self.shown(&value, &global.ty)?);
         }
         for buffer in self.world.buffers.clone() {
-            for at in 0..BUFFER_BYTES {
+            for at in 0..BUFFER_BYTES as u64 {
                 let address = Scalar::pointer(self.t, pointer, buffer, at);
                 scalars.push(self.read(address, 1)?);
             }

@@ -3,13 +3,14 @@
 
 use ehfuzz_ir::abi::{NONCONTINUABLE, binds_reference};
 use ehfuzz_ir::{
-    BlockId, Builtin, Call, Clause, GlobalId, Op, Operand, Personality, UnwindDest, ValueId,
+    BlockId, Builtin, Call, Clause, GlobalId, Op, Operand, Personality, Target, UnwindDest, ValueId,
 };
 
-use super::state::{Class, Ending, Exception, Flight, Handler, Purpose, Role};
+use super::access::Access;
+use super::state::{Class, Ending, Exception, Flight, Handler, Purpose, Role, Scope};
 use super::{Flow, Machine, Scalar, Step, Value};
 use crate::smt::equiv::Unmodelled;
-use crate::smt::term::{TRUE, Term};
+use crate::smt::term::{Kind, TRUE, Term};
 
 /// Selectors are arbitrary. These are unlike any number that a program would compare one with.
 const FIRST_SELECTOR: u64 = 0x5e1_0000;
@@ -83,8 +84,7 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn throw(&mut self, class: Class, payload: Scalar, resumable: bool) -> Step<Flow> {
-        let unsure = payload.is_unsure(self.t);
-        self.undefined_if(unsure);
+        self.undefined_if_unsure(payload);
         let exception = Exception { slot: self.free_slot()?, class };
         self.state.data.payloads.insert(exception.slot, payload);
         self.search_from_top(exception, resumable)
@@ -162,7 +162,7 @@ impl<'a> Machine<'a> {
         loop {
             if self.is_barred(depth, next) {
                 let terminates = exception.class != Class::Structured
-                    && self.program.interface.target != ehfuzz_ir::Target::X64Gnu;
+                    && self.program.interface.target != Target::X64Gnu;
                 return if terminates {
                     Ok(self.end(Ending::Terminated))
                 } else {
@@ -213,13 +213,12 @@ impl<'a> Machine<'a> {
     /// runtime has called.
     fn is_barred(&self, depth: usize, next: Option<BlockId>) -> bool {
         let control = &self.state.control;
-        let leaves = |scope: &&super::state::Scope| match (scope.role, scope.pad) {
+        let leaves = |scope: &Scope| match (scope.role, scope.pad) {
             (Role::Cleanup(_), Some(pad)) => !self.is_inside(depth, next, pad),
             (Role::Landed(..), _) => true,
             _ => false,
         };
-        let in_cleanup =
-            control.scopes.iter().filter(|scope| scope.depth == depth).any(|scope| leaves(&scope));
+        let in_cleanup = control.scopes.iter().filter(|scope| scope.depth == depth).any(leaves);
         in_cleanup && self.personality(depth) == Some(Personality::MsvcCxx)
             || next.is_none()
                 && matches!(control.stack[depth].purpose, Purpose::Copy(_) | Purpose::Destroy(_))
@@ -262,12 +261,7 @@ impl<'a> Machine<'a> {
                     .map(Some);
             }
             _ if by_reference => {
-                self.check(
-                    parameter,
-                    self.program.layout.pointer_bytes.into(),
-                    1,
-                    super::access::Access::Write,
-                )?;
+                self.check(parameter, self.program.layout.pointer_bytes.into(), 1, Access::Write)?;
                 self.write(parameter, object)?;
             }
             _ => {
@@ -325,7 +319,7 @@ impl<'a> Machine<'a> {
 
     /// `llvm.eh.typeid.for`.
     pub(super) fn type_id(&mut self, ty: Scalar) -> Scalar {
-        let bits = self.t.with(crate::smt::term::Kind::Add, ty.object, FIRST_SELECTOR);
+        let bits = self.t.with(Kind::Add, ty.object, FIRST_SELECTOR);
         Scalar::plain(self.t, bits)
     }
 
