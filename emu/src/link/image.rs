@@ -51,11 +51,6 @@ const DATA_ALIGN: u64 = 16;
 const INT3: u8 = 0xcc;
 
 impl Image {
-    /// The instruction set.
-    pub fn arch(&self) -> Arch {
-        self.arch
-    }
-
     /// The address of a function or global, by its name in the IR.
     pub fn address_of(&self, name: &str) -> Option<u64> {
         self.by_name.get(self.arch.plain_name(name)).map(|&(address, _)| address)
