@@ -115,7 +115,19 @@ pub fn split_block(function: &mut Function, block: BlockId, position: usize) -> 
 
 /// Removes the blocks that no path reaches, with their phi entries, and says whether there was one.
 pub fn remove_unreachable_blocks(function: &mut Function) -> bool {
-    let cfg = Cfg::new(function);
+    keep_reachable(function, &Cfg::new(function))
+}
+
+/// Like [`remove_unreachable_blocks`], for a caller that needs the graph too: `cfg` is kept current.
+pub fn remove_unreachable_with(function: &mut Function, cfg: &mut Cfg) -> bool {
+    let changed = keep_reachable(function, cfg);
+    if changed {
+        *cfg = Cfg::new(function);
+    }
+    changed
+}
+
+fn keep_reachable(function: &mut Function, cfg: &Cfg) -> bool {
     if cfg.reverse_postorder().len() == function.layout.len() {
         return false;
     }

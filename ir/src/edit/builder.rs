@@ -1,17 +1,13 @@
 //! A cursor that adds instructions to a function.
 
 use crate::{
-    BinaryOp, BlockId, Call, CastOp, FuncId, Function, IntPredicate, Op, OpFlags, Operand,
-    Signature, Type, ValueId,
+    BinaryOp, BlockId, CastOp, Function, IntPredicate, Op, OpFlags, Operand, Type, ValueId,
 };
 
 /// Adds instructions one after another, at the end of a block or from a position in it.
 #[derive(Debug)]
 pub struct Builder<'f> {
-    /// The function under construction.
-    pub function: &'f mut Function,
-    /// The pad that calls name in their `funclet` bundle.
-    pub funclet: Option<ValueId>,
+    function: &'f mut Function,
     block: BlockId,
     position: Option<usize>,
 }
@@ -19,17 +15,12 @@ pub struct Builder<'f> {
 impl<'f> Builder<'f> {
     /// A builder at the end of `block`.
     pub fn at_end(function: &'f mut Function, block: BlockId) -> Builder<'f> {
-        Builder { function, funclet: None, block, position: None }
+        Builder { function, block, position: None }
     }
 
     /// A builder before the instruction at `position` in `block`.
     pub fn at(function: &'f mut Function, block: BlockId, position: usize) -> Builder<'f> {
-        Builder { function, funclet: None, block, position: Some(position) }
-    }
-
-    /// The block that it adds to.
-    pub fn block(&self) -> BlockId {
-        self.block
+        Builder { function, block, position: Some(position) }
     }
 
     /// Moves to the end of `block`.
@@ -91,35 +82,5 @@ impl<'f> Builder<'f> {
     /// Adds a `getelementptr` without flags.
     pub fn gep(&mut self, source: Type, base: Operand, indices: Vec<Operand>) -> Operand {
         self.push(Op::Gep { source, flags: OpFlags::empty(), base, indices }, Type::Ptr).into()
-    }
-
-    /// Adds a direct call of `callee`, whose signature this is.
-    pub fn call(&mut self, callee: FuncId, signature: &Signature, args: Vec<Operand>) -> ValueId {
-        let call = self.call_of(callee, signature, args);
-        self.push(Op::Call(call), signature.ret.clone())
-    }
-
-    /// Ends the block with an invoke, and moves to a new block where it returns.
-    pub fn invoke(
-        &mut self,
-        callee: FuncId,
-        signature: &Signature,
-        args: Vec<Operand>,
-        unwind: BlockId,
-    ) -> ValueId {
-        let call = self.call_of(callee, signature, args);
-        let normal = self.function.add_block();
-        let result = self.push(Op::Invoke { call, normal, unwind }, signature.ret.clone());
-        self.switch_to(normal);
-        result
-    }
-
-    fn call_of(&self, callee: FuncId, signature: &Signature, args: Vec<Operand>) -> Box<Call> {
-        Box::new(Call {
-            funclet: self.funclet,
-            conv: signature.conv.clone(),
-            fixed_args: signature.variadic.then_some(signature.params.len() as u32),
-            ..Call::new(Operand::Function(callee), args)
-        })
     }
 }

@@ -8,6 +8,10 @@ use crate::{Arch, AttrFlags, Builtin, CallConv, FuncId, Module, Personality, Sig
 /// a memory intrinsic. The others ignore it. `llvm.scmp` and `llvm.ucmp` give an `i32`. A lifetime
 /// marker takes the pointer alone, and the printer adds a size where one is needed.
 pub fn declare_builtin(module: &mut Module, builtin: Builtin, overload: &Type) -> FuncId {
+    let name = mangled_name(builtin, overload);
+    if let Some(known) = module.function_named(&name) {
+        return known;
+    }
     let target = module.target();
     let size = target.map_or(Type::I64, |target| target.layout().intptr());
     let (ret, params) = shape(builtin, overload, size);
@@ -17,7 +21,7 @@ pub fn declare_builtin(module: &mut Module, builtin: Builtin, overload: &Type) -
     if is_x86 && matches!(builtin, Builtin::CxxThrow | Builtin::RaiseException) {
         signature.conv = CallConv::StdCall;
     }
-    module.declare(&mangled_name(builtin, overload), signature, flags(builtin))
+    module.declare(&name, signature, flags(builtin))
 }
 
 /// Declares the routine of `personality`, unless the module has it. None for an unknown one.

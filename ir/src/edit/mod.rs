@@ -2,6 +2,7 @@
 //!
 //! A phi has one entry for each incoming edge. The helpers that change edges keep that true.
 
+mod arenas;
 mod blocks;
 mod builder;
 mod declare;
@@ -9,9 +10,10 @@ mod symbols;
 mod terminators;
 mod values;
 
+pub use arenas::compact;
 pub use blocks::{
-    add_phi_entries, prune_phis, remove_phi_entries, remove_unreachable_blocks, replace_terminator,
-    split_block, split_edge,
+    add_phi_entries, prune_phis, remove_phi_entries, remove_unreachable_blocks,
+    remove_unreachable_with, replace_terminator, split_block, split_edge,
 };
 pub use builder::Builder;
 pub use declare::{declare_builtin, declare_personality};

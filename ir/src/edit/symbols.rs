@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::arenas::retain;
 use crate::print::Quoted;
 use crate::{Constant, FuncId, GlobalId, Module, Operand, Symbol};
 
@@ -32,8 +33,8 @@ pub fn remove_symbols(module: &mut Module, mut is_root: impl FnMut(&Symbol, bool
     if live.len() == symbols.len() {
         return false;
     }
-    let functions = compact(&mut module.functions, |id| live.contains(&Operand::Function(id)));
-    let globals = compact(&mut module.globals, |id| live.contains(&Operand::Global(id)));
+    let functions = retain(&mut module.functions, |id| live.contains(&Operand::Function(id)));
+    let globals = retain(&mut module.globals, |id| live.contains(&Operand::Global(id)));
     let renumbering = Renumbering { functions, globals };
     for function in module.functions.values_mut() {
         function.personality = function.personality.and_then(|id| renumbering.functions[id]);
@@ -90,18 +91,6 @@ fn push_parts(constant: &Constant, symbols: &[(Operand, &Symbol, bool)], work: &
         }
         Constant::Opaque(..) | Constant::Zero(_) | Constant::Bytes(_) => {}
     }
-}
-
-/// Keeps the live items, and gives the new id of each.
-fn compact<K: EntityRef, V>(
-    items: &mut PrimaryMap<K, V>,
-    is_live: impl Fn(K) -> bool,
-) -> SecondaryMap<K, Option<K>> {
-    let mut ids = SecondaryMap::new();
-    for (id, item) in std::mem::take(items).into_iter().filter(|(id, _)| is_live(*id)) {
-        ids[id] = Some(items.push(item));
-    }
-    ids
 }
 
 struct Renumbering {

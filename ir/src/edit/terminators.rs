@@ -7,8 +7,8 @@ use crate::{BlockId, Function, Op, Operand, Type, ValueId};
 /// If an invoke ends `block`, turns it into a call and a branch.
 pub fn invoke_to_call(function: &mut Function, block: BlockId) {
     let Some(last) = function.terminator(block) else { return };
-    let Op::Invoke { call, normal, unwind } = function[last].op.clone() else { return };
-    function[last].op = Op::Call(call);
+    let Op::Invoke { ref call, normal, unwind } = function[last].op else { return };
+    function[last].op = Op::Call(call.clone());
     function.append(block, Op::Br(normal), Type::Void);
     remove_phi_entries(function, unwind, block);
 }

@@ -15,11 +15,11 @@ use crate::{AttrFlags, Attrs, CallConv, OpFlags};
 const FAST_MATH_FLAGS: [&str; 8] =
     ["fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"];
 
-/// The flag that is spelled `word`.
 /// The words that mean something else where attributes may stand.
 const RESERVED: [&str; 8] =
     ["cc", "comdat", "gc", "partition", "personality", "prefix", "prologue", "section"];
 
+/// The flag that is spelled `word`.
 fn flag_named<F: bitflags::Flags + Copy>(word: &str) -> Option<F> {
     F::FLAGS.iter().find(|flag| flag.name().eq_ignore_ascii_case(word)).map(|flag| *flag.value())
 }

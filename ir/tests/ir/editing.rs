@@ -32,6 +32,21 @@ fn dropping_an_edge_drops_its_blocks_and_phi_entries() {
 }
 
 #[test]
+fn compaction_forgets_what_was_removed_and_keeps_the_text() {
+    let mut module = case("valid-unwinds-to-phi");
+    let f = function(&mut module);
+    edit::replace_terminator(f, block(f, "test"), Op::Br(block(f, "left")));
+    edit::remove_unreachable_blocks(f);
+    assert!(f.blocks.len() > f.layout.len());
+    let text = module.to_string();
+    let f = function(&mut module);
+    edit::compact(f);
+    assert_eq!(f.blocks.len(), f.layout.len());
+    assert_eq!(f.values.len(), f.params.len() + f.insts().count());
+    assert_eq!((verify(&module), module.to_string()), (vec![], text));
+}
+
+#[test]
 fn unused_symbols_go_and_the_rest_are_renumbered() {
     let kept = "@table = internal constant [1 x ptr] [ptr @used]\n@root = global ptr @table\n\ndeclare void @used()\n";
     let mut module =
