@@ -63,8 +63,9 @@ enum CatchAll {
 impl CatchAll {
     /// Chooses the personality, and declares all that its pads name.
     fn declare(module: &mut Module, target: Target) -> (Option<FuncId>, CatchAll) {
-        let personalities = module.functions.values().filter_map(|it| module.personality_of(it));
-        let (personality, catch_all) = match personalities.into_iter().find(|it| it.is_seh()) {
+        let mut personalities =
+            module.functions.values().filter_map(|it| module.personality_of(it));
+        let (personality, catch_all) = match personalities.find(|it| it.is_seh()) {
             // In an x86 scope table, a null filter marks a `__finally`.
             Some(seh) if target.arch() == Arch::X86 => {
                 (seh, CatchAll::Funclet(vec![Operand::Function(define_filter(module))]))

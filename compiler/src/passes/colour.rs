@@ -58,7 +58,8 @@ pub(super) fn run(function: &mut Function, context: &Context) -> bool {
 }
 
 fn members(set: Set) -> impl Iterator<Item = usize> {
-    (0..Set::BITS as usize).filter(move |index| set >> index & 1 == 1)
+    let end = Set::BITS - set.leading_zeros();
+    (0..end as usize).filter(move |index| set >> index & 1 == 1)
 }
 
 struct Candidate {

@@ -8,7 +8,7 @@ use cranelift_entity::SecondaryMap;
 use ehfuzz_ir::{
     BlockId, Cfg, Dominators, EdgeKind, Function, Op, Operand, Places, Type, ValueId, edit,
 };
-use smallvec::SmallVec;
+use rustc_hash::FxHashMap;
 
 use super::context::Context;
 use super::surgery;
@@ -26,20 +26,22 @@ pub(crate) fn demote(
     context: &Context,
     stays: impl Fn(&Op) -> bool,
 ) -> bool {
-    let mut changed = edit::remove_unreachable_blocks(function);
-    changed |= function[function.entry()].unwinds_to.is_some();
+    let mut changed = function[function.entry()].unwinds_to.is_some();
     surgery::settle_entry(function);
-    changed |= give_results_a_block(function);
-    let mut demoter = Demoter { slots: Vec::new(), slot_of: SecondaryMap::new() };
-    demoter.demote_phis(function, context);
+    let mut cfg = Cfg::new(function);
+    changed |= edit::remove_unreachable_with(function, &mut cfg);
+    if give_results_a_block(function, &cfg) {
+        (changed, cfg) = (true, Cfg::new(function));
+    }
+    let mut demoter = Demoter::default();
+    demoter.demote_phis(function, &cfg, context);
     demoter.demote_values(function, stays);
     surgery::add_to_frame(function, &demoter.slots);
     changed || !demoter.slots.is_empty()
 }
 
 /// Gives each invoke that has a result a block of its own to return to, where that can be stored.
-fn give_results_a_block(function: &mut Function) -> bool {
-    let cfg = Cfg::new(function);
+fn give_results_a_block(function: &mut Function, cfg: &Cfg) -> bool {
     let before = function.layout.len();
     for &block in cfg.reverse_postorder() {
         let Some(last) = function.terminator(block) else { continue };
@@ -78,8 +80,10 @@ fn edge_stores(
     let mut work = vec![(Operand::from(phi), block)];
     while let Some((value, block)) = work.pop() {
         let own_phi = value.as_value().filter(|value| function.phis(block).contains(value));
+        let entries = own_phi.iter().flat_map(|&phi| surgery::entries(function, phi));
+        let inputs: FxHashMap<_, _> = entries.map(|(input, pred)| (*pred, input)).collect();
         for &(pred, kind) in cfg.in_edges(block) {
-            let value = own_phi.and_then(|phi| function.incoming(phi, pred)).unwrap_or(&value);
+            let value = inputs.get(&pred).copied().unwrap_or(&value);
             if !is_catchswitch(function, pred) {
                 stores.push(EdgeStore { value: value.clone(), block: pred, kind });
             } else if kind == EdgeKind::Handler
@@ -111,10 +115,13 @@ fn keep_inputs_of_staying_phis(function: &Function, plans: &mut Vec<Plan>) {
     plans.retain(|plan| planned[plan.1].is_some());
 }
 
+#[derive(Default)]
 struct Demoter {
     slots: Vec<ValueId>,
     /// The slot that each use of a value in another block loads it from.
     slot_of: SecondaryMap<ValueId, Option<ValueId>>,
+    /// The last block that had a value at hand, and what holds it there.
+    at_hand: SecondaryMap<ValueId, Option<(BlockId, ValueId)>>,
 }
 
 impl Demoter {
@@ -124,16 +131,15 @@ impl Demoter {
         slot
     }
 
-    fn demote_phis(&mut self, function: &mut Function, context: &Context) {
-        let cfg = Cfg::new(function);
+    fn demote_phis(&mut self, function: &mut Function, cfg: &Cfg, context: &Context) {
         let mut dominators = None;
         let mut plans = Vec::new();
         for &block in cfg.reverse_postorder() {
             for &phi in function.phis(block).iter().filter(|&&phi| is_storable(&function[phi].ty)) {
-                let stores = edge_stores(function, &cfg, (block, phi), context);
+                let stores = edge_stores(function, cfg, (block, phi), context);
                 // Loaded at its uses, a phi would be overwritten by the store for its next turn.
                 let is_reentered = is_catchswitch(function, block) && {
-                    let tree = dominators.get_or_insert_with(|| Dominators::new(function, &cfg));
+                    let tree = dominators.get_or_insert_with(|| Dominators::new(function, cfg));
                     stores.iter().any(|store| tree.dominates(block, store.block))
                 };
                 if !is_reentered {
@@ -195,37 +201,42 @@ impl Demoter {
     }
 
     /// Adds the loads and the stores of one block. `returned` is the invoke that returns to it.
-    fn rewrite(&self, function: &mut Function, block: BlockId, returned: Option<ValueId>) {
+    fn rewrite(&mut self, function: &mut Function, block: BlockId, returned: Option<ValueId>) {
         let old = std::mem::take(&mut function[block].insts);
-        let mut at_hand = SmallVec::<[(ValueId, ValueId); 8]>::new();
-        let keep = |function: &mut Function, at_hand: &mut SmallVec<_>, value: ValueId| {
-            if let Some(slot) = self.slot_of[value] {
-                function.append(block, surgery::store(value.into(), slot), Type::Void);
-                at_hand.push((value, value));
-            }
-        };
-        returned.into_iter().for_each(|value| keep(function, &mut at_hand, value));
+        returned.into_iter().for_each(|value| self.store(function, block, value));
         for value in old {
             let mut op = std::mem::replace(&mut function[value].op, Op::Unreachable);
             if !op.is_phi() && !op.is_pad() {
                 op.for_each_operand_mut(|operand| {
-                    let Some(used) = operand.as_value() else { return };
-                    let Some(slot) = self.slot_of[used] else { return };
-                    let known = at_hand.iter().find(|pair| pair.0 == used).map(|pair| pair.1);
-                    *operand = Operand::Value(known.unwrap_or_else(|| {
-                        let ty = function[used].ty.clone();
-                        let loaded = function.append(block, surgery::load(slot), ty);
-                        at_hand.push((used, loaded));
-                        loaded
-                    }));
+                    if let Operand::Value(used) = operand {
+                        *used = self.fetch(function, block, *used);
+                    }
                 });
             }
             let is_last = op.is_terminator();
             function[value].op = op;
             function[block].insts.push(value);
             if !is_last {
-                keep(function, &mut at_hand, value);
+                self.store(function, block, value);
             }
         }
+    }
+
+    fn store(&mut self, function: &mut Function, block: BlockId, value: ValueId) {
+        if let Some(slot) = self.slot_of[value] {
+            function.append(block, surgery::store(value.into(), slot), Type::Void);
+            self.at_hand[value] = Some((block, value));
+        }
+    }
+
+    /// What holds `value` at the end of `block`, which may take a load.
+    fn fetch(&mut self, function: &mut Function, block: BlockId, value: ValueId) -> ValueId {
+        let Some(slot) = self.slot_of[value] else { return value };
+        if let Some((_, held)) = self.at_hand[value].filter(|it| it.0 == block) {
+            return held;
+        }
+        let loaded = function.append(block, surgery::load(slot), function[value].ty.clone());
+        self.at_hand[value] = Some((block, loaded));
+        loaded
     }
 }

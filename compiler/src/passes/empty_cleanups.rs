@@ -16,8 +16,8 @@ pub(crate) fn run(function: &mut Function, context: &Context) -> bool {
     if !function.layout.iter().any(|&block| is_empty_cleanup(function, block, context)) {
         return false;
     }
-    edit::remove_unreachable_blocks(function);
-    let cfg = Cfg::new(function);
+    let mut cfg = Cfg::new(function);
+    edit::remove_unreachable_with(function, &mut cfg);
     let mut preds = SecondaryMap::<BlockId, Vec<BlockId>>::new();
     for &block in function.layout.iter().filter(|&&block| function.pad(block).is_some()) {
         preds[block] = cfg.preds(block).collect();

@@ -20,10 +20,13 @@ pub(crate) fn run(function: &mut Function, context: &Context) -> bool {
     if slots.count == 0 {
         return false;
     }
-    edit::remove_unreachable_blocks(function);
-    split_unwinding_blocks(function, &slots, context);
+    let mut cfg = Cfg::new(function);
+    edit::remove_unreachable_with(function, &mut cfg);
+    if surgery::Forms::of(function).unwinds_to {
+        split_unwinding_blocks(function, &slots, context);
+        cfg = Cfg::new(function);
+    }
 
-    let cfg = Cfg::new(function);
     let mut promoter = Promoter::new(&cfg, &slots);
     for (block, slot, load) in promoter.scan(function) {
         let value = promoter.at_start(function, slot, block);
@@ -95,9 +98,6 @@ impl Slots {
 /// Makes the value that a slot has at the start of each unwinding block both right for its unwind
 /// edge and legal on it.
 fn split_unwinding_blocks(function: &mut Function, slots: &Slots, context: &Context) {
-    if !surgery::Forms::of(function).unwinds_to {
-        return;
-    }
     surgery::settle_entry(function);
     surgery::for_each_block(function, |function, block| {
         if function[block].unwinds_to.is_none() || context.has(PassFault::PromotedAcrossUnwindsTo) {

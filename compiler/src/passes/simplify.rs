@@ -18,11 +18,14 @@ const MAX_ROUNDS: usize = 8;
 pub(crate) fn run(function: &mut Function, context: &Context) -> bool {
     let mut changed = drop_idle_unwind_edges(function, context);
     for _ in 0..MAX_ROUNDS {
-        let progress = fold_branches(function)
-            | edit::remove_unreachable_blocks(function)
-            | phis::fold_trivial(function)
-            | join_lines(function, context)
-            | bypass_empty_blocks(function);
+        let mut progress = fold_branches(function);
+        let mut cfg = Cfg::new(function);
+        progress |= edit::remove_unreachable_with(function, &mut cfg);
+        progress |= phis::fold_trivial(function);
+        if join_lines(function, &cfg, context) {
+            (progress, cfg) = (true, Cfg::new(function));
+        }
+        progress |= bypass_empty_blocks(function, &cfg);
         if !progress {
             break;
         }
@@ -69,8 +72,7 @@ fn only_target(op: &Op) -> Option<BlockId> {
 }
 
 /// Appends to each block the blocks that only it branches to.
-fn join_lines(function: &mut Function, context: &Context) -> bool {
-    let cfg = Cfg::new(function);
+fn join_lines(function: &mut Function, cfg: &Cfg, context: &Context) -> bool {
     let mut is_gone = SecondaryMap::<BlockId, bool>::new();
     for &block in cfg.reverse_postorder() {
         while let &Op::Br(next) = function.ending(block) {
@@ -101,8 +103,7 @@ fn unwind_alike(function: &Function, a: BlockId, b: BlockId, context: &Context) 
 }
 
 /// Lets the predecessors of a block that only branches go straight to its target.
-fn bypass_empty_blocks(function: &mut Function) -> bool {
-    let cfg = Cfg::new(function);
+fn bypass_empty_blocks(function: &mut Function, cfg: &Cfg) -> bool {
     let mut is_gone = SecondaryMap::<BlockId, bool>::new();
     // A block that gained edges waits for the next round, as `cfg` does not know of them.
     let mut has_new_edges = SecondaryMap::<BlockId, bool>::new();
