@@ -10,6 +10,7 @@ mod walk;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use ehfuzz_ir::{BinaryOp, CallConv, IntPredicate, Personality, Target, Type};
 
+pub(crate) use ehfuzz_ir::abi::CXX_CODE;
 pub(crate) use event::{Event, EventType};
 pub(crate) use stmt::*;
 pub(crate) use walk::{Access, accesses, any_stmt};
@@ -25,8 +26,8 @@ pub(crate) type Label = usize;
 pub(crate) const QUARTERS: f64 = 4.0;
 /// The bits of an integer that take part in a conversion to a double.
 pub(crate) const DOUBLE_SOURCE_MASK: u64 = 0xffff;
-/// The code of a C++ exception, as an SEH filter sees it.
-pub(crate) const CXX_CODE: u32 = 0xe06d_7363;
+/// The size past which a frame must be probed.
+pub(crate) const PAGE: u32 = 4096;
 /// The first of the codes that software raises and a filter may resume.
 pub(crate) const SOFTWARE_CODES: u32 = 0xe000_0000;
 /// What the first base of a derived exception holds.

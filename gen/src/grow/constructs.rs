@@ -275,9 +275,16 @@ impl Grower<'_> {
     }
 
     /// Gives `var` a first value, and shows its last.
-    fn local(&mut self, dice: &mut Dice, context: &Context, var: VarId, body: Vec<Stmt>) -> Local {
+    fn local(
+        &mut self,
+        dice: &mut Dice,
+        context: &Context,
+        var: VarId,
+        mut body: Vec<Stmt>,
+    ) -> Local {
         let init = self.expr(dice, context, self.vars[var].ty);
-        Local { var, init, body: [body, self.report(dice, context, &[var])].concat() }
+        body.extend(self.report(dice, context, &[var]));
+        Local { var, init, body }
     }
 
     fn locals(&mut self, dice: &mut Dice, context: &Context) -> Stmt {

@@ -4,11 +4,10 @@ use cranelift_entity::PrimaryMap;
 use ehfuzz_ir::{BinaryOp, Target};
 
 use super::{Callee, Context, Grower, Place, Profile};
-use crate::ast::{Expr, Func, Model, Role, Slot, Stmt, Storage, Style, Thrown, Ty, VarId};
+use crate::ast::{Expr, Func, Model, PAGE, Role, Slot, Stmt, Storage, Style, Thrown, Ty, VarId};
 use crate::dice::Dice;
 use crate::{Feature, Kind};
 
-const PAGE: usize = 4096;
 const INLINABLE_BUDGET: usize = 3;
 
 /// Function 0 is the entry.
@@ -128,7 +127,7 @@ impl Grower<'_> {
         if index == 0 && dice.percent(75) && self.on(Feature::OveralignedLocal) {
             slot.align = dice.pick(&[32, 64, 128]);
         } else if index <= 1 && dice.percent(50) && self.on(Feature::LargeFrame) {
-            slot.len = dice.between(PAGE + 1, PAGE + PAGE / 2) as u32;
+            slot.len = PAGE + dice.between(1, PAGE as usize / 2) as u32;
         } else if dice.percent(20) && self.on(Feature::PromotableLocal) {
             slot.volatile = dice.percent(25);
         } else {

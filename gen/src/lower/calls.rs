@@ -75,11 +75,7 @@ impl Emitter<'_, '_> {
         }
     }
 
-    fn arguments(&mut self, args: &[Expr]) -> Vec<Operand> {
-        args.iter().map(|arg| self.expr(arg)).collect()
-    }
-
-    pub(super) fn mark_special_throw(&mut self) {
+    fn mark_special_throw(&mut self) {
         if let Some(feature) = self.special_throw {
             self.mark(feature);
         }
@@ -87,7 +83,8 @@ impl Emitter<'_, '_> {
 
     pub(super) fn event(&mut self, event: &Event) {
         let callee = self.unit.event(&EventType::of(event, &self.func.vars));
-        let args = [vec![Operand::i32(event.site as i32)], self.arguments(&event.args)].concat();
+        let values = event.args.iter().map(|arg| self.expr(arg));
+        let args = [Operand::i32(event.site as i32)].into_iter().chain(values).collect();
         let raises_only =
             self.unit.plan.seh_only || self.special_throw == Some(Feature::RaisingFilter);
         if event.may_throw {
@@ -110,7 +107,7 @@ impl Emitter<'_, '_> {
             self.mark(Feature::Recursion);
             done
         });
-        let args = self.arguments(args);
+        let args = args.iter().map(|arg| self.expr(arg)).collect();
         self.mark(Feature::Call);
         self.mark_if(self.funclet.is_some() || self.in_handler(), Feature::CallInFunclet);
         let inlinable = self.unit.plan.functions[index].role == Role::Inlinable;
@@ -166,6 +163,13 @@ impl Emitter<'_, '_> {
             true => self.never_return(Builtin::CxaRethrow, Vec::new()),
             false => self.never_return(Builtin::CxxThrow, vec![Operand::Null; 2]),
         }
+    }
+
+    pub(super) fn raise(&mut self, code: u32) {
+        self.mark(Feature::Raise);
+        self.mark_special_throw();
+        let (code, zero) = (Operand::i32(code as i32), Operand::i32(0));
+        self.builtin(Builtin::RaiseException, vec![code, zero.clone(), zero, Operand::Null]);
     }
 
     pub(super) fn never_return(&mut self, builtin: Builtin, args: Vec<Operand>) {

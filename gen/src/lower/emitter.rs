@@ -186,8 +186,9 @@ impl<'u, 'p> Emitter<'u, 'p> {
         }
         self.separate_edges();
         let Emitter { unit, id, mut f, ssa, mut marks, .. } = self;
-        ssa.finish(&mut f);
-        survey::shapes(&f, &Cfg::new(&f), &mut marks);
+        let cfg = Cfg::new(&f);
+        ssa.finish(&mut f, &cfg);
+        survey::shapes(&f, &cfg, &mut marks);
         let site = |(feature, block)| FeatureSite { feature, function: id, block };
         unit.sites.extend(marks.into_iter().map(site));
         unit.module.functions[id] = f;

@@ -2,8 +2,9 @@
 //! after all that unwinds to it, so a pad that nothing reaches is left out.
 
 use cranelift_entity::entity_impl;
-use ehfuzz_ir::{BlockId, Builtin, Clause, Op, Operand, Type};
+use ehfuzz_ir::{BlockId, Clause, Op, Operand, Type};
 
+use super::calls::Site;
 use super::emitter::Emitter;
 use super::scopes::{Action, ScopeKind};
 use super::values::{Home, Memory};
@@ -121,7 +122,7 @@ impl<'p> Emitter<'_, 'p> {
                 this.open_cleanup();
             }
             let terminate = this.unit.terminate();
-            this.call(terminate, Vec::new(), super::calls::Site::Usual);
+            this.call(terminate, Vec::new(), Site::Usual);
             this.end(Op::Unreachable);
         });
     }
@@ -154,12 +155,5 @@ impl<'p> Emitter<'_, 'p> {
             Some(copy) => this.with_cleanup(Action::Destroy(copy), |this| this.list(&handler.body)),
             None => this.list(&handler.body),
         });
-    }
-
-    pub(super) fn raise(&mut self, code: u32) {
-        self.mark(Feature::Raise);
-        self.mark_special_throw();
-        let (code, zero) = (Operand::i32(code as i32), Operand::i32(0));
-        self.builtin(Builtin::RaiseException, vec![code, zero.clone(), zero, Operand::Null]);
     }
 }

@@ -3,6 +3,8 @@
 //! A read of a variable that its block has not set gives a placeholder. At the end each placeholder
 //! asks the edges into its block. It becomes a phi if they differ, and their one value if not.
 
+use std::ops::Range;
+
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use ehfuzz_ir::{BlockId, Cfg, EdgeKind, Function, Op, Operand, Type, ValueId};
 
@@ -27,10 +29,14 @@ struct Values {
     on_return: Option<(SsaVar, Operand)>,
 }
 
+/// A value, and the edge that brings it.
+type Incoming = (Operand, BlockId, EdgeKind);
+
 struct Placeholder {
     block: BlockId,
     var: SsaVar,
-    incoming: Vec<(Operand, BlockId, EdgeKind)>,
+    /// Its part of [`Ssa::incoming`].
+    incoming: Range<usize>,
     replacement: Option<Operand>,
 }
 
@@ -39,6 +45,7 @@ pub(super) struct Ssa {
     vars: PrimaryMap<SsaVar, Variable>,
     blocks: SecondaryMap<BlockId, Values>,
     placeholders: Vec<Placeholder>,
+    incoming: Vec<Incoming>,
 }
 
 fn find(values: &[(SsaVar, Operand)], var: SsaVar) -> Option<Operand> {
@@ -75,7 +82,7 @@ impl Ssa {
         find(&self.blocks[block].at_start, var).unwrap_or_else(|| {
             let number = FIRST_PLACEHOLDER + self.placeholders.len() as u32;
             let value = Operand::from(ValueId::from_u32(number));
-            self.placeholders.push(Placeholder { block, var, incoming: vec![], replacement: None });
+            self.placeholders.push(Placeholder { block, var, incoming: 0..0, replacement: None });
             self.blocks[block].at_start.push((var, value.clone()));
             value
         })
@@ -98,7 +105,7 @@ impl Ssa {
     }
 
     /// What an edge carries; none if that is a phi of the block that the edge leaves too early.
-    fn carried<'o>(&'o self, edge: &'o (Operand, BlockId, EdgeKind)) -> Option<&'o Operand> {
+    fn carried<'o>(&'o self, edge: &'o Incoming) -> Option<&'o Operand> {
         let value = self.resolve(&edge.0);
         let own = placeholder_index(value).is_some_and(|i| self.placeholders[i].block == edge.1);
         (!own || edge.2 != EdgeKind::BlockUnwind).then_some(value)
@@ -108,7 +115,7 @@ impl Ssa {
     fn sole_value(&self, index: usize) -> Option<Operand> {
         let Placeholder { var, incoming, .. } = &self.placeholders[index];
         let mut sole = None;
-        for edge in incoming {
+        for edge in &self.incoming[incoming.clone()] {
             let value = self.carried(edge)?;
             if placeholder_index(value) != Some(index) && *sole.get_or_insert(value) != value {
                 return None;
@@ -117,8 +124,8 @@ impl Ssa {
         Some(sole.unwrap_or(&self.vars[*var].fallback).clone())
     }
 
-    pub(super) fn finish(mut self, function: &mut Function) {
-        self.ask_edges(&Cfg::new(function));
+    pub(super) fn finish(mut self, function: &mut Function, cfg: &Cfg) {
+        self.ask_edges(cfg);
         let mut open: Vec<usize> = (0..self.placeholders.len()).rev().collect();
         loop {
             let before = open.len();
@@ -147,9 +154,12 @@ impl Ssa {
     fn ask_edges(&mut self, cfg: &Cfg) {
         let mut index = 0;
         while let Some(&Placeholder { block, var, .. }) = self.placeholders.get(index) {
-            let edges = cfg.in_edges(block).iter();
-            let incoming = edges.map(|&(from, kind)| (self.on_edge(from, kind, var), from, kind));
-            self.placeholders[index].incoming = incoming.collect();
+            let start = self.incoming.len();
+            for &(from, kind) in cfg.in_edges(block) {
+                let value = self.on_edge(from, kind, var);
+                self.incoming.push((value, from, kind));
+            }
+            self.placeholders[index].incoming = start..self.incoming.len();
             index += 1;
         }
     }
@@ -158,6 +168,7 @@ impl Ssa {
         let Placeholder { block, var, incoming, .. } = &self.placeholders[index];
         let Variable { ty, fallback } = &self.vars[*var];
         let entry = |edge| (self.carried(edge).unwrap_or(fallback).clone(), edge.1);
-        function.insert(*block, 0, Op::Phi(incoming.iter().map(entry).collect()), ty.clone())
+        let entries = self.incoming[incoming.clone()].iter().map(entry).collect();
+        function.insert(*block, 0, Op::Phi(entries), ty.clone())
     }
 }

@@ -1,15 +1,15 @@
 //! Finds the features that no single statement makes: those of frames, pads and edges.
 
-use ehfuzz_ir::{BlockId, Cfg, EdgeKind, Function, Op, Personality, Target};
+use ehfuzz_ir::{BlockId, Cfg, EdgeKind, Function, Op, Operand, Personality, Target, Type};
 
 use super::emitter::Emitter;
 use super::unit::Unit;
-use crate::ast::{Model, Slot, Storage, Ty, Var};
+use crate::ast::{Model, PAGE, Slot, Storage, Ty, Var};
 use crate::{Feature, FeatureSite};
 
 /// The most that any target has, besides the stack pointer.
 const CALLEE_SAVED_REGISTERS: usize = 8;
-const PAGE: u32 = 4096;
+/// A pad with this many edges into it counts as shared.
 const SHARED: usize = 3;
 
 fn model_feature(model: Model, target: Target) -> Feature {
@@ -82,9 +82,9 @@ pub(super) fn shapes(f: &Function, cfg: &Cfg, marks: &mut Vec<(Feature, BlockId)
         let to_switch =
             |&(to, kind): &(BlockId, EdgeKind)| kind == EdgeKind::Unwind && is_switch(to);
         let takes_result = |from, _| {
-            let result = f.terminator(from);
-            phis.iter()
-                .any(|&phi| f.incoming(phi, from).and_then(|value| value.as_value()) == result)
+            let result = f.terminator(from).filter(|&last| f[last].ty != Type::Void);
+            let takes = |it: Operand| phis.iter().any(|&phi| f.incoming(phi, from) == Some(&it));
+            result.map(Operand::Value).is_some_and(takes)
         };
         let critical = |from, kind| kind == EdgeKind::Normal && cfg.out_edges(from).len() > 1;
         let from_pad = |from, kind| kind == EdgeKind::Unwind && f.ending(from).call().is_none();

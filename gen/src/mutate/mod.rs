@@ -3,7 +3,7 @@
 mod invalid;
 mod valid;
 
-use ehfuzz_ir::{BlockId, FuncId, Function, Module, Op, Operand, ValueId, edit, verify};
+use ehfuzz_ir::{BlockId, Function, Module, Op, Operand, ValueId, edit, verify};
 
 use crate::dice::Dice;
 
@@ -18,8 +18,6 @@ pub struct Mutant {
     pub module: Module,
     /// The name of the edit, in snake case.
     pub name: &'static str,
-    /// The function that was edited.
-    pub function: FuncId,
 }
 
 /// An edit gives none if the function has no place for it.
@@ -52,7 +50,7 @@ fn mutants(module: &Module, seed: u64, edits: &'static [Edit]) -> impl Iterator<
         apply(&mut editor)?;
         let mut module = module.clone();
         module.functions[function] = editor.f;
-        Some(Mutant { module, name, function })
+        Some(Mutant { module, name })
     })
 }
 
@@ -107,8 +105,8 @@ impl Editor<'_> {
         }
         let last = self.f.terminator(from)?;
         let on_terminator = self.f[last].op.edges_mut().into_iter().find(|edge| *edge.0 == old);
-        match on_terminator.map(|edge| *edge.0 = new) {
-            Some(()) => {}
+        match on_terminator {
+            Some((to, _)) => *to = new,
             None => self.f[from].unwinds_to = Some(new),
         }
         edit::remove_phi_entries(&mut self.f, old, from);

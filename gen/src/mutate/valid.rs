@@ -92,7 +92,10 @@ impl Editor<'_> {
     }
 
     fn catch_everything(&mut self) -> Option<()> {
-        let typed = |op: &Op| matches!(op, Op::CatchPad { args, .. } if matches!(args[..], [Operand::Global(_), _, Operand::Null]));
+        let typed = |op: &Op| match op {
+            Op::CatchPad { args, .. } => matches!(args[..], [Operand::Global(_), _, Operand::Null]),
+            _ => false,
+        };
         let Op::CatchPad { args, .. } = self.op(typed)? else { return None };
         args[0] = Operand::Null;
         Some(())
