@@ -4,9 +4,12 @@
 //! a phi gets an entry for each edge, and a use that its value no longer dominates gets a constant.
 
 use ehfuzz_ir::{
-    Builtin, Cfg, Dominators, FuncId, Function, Module, Op, Operand, Place, Type, ValueId, edit,
+    BlockId, Builtin, Cfg, Dominators, FuncId, Function, Module, Op, Operand, Place, Type, ValueId,
+    edit,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::join;
 
 /// How much is done to a candidate after its edits.
 #[derive(Clone, Copy)]
@@ -21,11 +24,12 @@ pub(crate) struct Finish<'a> {
 pub(crate) struct Draft {
     pub(crate) module: Module,
     replaced: FxHashMap<(FuncId, ValueId), Operand>,
+    jumps: FxHashMap<FuncId, Vec<BlockId>>,
 }
 
 impl Draft {
     pub(crate) fn new(module: Module) -> Draft {
-        Draft { module, replaced: FxHashMap::default() }
+        Draft { module, replaced: FxHashMap::default(), jumps: FxHashMap::default() }
     }
 
     /// Removes `value`, and makes its uses read `by`. An invoke goes on as if it had returned.
@@ -34,6 +38,11 @@ impl Draft {
         if by.as_value() != Some(value) {
             self.replaced.entry((function, value)).or_insert(by);
         }
+    }
+
+    /// Removes the jump that ends `block`, if that can be done.
+    pub(crate) fn remove_jump(&mut self, function: FuncId, block: BlockId) {
+        self.jumps.entry(function).or_default().push(block);
     }
 
     fn resolve(&self, function: FuncId, mut operand: Operand) -> Operand {
@@ -48,13 +57,16 @@ impl Draft {
         let mut module = std::mem::take(&mut self.module);
         let builtins: Vec<_> = module.functions.values().map(|it| it.builtin).collect();
         for (id, function) in module.functions.iter_mut().filter(|it| !it.1.is_declaration()) {
+            let folded = self.jumps.get(&id).map(|blocks| join::remove_jumps(function, blocks));
+            folded.into_iter().flatten().for_each(|(phi, input)| self.replace(id, phi, input));
             self.apply_replacements(id, function);
+            let mut cfg = Cfg::new(function);
             if finish.sweep {
-                edit::remove_unreachable_blocks(function);
+                edit::remove_unreachable_with(function, &mut cfg);
             }
             if finish.mend {
-                mend_phis(function);
-                mend_uses(function);
+                mend_phis(function, &cfg);
+                mend_uses(function, &cfg);
             }
             if finish.sweep {
                 remove_dead_values(function, &builtins);
@@ -81,8 +93,7 @@ impl Draft {
     }
 }
 
-fn mend_phis(function: &mut Function) {
-    let cfg = Cfg::new(function);
+fn mend_phis(function: &mut Function, cfg: &Cfg) {
     for block in function.layout.clone() {
         for phi in function.phis(block).to_vec() {
             let zero = Operand::zero(&function[phi].ty);
@@ -94,9 +105,8 @@ fn mend_phis(function: &mut Function) {
     }
 }
 
-fn mend_uses(function: &mut Function) {
-    let cfg = Cfg::new(function);
-    let dominators = Dominators::new(function, &cfg);
+fn mend_uses(function: &mut Function, cfg: &Cfg) {
+    let dominators = Dominators::new(function, cfg);
     for &block in cfg.reverse_postorder() {
         for (index, user) in (0..).zip(function[block].insts.clone()) {
             let mut op = std::mem::replace(&mut function[user].op, Op::Unreachable);

@@ -24,6 +24,7 @@
 
 mod cost;
 mod draft;
+mod join;
 mod judge;
 mod moves;
 mod names;

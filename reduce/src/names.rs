@@ -1,27 +1,22 @@
 //! Tidy names for the final result.
 
 use ehfuzz_ir::{BlockId, Cfg, Function, Module, Op};
+use rustc_hash::FxHashSet;
 
 /// Names blocks for their role, lays them out in the order of flow, and numbers the local symbols.
 /// External names stay, as a schedule or a linker may know them.
 pub(crate) fn tidy(module: &mut Module, entry: &str) {
-    let is_free = |module: &Module, name: &str| {
-        module.function_named(name).is_none() && module.global_named(name).is_none()
-    };
-    let mut number = 0;
-    for id in module.functions.keys() {
-        let symbol = &module.functions[id].symbol;
+    let functions = module.functions.values().map(|it| &it.symbol);
+    let symbols = functions.chain(module.globals.values().map(|it| &it.symbol));
+    let mut taken: FxHashSet<_> = symbols.map(|it| it.name.clone()).collect();
+    let mut names = (1..).map(|number: usize| format!("f{number}"));
+    for function in module.functions.values_mut() {
+        let symbol = &mut function.symbol;
         if symbol.linkage.is_local() && symbol.name != entry && symbol.comdat.is_none() {
-            module.functions[id].symbol.name.clear();
-            let name = loop {
-                number += 1;
-                if is_free(module, &format!("f{number}")) {
-                    break format!("f{number}");
-                }
-            };
-            module.functions[id].symbol.name = name;
+            taken.remove(&symbol.name);
+            symbol.name = names.find(|name| !taken.contains(name)).expect("the numbers go on");
         }
-        tidy_body(&mut module.functions[id]);
+        tidy_body(function);
     }
 }
 

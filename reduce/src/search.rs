@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::ControlFlow;
 
-use ehfuzz_ir::{BlockId, FuncId, Module, Rule, verify, windows_shapes};
+use ehfuzz_ir::{BlockId, FuncId, Module, Rule, edit, verify, windows_shapes};
 use rustc_hash::FxHashSet;
 
 use crate::cost::cost;
@@ -27,7 +27,7 @@ pub fn reduce(module: Module, entry: &str, judge: &mut dyn Judge) -> Reduction {
         progress: Progress { instructions: module.instruction_count(), ..Progress::default() },
         best: module,
         entered: FxHashSet::default(),
-        rejected: FxHashSet::default(),
+        shown: FxHashSet::default(),
         judge,
     };
     let ending = search.run().break_value().unwrap_or(Ending::Minimal);
@@ -48,8 +48,8 @@ struct Search<'a> {
     best: Module,
     cost: usize,
     entered: FxHashSet<(FuncId, BlockId)>,
-    /// The hashes of the candidates that passed.
-    rejected: FxHashSet<u64>,
+    /// The hashes of the candidates that the judge has seen.
+    shown: FxHashSet<u64>,
     progress: Progress,
 }
 
@@ -66,21 +66,7 @@ impl Search<'_> {
             for step in MOVES {
                 self.try_move(step)?;
             }
-            // A compiler's passes take only valid modules.
-            for rewrite in self
-                .judge
-                .rewrites()
-                .iter()
-                .filter(|_| self.finish.mend)
-                .copied()
-                .collect::<Vec<_>>()
-            {
-                self.progress.step = "rewrite";
-                let mut draft = Draft::new(self.best.clone());
-                if rewrite(&mut draft.module) {
-                    self.offer(draft.finish(self.finish))?;
-                }
-            }
+            self.try_rewrites()?;
             if self.cost == before {
                 break;
             }
@@ -102,6 +88,19 @@ impl Search<'_> {
         ControlFlow::Continue(())
     }
 
+    fn try_rewrites(&mut self) -> ControlFlow<Ending> {
+        // A compiler's passes take only valid modules.
+        let rewrites = if self.finish.mend { self.judge.rewrites() } else { &[] };
+        for rewrite in rewrites {
+            self.progress.step = "rewrite";
+            let mut draft = Draft::new(self.best.clone());
+            if rewrite(&mut draft.module) {
+                self.offer(draft.finish(self.finish))?;
+            }
+        }
+        ControlFlow::Continue(())
+    }
+
     fn list(&self, step: &Move) -> Vec<Edit> {
         (step.list)(&Scene { module: &self.best, entry: self.finish.entry, entered: &self.entered })
     }
@@ -116,7 +115,7 @@ impl Search<'_> {
             while end > 0 {
                 let start = end.saturating_sub(chunk);
                 let mut draft = Draft::new(self.best.clone());
-                edits[start..end].iter().rev().for_each(|edit| edit(&mut draft));
+                edits[start..end].iter().rev().for_each(|apply| apply(&mut draft));
                 if self.offer(draft.finish(self.finish))? {
                     edits = self.list(step);
                 }
@@ -137,12 +136,16 @@ impl Search<'_> {
     }
 
     /// Shows `candidate` to the judge if it is smaller, valid and new. Says whether it was accepted.
-    fn offer(&mut self, candidate: Module) -> ControlFlow<Ending, bool> {
+    fn offer(&mut self, mut candidate: Module) -> ControlFlow<Ending, bool> {
         if cost(&candidate) >= self.cost || !self.is_valid(&candidate) {
             return ControlFlow::Continue(false);
         }
+        // Or else each later candidate would cost as much to copy and to test as the original.
+        if self.finish.mend {
+            candidate.functions.values_mut().for_each(edit::compact);
+        }
         let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(candidate.to_string());
-        if self.rejected.insert(hash) { self.ask(candidate) } else { ControlFlow::Continue(false) }
+        if self.shown.insert(hash) { self.ask(candidate) } else { ControlFlow::Continue(false) }
     }
 
     fn ask(&mut self, candidate: Module) -> ControlFlow<Ending, bool> {

@@ -134,6 +134,19 @@ fn a_module_without_the_fault_is_left_alone() {
 }
 
 #[test]
+fn a_long_line_of_blocks_is_joined_and_leaves_no_weight_behind() {
+    const BLOCKS: usize = 5000;
+    let jumps: String = (0..BLOCKS).map(|n| format!("b{n}: br label %b{}\n", n + 1)).collect();
+    let text = format!(
+        "declare void @bad()\ndefine void @f() {{\n{jumps}b{BLOCKS}: call void @bad()\nret void\n}}"
+    );
+    let mut calls_bad = |module: &Module| Verdict::from(module.function_named("bad").is_some());
+    let module = reduce(parse(&text).unwrap(), "f", &mut calls_bad).module;
+    let (_, f) = module.definitions().next().unwrap();
+    assert_eq!((f.blocks.len(), f.values.len()), (1, 2), "{module}");
+}
+
+#[test]
 fn an_invalid_module_shrinks_and_breaks_no_new_rule() {
     let rules = |module: &Module| -> Vec<_> {
         verify(module).iter().map(|violation| violation.rule).collect()

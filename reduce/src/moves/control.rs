@@ -1,6 +1,9 @@
 //! Moves on branches and blocks.
 
-use ehfuzz_ir::{BlockId, Cfg, Edge, FuncId, Funclet, Funclets, Function, Op, Operand, Type, edit};
+use std::collections::hash_map::Entry;
+
+use ehfuzz_ir::{BlockId, Cfg, Edge, FuncId, Funclets, Function, Op, Operand, Type, ValueId, edit};
+use rustc_hash::FxHashMap;
 
 use super::{Edit, Scene, functions, pads, within};
 
@@ -9,7 +12,7 @@ pub(super) fn cut_cold(scene: &Scene) -> Vec<Edit> {
     if scene.entered.is_empty() {
         return Vec::new();
     }
-    let mut edits = Vec::new();
+    let (mut edits, mut searched) = (Vec::new(), FxHashMap::default());
     for (id, function, block) in scene.blocks() {
         let is_hot = |block| scene.entered.contains(&(id, block));
         if !is_hot(block) {
@@ -18,8 +21,7 @@ pub(super) fn cut_cold(scene: &Scene) -> Vec<Edit> {
             );
             continue;
         }
-        // A search may pass a pad without entering it, on its way to one that does run.
-        let leads_to_hot = |pad| pads::chain(function, pad).any(is_hot);
+        let known = searched.entry(id).or_default();
         if function[block].unwinds_to.is_some_and(|to| !is_hot(to)) {
             edits.push(pads::drop_unwind_edge(id, block));
         }
@@ -29,7 +31,7 @@ pub(super) fn cut_cold(scene: &Scene) -> Vec<Edit> {
                 let only = hot.next().filter(|&first| hot.all(|other| other == first));
                 edits.extend(only.map(|to| jump(id, block, to)));
             }
-            Op::Invoke { unwind, .. } if !leads_to_hot(unwind) => {
+            Op::Invoke { unwind, .. } if !leads_to_hot(function, unwind, is_hot, known) => {
                 edits.push(pads::drop_unwind_edge(id, block));
             }
             Op::Invoke { normal, .. } if !is_hot(normal) => edits.push(strand(id, block)),
@@ -43,6 +45,35 @@ pub(super) fn cut_cold(scene: &Scene) -> Vec<Edit> {
     edits
 }
 
+/// Whether an exception that arrives at `pad` can first enter a hot block: a search may pass a
+/// catchswitch without entering it, on its way to a pad that does run. `known` holds earlier answers.
+fn leads_to_hot(
+    function: &Function,
+    pad: BlockId,
+    is_hot: impl Fn(BlockId) -> bool,
+    known: &mut FxHashMap<BlockId, bool>,
+) -> bool {
+    let (mut passed, mut next) = (Vec::new(), Some(pad));
+    let answer = loop {
+        let Some(block) = next else { break false };
+        // The early answer ends the walk in a broken function whose pads unwind in a circle.
+        match known.entry(block) {
+            Entry::Occupied(answer) => break *answer.get(),
+            Entry::Vacant(answer) => answer.insert(false),
+        };
+        passed.push(block);
+        let Op::CatchSwitch { handlers, unwind, .. } = function.ending(block) else {
+            break is_hot(block);
+        };
+        if is_hot(block) || handlers.iter().any(|&handler| is_hot(handler)) {
+            break true;
+        }
+        next = *unwind;
+    };
+    known.extend(passed.into_iter().map(|block| (block, answer)));
+    answer
+}
+
 fn jump(id: FuncId, block: BlockId, to: BlockId) -> Edit {
     within(id, move |function| edit::replace_terminator(function, block, Op::Br(to)))
 }
@@ -52,7 +83,12 @@ fn strand(id: FuncId, block: BlockId) -> Edit {
     within(id, move |function| {
         let Op::Invoke { ref call, .. } = *function.ending(block) else { return };
         // Other runs than the failing one do return here, and are better defined than not.
-        let op = exit_of(function, call.funclet).unwrap_or(Op::Unreachable);
+        let op = match call.funclet {
+            Some(pad) => {
+                exits(function).find(|it| it.0 == pad).map_or(Op::Unreachable, |it| it.1.clone())
+            }
+            None => return_zero(function),
+        };
         if let Some(end) = edit::split_edge(function, block, 0) {
             edit::replace_terminator(function, end, op);
         }
@@ -92,12 +128,12 @@ pub(super) fn take_last(scene: &Scene) -> Vec<Edit> {
     edits
 }
 
-/// A terminator that leaves `funclet` as its own code does.
-fn exit_of(function: &Function, funclet: Funclet) -> Option<Op> {
-    let Some(own) = funclet else { return Some(return_zero(function)) };
-    let endings = function.layout.iter().map(|&block| function.ending(block));
-    let leaves = |op: &&Op| matches!(op, Op::CatchRet { pad, .. } | Op::CleanupRet { pad, .. } if *pad == own);
-    endings.into_iter().find(leaves).cloned()
+/// Each terminator that leaves a funclet, with the funclet's pad.
+fn exits(function: &Function) -> impl DoubleEndedIterator<Item = (ValueId, &Op)> {
+    function.layout.iter().filter_map(|&block| match function.ending(block) {
+        op @ (Op::CatchRet { pad, .. } | Op::CleanupRet { pad, .. }) => Some((*pad, op)),
+        _ => None,
+    })
 }
 
 pub(super) fn return_zero(function: &Function) -> Op {
@@ -111,8 +147,12 @@ pub(super) fn exit_early(scene: &Scene) -> Vec<Edit> {
     for (id, function) in scene.module.definitions() {
         let cfg = Cfg::new(function);
         let funclets = Funclets::new(function, &cfg);
+        let first_exits: FxHashMap<_, _> = exits(function).rev().collect();
         for &block in cfg.reverse_postorder().iter().skip(1) {
-            let exit = funclets.sole_owner(block).and_then(|owner| exit_of(function, owner));
+            let exit = funclets.sole_owner(block).and_then(|owner| match owner {
+                Some(pad) => first_exits.get(&pad).copied().cloned(),
+                None => Some(return_zero(function)),
+            });
             let kept = function.first_free_position(block);
             let is_bare = function[block].insts.len() <= kept + 1;
             let ending = function.ending(block);
@@ -132,34 +172,6 @@ pub(super) fn exit_early(scene: &Scene) -> Vec<Edit> {
 pub(super) fn join_blocks(scene: &Scene) -> Vec<Edit> {
     let is_jump = |it: &(_, &Function, _)| matches!(it.1.ending(it.2), Op::Br(_));
     let jumps = scene.blocks().filter(is_jump);
-    jumps.map(|(id, _, block)| join(id, block)).collect()
-}
-
-fn join(id: FuncId, block: BlockId) -> Edit {
-    Box::new(move |draft| {
-        let function = &mut draft.module.functions[id];
-        let cfg = Cfg::new(function);
-        let Op::Br(next) = *function.ending(block) else { return };
-        let mut folded = Vec::new();
-        let gone = if next == block || !cfg.contains(block) {
-            return;
-        } else if cfg.preds(next).len() == 1 {
-            let input = |&phi: &_| Some((phi, function.incoming(phi, block)?.clone()));
-            folded.extend(function.phis(next).iter().filter_map(input));
-            function[block].unwinds_to = function[block].unwinds_to.or(function[next].unwinds_to);
-            edit::merge_blocks(function, block, next);
-            next
-        } else if function[block].insts.len() == 1 && block != function.entry() {
-            for pred in cfg.preds(block) {
-                edit::retarget(function, pred, block, next);
-                edit::add_phi_entries(function, next, pred, block);
-            }
-            edit::remove_phi_entries(function, next, block);
-            block
-        } else {
-            return;
-        };
-        function.layout.retain(|&other| other != gone);
-        folded.into_iter().for_each(|(phi, input)| draft.replace(id, phi, input));
-    })
+    let join = |(id, _, block)| -> Edit { Box::new(move |draft| draft.remove_jump(id, block)) };
+    jumps.map(join).collect()
 }

@@ -4,6 +4,7 @@ mod control;
 mod functions;
 mod pads;
 mod plumbing;
+mod signatures;
 mod values;
 
 use ehfuzz_ir::{BlockId, FuncId, Function, Module, ValueId};
@@ -71,9 +72,9 @@ pub(crate) const MOVES: &[Move] = &[
     row("nesting", Singly, pads::flatten),
     row("catch types", Fully, pads::catch_all),
     row("throws", Fully, functions::throw_by_schedule),
-    row("escaped locals", Fully, functions::drop_escapes),
-    row("parameters", Fully, functions::drop_parameters),
-    row("results", Fully, functions::drop_results),
+    row("escaped locals", Fully, signatures::drop_escapes),
+    row("parameters", Fully, signatures::drop_parameters),
+    row("results", Fully, signatures::drop_results),
     row("dead code", Fully, functions::drop_unused),
     row("attributes", Fully, functions::drop_attributes),
 ];

@@ -1,27 +1,12 @@
 //! Moves on pads, handlers and unwind edges.
 
 use ehfuzz_ir::abi::CATCH_ALL;
-use ehfuzz_ir::{BlockId, Cfg, FuncId, Funclets, Function, Op, Operand, Type, UnwindDest, edit};
+use ehfuzz_ir::{
+    BlockId, Cfg, FuncId, Funclets, Function, Op, Operand, Type, UnwindDest, ValueId, edit,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Edit, Scene, control, within};
-
-/// The blocks that an exception which arrives at `pad` can enter first: the pad itself, and for a
-/// catchswitch its handlers and the pads after it.
-pub(super) fn chain(function: &Function, pad: BlockId) -> impl Iterator<Item = BlockId> + '_ {
-    let next = |&block: &BlockId| match function.ending(block) {
-        Op::CatchSwitch { unwind, .. } => *unwind,
-        _ => None,
-    };
-    // The bound ends the walk in a broken function whose pads unwind in a circle.
-    let pads = std::iter::successors(Some(pad), next).take(function.layout.len());
-    pads.flat_map(|block| {
-        let handlers = match function.ending(block) {
-            Op::CatchSwitch { handlers, .. } => &handlers[..],
-            _ => &[],
-        };
-        std::iter::once(block).chain(handlers.iter().copied())
-    })
-}
 
 pub(super) fn drop_unwind_edge(id: FuncId, block: BlockId) -> Edit {
     within(id, move |function| edit::unwind_to_caller(function, block))
@@ -77,18 +62,15 @@ pub(super) fn drop_handler(id: FuncId, block: BlockId, handler: BlockId) -> Edit
 /// Drops one of several handlers of a catchswitch, or a clause from all landingpads of a function.
 pub(super) fn drop_handlers(scene: &Scene) -> Vec<Edit> {
     let mut edits = Vec::new();
-    let mut listed = Vec::new();
+    let (mut listed, mut seen) = (Vec::new(), FxHashSet::default());
     for (id, function, block) in scene.blocks() {
         match function.pad(block).map(|pad| &function[pad].op) {
             Some(Op::CatchSwitch { handlers, .. }) if handlers.len() > 1 => {
                 edits.extend(handlers.iter().map(|&handler| drop_handler(id, block, handler)));
             }
             Some(Op::LandingPad { clauses, .. }) => {
-                for clause in clauses.iter().map(|clause| (id, clause.clone())) {
-                    if !listed.contains(&clause) {
-                        listed.push(clause);
-                    }
-                }
+                let new = clauses.iter().filter(|&clause| seen.insert((id, clause)));
+                listed.extend(new.map(|clause| (id, clause.clone())));
             }
             _ => {}
         }
@@ -109,8 +91,11 @@ pub(super) fn drop_handlers(scene: &Scene) -> Vec<Edit> {
 /// Makes a typed C++ catch take everything.
 pub(super) fn catch_all(scene: &Scene) -> Vec<Edit> {
     let all = || vec![Operand::Null, Operand::i32(CATCH_ALL), Operand::Null];
-    let is_typed = |it: &(_, &Function, ehfuzz_ir::ValueId)| matches!(&it.1[it.2].op, Op::CatchPad { args, .. } if args.len() == all().len() && *args != all());
-    let edit = |(id, _, pad): (_, _, ehfuzz_ir::ValueId)| {
+    let is_typed = |it: &(_, &Function, ValueId)| match &it.1[it.2].op {
+        Op::CatchPad { args, .. } => args.len() == all().len() && *args != all(),
+        _ => false,
+    };
+    let edit = |(id, _, pad): (_, _, ValueId)| {
         within(id, move |function| {
             if let Op::CatchPad { args, .. } = &mut function[pad].op {
                 *args = all();
@@ -122,6 +107,8 @@ pub(super) fn catch_all(scene: &Scene) -> Vec<Edit> {
 
 /// Turns a handler into ordinary code, which its invokes jump to. What nested in it moves one level out.
 pub(super) fn flatten(scene: &Scene) -> Vec<Edit> {
+    let home = |(id, function, block): (_, &Function, _)| Some(((id, function.pad(block)?), block));
+    let homes: FxHashMap<_, _> = scene.blocks().filter_map(home).collect();
     let mut edits: Vec<Edit> = Vec::new();
     for (id, function, block) in scene.blocks() {
         if let Some(to) = function[block].unwinds_to {
@@ -133,8 +120,7 @@ pub(super) fn flatten(scene: &Scene) -> Vec<Edit> {
         let Some(pad) = function.pad(block) else { continue };
         let (target, parent) = match function[pad].op {
             Op::CatchPad { switch, .. } => {
-                let is_home = |&&other: &&BlockId| function.terminator(other) == Some(switch);
-                let Some(&target) = function.layout.iter().find(is_home) else { continue };
+                let Some(&target) = homes.get(&(id, switch)) else { continue };
                 (target, function[switch].op.pad_use())
             }
             Op::CleanupPad { parent, .. } => (block, parent),

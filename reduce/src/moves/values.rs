@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use ehfuzz_ir::{Builtin, FuncId, Function, Module, Op, Operand, Type, ValueId};
+use rustc_hash::FxHashMap;
 
 use super::plumbing::Plumbing;
 use super::{Edit, Scene, within};
@@ -82,26 +83,39 @@ pub(super) fn constant_values(scene: &Scene) -> Vec<Edit> {
 
 /// Replaces a value by one that it was computed from: a phi by an input, a load by what was stored.
 pub(super) fn forward(scene: &Scene) -> Vec<Edit> {
-    let computed = scene.insts().filter(|it| is_computed(it.1, it.2));
-    let plumbing = &Plumbing::of(scene.module);
-    let edits = computed.flat_map(|(id, function, value)| {
-        let is_alike =
-            move |it: &_| plumbing.carries(id, it) == plumbing.carries(id, &value.into());
-        sources(function, value)
-            .into_iter()
-            .filter(is_alike)
-            .map(move |source| replace(id, value, source))
-    });
-    edits.collect()
+    let plumbing = Plumbing::of(scene.module);
+    let mut edits = Vec::new();
+    for (id, function) in scene.module.definitions() {
+        let stores = stores(function);
+        for (_, value) in function.insts().filter(|it| is_computed(function, it.1)) {
+            let is_alike = |it: &_| plumbing.carries(id, it) == plumbing.carries(id, &value.into());
+            let sources = sources(function, &stores, value).into_iter().filter(is_alike);
+            edits.extend(sources.map(|source| replace(id, value, source)));
+        }
+    }
+    edits
+}
+
+/// What is stored at each address.
+type Stores<'a> = FxHashMap<&'a Operand, Vec<&'a Operand>>;
+
+fn stores(function: &Function) -> Stores<'_> {
+    let mut stores = Stores::default();
+    for (_, inst) in function.insts() {
+        if let Op::Store { value, ptr, .. } = &function[inst].op {
+            stores.entry(ptr).or_default().push(value);
+        }
+    }
+    stores
 }
 
 /// The nearest operands of the type of `value` among those that it is computed from.
-fn sources(function: &Function, value: ValueId) -> Vec<Operand> {
+fn sources(function: &Function, stores: &Stores, value: ValueId) -> Vec<Operand> {
     let mut found = Vec::new();
     let mut queue = VecDeque::from([value]);
     for _ in 0..MAX_ANCESTORS {
         let Some(user) = queue.pop_front() else { break };
-        let mut visit = |operand: &Operand| {
+        let visit = |operand: &Operand| {
             let is_input = operand.as_value().is_some()
                 || user == value && operand.as_int().is_none()
                 || function[user].op.is_phi();
@@ -112,15 +126,7 @@ fn sources(function: &Function, value: ValueId) -> Vec<Operand> {
             }
         };
         match &function[user].op {
-            Op::Load { ptr: loaded, .. } => {
-                for (_, other) in function.insts() {
-                    if let Op::Store { value, ptr, .. } = &function[other].op
-                        && ptr == loaded
-                    {
-                        visit(value);
-                    }
-                }
-            }
+            Op::Load { ptr, .. } => stores.get(ptr).into_iter().flatten().copied().for_each(visit),
             Op::Call(call) => call.args.iter().for_each(visit),
             op => op.for_each_operand(visit),
         }
