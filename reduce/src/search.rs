@@ -13,6 +13,9 @@ use crate::{Ending, Judge, Progress, Reduction, Verdict, names};
 
 /// A chunk of at most this many edits is next tried edit by edit, which is cheaper than halving.
 const SMALL_CHUNK: usize = 5;
+/// A list is cut into no more chunks than this for as long as other moves gain anything. Each chunk
+/// costs a test of the whole module, which a later move may well shrink at one stroke.
+const MAX_CHUNKS: usize = 256;
 
 /// Shrinks `module` while `judge` says that it fails. The function called `entry` is kept, with all
 /// that it needs; if there is none of that name, any function may go.
@@ -28,6 +31,8 @@ pub fn reduce(module: Module, entry: &str, judge: &mut dyn Judge) -> Reduction {
         best: module,
         entered: FxHashSet::default(),
         shown: FxHashSet::default(),
+        max_chunks: MAX_CHUNKS,
+        held_back: false,
         judge,
     };
     let ending = search.run().break_value().unwrap_or(Ending::Minimal);
@@ -50,6 +55,9 @@ struct Search<'a> {
     entered: FxHashSet<(FuncId, BlockId)>,
     /// The hashes of the candidates that the judge has seen.
     shown: FxHashSet<u64>,
+    max_chunks: usize,
+    /// Whether `max_chunks` has cut a move short in this round.
+    held_back: bool,
     progress: Progress,
 }
 
@@ -62,13 +70,17 @@ impl Search<'_> {
         self.progress.accepted = 0;
         loop {
             let before = self.cost;
+            self.held_back = false;
             self.try_sweeping()?;
             for step in MOVES {
                 self.try_move(step)?;
             }
             self.try_rewrites()?;
             if self.cost == before {
-                break;
+                if !self.held_back {
+                    break;
+                }
+                self.max_chunks = usize::MAX;
             }
         }
         self.progress.step = "rename";
@@ -127,6 +139,10 @@ impl Search<'_> {
                 ..=SMALL_CHUNK => 1,
                 size => size.div_ceil(2),
             };
+            if edits.len() / chunk > self.max_chunks {
+                self.held_back = true;
+                break;
+            }
         }
         ControlFlow::Continue(())
     }

@@ -135,15 +135,28 @@ fn a_module_without_the_fault_is_left_alone() {
 
 #[test]
 fn a_long_line_of_blocks_is_joined_and_leaves_no_weight_behind() {
-    const BLOCKS: usize = 5000;
+    const BLOCKS: usize = 2000;
     let jumps: String = (0..BLOCKS).map(|n| format!("b{n}: br label %b{}\n", n + 1)).collect();
     let text = format!(
         "declare void @bad()\ndefine void @f() {{\n{jumps}b{BLOCKS}: call void @bad()\nret void\n}}"
     );
     let mut calls_bad = |module: &Module| Verdict::from(module.function_named("bad").is_some());
-    let module = reduce(parse(&text).unwrap(), "f", &mut calls_bad).module;
+    let Reduction { module, progress, .. } = reduce(parse(&text).unwrap(), "f", &mut calls_bad);
+    assert!(progress.judged < BLOCKS / 2, "{progress:?}");
     let (_, f) = module.definitions().next().unwrap();
     assert_eq!((f.blocks.len(), f.values.len()), (1, 2), "{module}");
+}
+
+#[test]
+fn a_long_list_is_still_tried_edit_by_edit() {
+    const NEEDED: usize = 300;
+    let calls = "call void @bad()\ncall void @good()\n".repeat(NEEDED);
+    let declarations = "declare void @bad()\ndeclare void @good()";
+    let module =
+        parse(&format!("{declarations}\ndefine void @f() {{\n{calls}ret void\n}}")).unwrap();
+    let mut judge =
+        |it: &Module| Verdict::from(it.to_string().matches("call void @bad").count() == NEEDED);
+    assert_eq!(reduce(module, "f", &mut judge).progress.instructions, NEEDED + 1);
 }
 
 #[test]
