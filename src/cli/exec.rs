@@ -82,6 +82,9 @@ fn under_wine(target: TargetName, objects: &[&[u8]]) -> Result<Status, Error> {
     if finished.succeeded() {
         return Ok(Status::Clean);
     }
+    if finished.ending.is_inconclusive() {
+        return Err(Error::NoVerdict(format!("Wine ended with {}", finished.ending)));
+    }
     console::note(&format!(
         "{}ehfuzz: the program ended with {}",
         finished.stderr, finished.ending

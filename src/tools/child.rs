@@ -52,6 +52,11 @@ impl Ending {
         status.signal().map_or(Ending::Exited(status.code().unwrap_or(-1)), Ending::by_signal)
     }
 
+    /// Whether the child was stopped before it could say anything of its own.
+    pub(crate) fn is_inconclusive(self) -> bool {
+        matches!(self, Ending::Killed(_) | Ending::TimedOut)
+    }
+
     /// The ending by the signal of this number.
     pub(crate) fn by_signal(number: i32) -> Ending {
         match Signal::from_named_raw(number) {

@@ -5,7 +5,7 @@
 
 use std::fmt::Display;
 
-use ehfuzz_emu::{Externals, Image, Object, Options};
+use ehfuzz_emu::{Externals, Image, Object, Options, Outcome};
 use ehfuzz_gen::Source;
 
 use super::{Agreement, Wine, faults};
@@ -13,6 +13,7 @@ use crate::bench::Bench;
 use crate::case::{Case, Expectation};
 use crate::error::Error;
 use crate::source;
+use crate::tools::Finished;
 
 const RIGHT: &[u8] = b"ok\n";
 
@@ -55,8 +56,16 @@ impl Complaints {
     }
 }
 
-fn complaint(ending: impl Display, printed: &[u8]) -> Option<String> {
-    (printed != RIGHT).then(|| format!("{ending}; {}", String::from_utf8_lossy(printed).trim()))
+/// A run that was `cut_short` by a limit is wrong only if it had said so by then.
+fn complaint(
+    ending: impl Display,
+    cut_short: bool,
+    printed: &[u8],
+) -> Result<Option<String>, Error> {
+    if cut_short && printed.is_empty() {
+        return Err(Error::NoVerdict(ending.to_string()));
+    }
+    Ok((printed != RIGHT).then(|| format!("{ending}; {}", String::from_utf8_lossy(printed).trim())))
 }
 
 fn run(
@@ -76,9 +85,24 @@ fn run(
     let image = Image::link(&[Object { name: "clang's object", bytes }], &Externals::default());
     let (image, mut printed) = (image.map_err(|it| no_verdict(&it))?, Vec::new());
     let run = bench.emulator.exec(&image, &Options::default(), &mut printed);
-    let emulated = complaint(run.map_err(|it| no_verdict(&it))?.outcome, &printed);
+    let outcome = run.map_err(|it| no_verdict(&it))?.outcome;
+    let cut_short = matches!(&outcome, Outcome::Failed(failure) if failure.cause.is_inconclusive());
+    let emulated = complaint(outcome, cut_short, &printed)?;
 
     wine.link(target, &[bytes])?;
-    let finished = wine.run(&[])?;
-    Ok(Complaints { emulated, real: complaint(finished.ending, &finished.stdout) })
+    let Finished { ending, stdout, .. } = wine.run(&[])?;
+    Ok(Complaints { emulated, real: complaint(ending, ending.is_inconclusive(), &stdout)? })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_limit_is_no_miscompile() {
+        assert!(matches!(complaint("a timeout", true, b""), Err(Error::NoVerdict(_))));
+        assert!(matches!(complaint("a timeout", true, b"call 3 is wrong\n"), Ok(Some(_))));
+        assert!(matches!(complaint("SIGSEGV", false, b""), Ok(Some(_))));
+        assert!(matches!(complaint("exit code 0", false, RIGHT), Ok(None)));
+    }
 }
