@@ -11,7 +11,7 @@ use unicorn_engine::{Context, MemType, Mode, RegisterX86, TlbEntry, TlbType, Uni
 use super::ffi::Arena;
 use super::hazards::hazards;
 use super::monitor::Interruption;
-use super::{Gpr, Group, Monitor, Registers, decode, disassemble};
+use super::{Gpr, Group, Memory, Monitor, Registers, decode, disassemble};
 use crate::layout::{self, PAGE};
 use crate::runtime::Routine;
 use crate::{Access, Arch, Cause, Image};
@@ -102,13 +102,13 @@ impl Engine {
             Arch::X64 => Mode::MODE_64,
             Arch::X86 => Mode::MODE_32,
         };
-        let mut unicorn =
-            Unicorn::new_with_data(unicorn_engine::Arch::X86, mode, Monitor::new(arch))?;
+        let monitor = Monitor::new(Memory::new(arch)?);
+        let mut unicorn = Unicorn::new_with_data(unicorn_engine::Arch::X86, mode, monitor)?;
         let handle = unicorn.get_handle();
         unicorn.get_data_mut().cpu.attach(handle);
         unicorn.get_data().cpu.set_translation_buffer_size(translation_buffer)?;
         unicorn.ctl_set_tlb_type(TlbType::VIRTUAL)?;
-        Arena::map(&mut unicorn, |monitor| &monitor.memory.arena, arch.image_base())?;
+        Arena::map(&mut unicorn, |monitor| &mut monitor.memory.arena, arch.image_base())?;
         add_hooks(&mut unicorn, audit)?;
         unicorn.get_data_mut().memory.raw(layout::STUBS).fill(HLT);
         unicorn.reg_write(RegisterX86::FPCW, X87_CONTROL)?;

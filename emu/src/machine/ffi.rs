@@ -3,9 +3,10 @@
 
 use std::ffi::{c_int, c_void};
 use std::mem::offset_of;
-use std::ptr::{self, NonNull};
+use std::ptr;
 use std::sync::LazyLock;
 
+use memmap2::MmapMut;
 use strum::{EnumCount, VariantArray};
 use unicorn_engine::RegisterX86::{self, *};
 use unicorn_engine::{
@@ -16,7 +17,6 @@ use unicorn_engine::{
 use super::registers::RegisterSet;
 use super::{Gpr, Group, Registers};
 use crate::Arch;
-use crate::layout::PAGE;
 
 const GPRS_64: [RegisterX86; 16] =
     [RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15];
@@ -176,50 +176,35 @@ impl Cpu {
     }
 }
 
-/// Host memory that backs the guest's. The system commits a page of it only when it is touched.
+/// Host memory that backs the guest's. The system commits a page of it only when it is touched; an
+/// allocator might reuse an old block, and clear it all.
 ///
 /// Unicorn keeps a pointer into it, but uses that only while guest code runs, which takes the
 /// engine by `&mut`; so no slice given out here is alive then.
-pub(super) struct Arena {
-    allocation: NonNull<[u8]>,
-    /// The part of the allocation that starts at a page boundary.
-    pages: NonNull<[u8]>,
-}
+pub(super) struct Arena(MmapMut);
 
 impl Arena {
-    pub(super) fn new(size: usize) -> Arena {
-        let allocation = NonNull::from(vec![0u8; size + PAGE as usize].leak());
-        let start = allocation.cast::<u8>();
-        // SAFETY: the allocation has a page to spare.
-        let start = unsafe { start.add(start.align_offset(PAGE as usize)) };
-        Arena { allocation, pages: NonNull::slice_from_raw_parts(start, size) }
+    pub(super) fn new(size: usize) -> Result<Arena, uc_error> {
+        MmapMut::map_anon(size).map(Arena).map_err(|_| uc_error::NOMEM)
     }
 
     pub(super) fn bytes(&self) -> &[u8] {
-        // SAFETY: the range is allocated and initialised; see the type for aliasing.
-        unsafe { self.pages.as_ref() }
+        &self.0
     }
 
     pub(super) fn bytes_mut(&mut self) -> &mut [u8] {
-        // SAFETY: as in `bytes`.
-        unsafe { self.pages.as_mut() }
+        &mut self.0
     }
 
     /// Maps the arena that an engine's own data holds, so that it lives as long as the mapping.
     pub(super) fn map<D>(
         engine: &mut Unicorn<'_, D>,
-        arena: fn(&D) -> &Arena,
+        arena: fn(&mut D) -> &mut Arena,
         address: u64,
     ) -> Result<(), uc_error> {
-        let pages = arena(engine.get_data()).pages;
+        let Arena(pages) = arena(engine.get_data_mut());
+        let (start, size) = (pages.as_mut_ptr(), pages.len() as u64);
         // SAFETY: the range is allocated, and the engine is closed before its data is dropped.
-        unsafe { engine.mem_map_ptr(address, pages.len() as u64, Prot::ALL, pages.as_ptr().cast()) }
-    }
-}
-
-impl Drop for Arena {
-    fn drop(&mut self) {
-        // SAFETY: this is the vector that `new` leaked, whose capacity is its length.
-        drop(unsafe { Box::from_raw(self.allocation.as_ptr()) });
+        unsafe { engine.mem_map_ptr(address, size, Prot::ALL, start.cast()) }
     }
 }

@@ -1,12 +1,12 @@
 //! Guest memory and its protection.
 //!
-//! One host allocation backs the whole address space, and unicorn asks [`Memory::protection`] the
+//! One host mapping backs the whole address space, and unicorn asks [`Memory::protection`] the
 //! first time that it touches a page. So loading an image or growing the stack maps nothing, and
 //! the runtime reads guest memory with no call into unicorn, under the same rules as the guest.
 
 use std::ops::Range;
 
-use unicorn_engine::Prot;
+use unicorn_engine::{Prot, uc_error};
 
 use super::ffi::Arena;
 use crate::layout::{self, HEAP, PAGE, SECTIONS, STACK, STUBS};
@@ -40,16 +40,16 @@ pub(crate) struct Memory {
 }
 
 impl Memory {
-    pub(super) fn new(arch: Arch) -> Memory {
-        Memory {
+    pub(super) fn new(arch: Arch) -> Result<Memory, uc_error> {
+        Ok(Memory {
             arch,
-            arena: Arena::new(layout::END as usize),
+            arena: Arena::new(layout::END as usize)?,
             code_end: SECTIONS.start,
             data_start: SECTIONS.start,
             image_end: SECTIONS.start,
             heap_end: HEAP.start,
             stack_limit: STACK.end,
-        }
+        })
     }
 
     /// The address of an offset of the [`layout`].

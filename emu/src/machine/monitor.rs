@@ -12,7 +12,7 @@ use super::ffi::Cpu;
 use super::{Gpr, Group, Memory, Registers};
 use crate::runtime::Routine;
 use crate::tables::RuntimeFunction;
-use crate::{Arch, Cause, Check, Image};
+use crate::{Cause, Check, Image};
 
 /// The link of the last node of the `fs:0` chain.
 pub(crate) const END_OF_CHAIN: u64 = 0xffff_ffff;
@@ -81,10 +81,10 @@ pub(super) enum Interruption {
 }
 
 impl Monitor {
-    pub(super) fn new(arch: Arch) -> Monitor {
+    pub(super) fn new(memory: Memory) -> Monitor {
         Monitor {
-            cpu: Cpu::detached(arch),
-            memory: Memory::new(arch),
+            cpu: Cpu::detached(memory.arch),
+            memory,
             functions: Arc::default(),
             violations: Vec::new(),
             instructions: 0,
