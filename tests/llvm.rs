@@ -135,7 +135,7 @@ fn a_report_has_commands_that_work_and_names_the_other_versions() {
 }
 
 /// Checks that a campaign gives the same counts when every call on a batch fails, and says how
-/// often `opt` ran each way.
+/// often `opt` ran to its end each way.
 fn together_and_alone(pipeline: &str) -> (usize, usize) {
     let campaign = |sandbox: &Sandbox| {
         let arguments = format!(
@@ -151,7 +151,8 @@ fn together_and_alone(pipeline: &str) -> (usize, usize) {
     let (together, alone) = (Sandbox::new(), Sandbox::new());
     let count = |sandbox: &Sandbox| format!("echo >>'{}'", sandbox.path("calls").display());
     wrap_llvm(&together, &count(&together), "");
-    wrap_llvm(&alone, &count(&alone), "case $text in *.ehfuzz*) kill -SEGV $$;; esac");
+    let no_batch = "case $text in *.ehfuzz*) kill -SEGV $$;; esac";
+    wrap_llvm(&alone, &format!("{no_batch}\n{}", count(&alone)), no_batch);
     let (together, alone) = (campaign(&together), campaign(&alone));
     assert_eq!((together.0, together.1), (alone.0, alone.1));
     (together.2, alone.2)
@@ -166,7 +167,7 @@ fn a_batch_gives_each_program_the_verdict_that_it_gets_alone() {
 #[test]
 fn a_batch_settles_the_known_faults_of_a_pass() {
     let (together, alone) = together_and_alone("--passes sroa,reg2mem,dse --llc-flags=-O0");
-    assert!(together + 16 < alone, "opt ran {together} and {alone} times");
+    assert!(together < 16 && alone > 32, "opt ran {together} and {alone} times");
 }
 
 #[test]
