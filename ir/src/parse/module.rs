@@ -30,9 +30,14 @@ pub(super) const ITEMS: [&str; 7] =
 
 impl<'s> Parser<'s> {
     pub(super) fn module(mut self) -> Result<Module> {
-        self.survey()?;
+        let [globals, functions] = self.survey()?;
         while self.token.kind != Kind::End {
             self.item()?;
+        }
+        let unread = globals.get(self.module.globals.len());
+        if let Some(&name) = unread.or(functions.get(self.module.functions.len())) {
+            self.token = name;
+            return Err(self.expected("the item before this definition to end"));
         }
         self.undeclared.into_iter().for_each(|function| _ = self.module.functions.push(function));
         self.module.named_types = self.mentioned.into_values().collect();
@@ -40,9 +45,11 @@ impl<'s> Parser<'s> {
     }
 
     /// The first pass: numbers the symbols, finds the named types and reads the attribute groups.
-    fn survey(&mut self) -> Result<()> {
+    /// Gives the names of the globals and of the functions, all of which the second pass must meet.
+    fn survey(&mut self) -> Result<[Vec<Token<'s>>; 2]> {
         let start = self.mark();
-        let (mut globals, mut groups, mut in_header) = (0, Vec::new(), false);
+        let (mut globals, mut functions) = (Vec::new(), Vec::new());
+        let (mut groups, mut in_header) = (Vec::new(), false);
         while self.token.kind != Kind::End {
             let token = self.advance();
             let is_new = match token.kind {
@@ -53,11 +60,12 @@ impl<'s> Parser<'s> {
                 Kind::Global if std::mem::take(&mut in_header) && !is_dropped(&token.name()) => {
                     let id = FuncId::new(self.function_count);
                     self.function_count += 1;
+                    functions.push(token);
                     self.symbols.insert(token.name(), Operand::Function(id)).is_none()
                 }
                 Kind::Global if self.at("=") => {
-                    globals += 1;
-                    let id = GlobalId::new(globals - 1);
+                    let id = GlobalId::new(globals.len());
+                    globals.push(token);
                     self.symbols.insert(token.name(), Operand::Global(id)).is_none()
                 }
                 Kind::Local if self.eat_pair("=", "type") => {
@@ -81,7 +89,7 @@ impl<'s> Parser<'s> {
             self.groups.insert(name, attrs);
         }
         self.rewind(start);
-        Ok(())
+        Ok([globals, functions])
     }
 
     fn item(&mut self) -> Result<()> {

@@ -107,6 +107,9 @@ impl<'s> Parser<'s> {
             "ptr" if !self.at("addrspace") => Type::Ptr,
             "ptr" | "target" => {
                 self.eat("addrspace");
+                if !self.at("(") {
+                    return Err(self.expected("`(`"));
+                }
                 self.skip_group()?;
                 let text = self.text_since(mark)?;
                 if text == "ptr addrspace(0)" { Type::Ptr } else { Type::Opaque(text.into()) }

@@ -66,6 +66,16 @@ fn an_unknown_instruction_loses_only_its_attribute_group() {
 }
 
 #[test]
+fn text_that_is_skipped_cannot_swallow_a_definition() {
+    let error = |text: &str| ehfuzz_ir::parse(text).unwrap_err().to_string();
+    assert!(error("@a = external constant ptr\naddrspace@e = global i8 0").contains("`(`"));
+    for swallowed in ["@e = global i8 0", "declare void @e()"] {
+        let said = error(&format!("@a = global ptr @e\nsource_filename = \"a\" {swallowed}"));
+        assert!(said.starts_with("line 2") && said.contains("found `@e`"), "{said}");
+    }
+}
+
+#[test]
 fn lifetime_markers_take_the_form_that_llvm_accepts() {
     assert!(case("valid-empty-cleanup").to_string().contains("(i64 4, ptr %which)"));
     let module = case("advice/open-lifetime");
