@@ -58,10 +58,6 @@ fn is_storable(ty: &Type) -> bool {
     !matches!(ty, Type::Void | Type::Token | Type::Opaque(_))
 }
 
-fn is_catchswitch(function: &Function, block: BlockId) -> bool {
-    matches!(function.ending(block), Op::CatchSwitch { .. })
-}
-
 /// A store that stands for an edge into a phi.
 struct EdgeStore {
     value: Operand,
@@ -84,7 +80,7 @@ fn edge_stores(
         let inputs: FxHashMap<_, _> = entries.map(|(input, pred)| (*pred, input)).collect();
         for &(pred, kind) in cfg.in_edges(block) {
             let value = inputs.get(&pred).copied().unwrap_or(&value);
-            if !is_catchswitch(function, pred) {
+            if !function.is_catchswitch(pred) {
                 stores.push(EdgeStore { value: value.clone(), block: pred, kind });
             } else if kind == EdgeKind::Handler
                 || !context.has(PassFault::DemotionStopsAtCatchswitch)
@@ -107,7 +103,7 @@ fn keep_inputs_of_staying_phis(function: &Function, plans: &mut Vec<Plan>) {
     let mut staying: Vec<_> = phis.copied().filter(|&phi| planned[phi].is_none()).collect();
     while let Some(phi) = staying.pop() {
         function[phi].op.for_each_use(|input| {
-            if planned[input].take_if(|block| is_catchswitch(function, *block)).is_some() {
+            if planned[input].take_if(|block| function.is_catchswitch(*block)).is_some() {
                 staying.push(input);
             }
         });
@@ -138,7 +134,7 @@ impl Demoter {
             for &phi in function.phis(block).iter().filter(|&&phi| is_storable(&function[phi].ty)) {
                 let stores = edge_stores(function, cfg, (block, phi), context);
                 // Loaded at its uses, a phi would be overwritten by the store for its next turn.
-                let is_reentered = is_catchswitch(function, block) && {
+                let is_reentered = function.is_catchswitch(block) && {
                     let tree = dominators.get_or_insert_with(|| Dominators::new(function, cfg));
                     stores.iter().any(|store| tree.dominates(block, store.block))
                 };
@@ -162,7 +158,7 @@ impl Demoter {
         }
         for (&(block, phi, _), slot) in plans.iter().zip(slots) {
             function[block].insts.retain(|&value| value != phi);
-            if is_catchswitch(function, block) {
+            if function.is_catchswitch(block) {
                 self.slot_of[phi] = Some(slot);
             } else {
                 function[phi].op = surgery::load(slot);

@@ -1,6 +1,6 @@
 //! Finds the features that no single statement makes: those of frames, pads and edges.
 
-use ehfuzz_ir::{BlockId, Cfg, EdgeKind, Function, Op, Operand, Personality, Target, Type};
+use ehfuzz_ir::{BlockId, Cfg, EdgeKind, Function, Operand, Personality, Target, Type};
 
 use super::emitter::Emitter;
 use super::unit::Unit;
@@ -70,7 +70,6 @@ pub(super) fn mark_mixed(unit: &mut Unit) {
 }
 
 pub(super) fn shapes(f: &Function, cfg: &Cfg, marks: &mut Vec<(Feature, BlockId)>) {
-    let is_switch = |block| matches!(f.ending(block), Op::CatchSwitch { .. });
     for &block in cfg.reverse_postorder() {
         let edges = cfg.in_edges(block);
         let any_edge = |test: &dyn Fn(BlockId, EdgeKind) -> bool| {
@@ -78,9 +77,9 @@ pub(super) fn shapes(f: &Function, cfg: &Cfg, marks: &mut Vec<(Feature, BlockId)
         };
         let is_pad = any_edge(&|_, kind| matches!(kind, EdgeKind::Unwind | EdgeKind::BlockUnwind));
         let phis = f.phis(block);
-        let switch_phi = !phis.is_empty() && is_switch(block);
+        let switch_phi = !phis.is_empty() && f.is_catchswitch(block);
         let to_switch =
-            |&(to, kind): &(BlockId, EdgeKind)| kind == EdgeKind::Unwind && is_switch(to);
+            |&(to, kind): &(BlockId, EdgeKind)| kind == EdgeKind::Unwind && f.is_catchswitch(to);
         let takes_result = |from, _| {
             let result = f.terminator(from).filter(|&last| f[last].ty != Type::Void);
             let takes = |it: Operand| phis.iter().any(|&phi| f.incoming(phi, from) == Some(&it));

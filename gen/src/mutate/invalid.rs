@@ -243,10 +243,7 @@ impl Editor<'_> {
 
     fn dynamic_catch_object(&mut self) -> Option<()> {
         let count = *self.f.params.iter().find(|&&param| is_scalar(&self.f, param))?;
-        let object = |op: &Op| {
-            if let Op::CatchPad { args, .. } = op { args.get(2)?.as_value() } else { None }
-        };
-        let slot = object(self.op(|op| object(op).is_some())?)?;
+        let slot = self.op(|op| op.catch_object().is_some())?.catch_object()?;
         let Op::Alloca { count: old, .. } = &mut self.f[slot].op else { return None };
         *old = Some(count.into());
         Some(())

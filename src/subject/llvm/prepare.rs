@@ -3,8 +3,8 @@
 use ehfuzz_compiler::{Faults, lower};
 use ehfuzz_ir::edit::remove_insts;
 use ehfuzz_ir::{
-    AttrFlags, CallConv, FuncId, Linkage, Module, Op, Operand, Signature, Symbol, Target, Type,
-    ValueId,
+    AttrFlags, CallConv, FuncId, Function, Linkage, Module, Op, Operand, Signature, Symbol, Target,
+    Type, ValueId,
 };
 
 use crate::case::Case;
@@ -38,7 +38,7 @@ pub(crate) fn prepare(case: &Case, major: u32) -> Checked<Module> {
     for event in &case.interface.events {
         // A schedule may return a value outside the `range` that a declaration promises.
         if let Some(id) = module.function_named(&event.name) {
-            module.functions[id].ret_attrs.other.retain(|it| !it.starts_with("range("));
+            drop_result_range(&mut module.functions[id]);
         }
     }
     for function in module.functions.values_mut().filter(|it| !it.is_declaration()) {
@@ -50,6 +50,11 @@ pub(crate) fn prepare(case: &Case, major: u32) -> Checked<Module> {
         drop_loose_lifetimes(&mut module);
     }
     Ok(module)
+}
+
+/// Takes the `range` off a function's result, and says whether it had one.
+pub(super) fn drop_result_range(function: &mut Function) -> bool {
+    function.ret_attrs.other.extract_if(.., |it| it.starts_with("range(")).count() > 0
 }
 
 /// Why the emulator and LLVM may not agree on a call between them, if there is such a call.

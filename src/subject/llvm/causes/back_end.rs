@@ -6,6 +6,7 @@ use ehfuzz_ir::{Arch, Builtin, FuncId, Function, Module, Op, Operand, Personalit
 use super::{Cause, Suspect, arena};
 use crate::failure::Kind;
 use crate::judge::WRONG_PATH;
+use crate::subject::llvm::prepare::drop_result_range;
 
 /// The alignment of the stack at a call on x64.
 const STACK_ALIGN: u32 = 16;
@@ -253,8 +254,5 @@ fn zero_after_invoke(suspect: &mut Suspect) -> bool {
     let invokes = functions.values().flat_map(ops).filter(|op| op.is_terminator());
     let mut callees: Vec<_> = invokes.filter_map(|op| op.call()?.direct()).collect();
     callees.retain(|&id| functions[id].signature.ret == Type::I64);
-    let drop_range = |&id: &FuncId| {
-        functions[id].ret_attrs.other.extract_if(.., |it| it.starts_with("range(")).count()
-    };
-    callees.iter().map(drop_range).sum::<usize>() > 0
+    callees.into_iter().filter(|&id| drop_result_range(&mut functions[id])).count() > 0
 }
