@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use ehfuzz_ir::{FuncId, Function, Module, Op};
+use ehfuzz_ir::{DataLayout, FuncId, Function, Module, Op};
 
 use crate::backend::{self, Allocator};
 use crate::error::{CompileError, ErrorKind, Result};
@@ -72,7 +72,8 @@ impl Prepared {
             suits_any_strategy &= !has_local_aligned_above(function, if_outlined);
             let largest_direct_align =
                 if strategy.outlines(function) { if_outlined } else { u32::MAX };
-            let settings = Settings { layout: target.layout(), largest_direct_align, faults };
+            let settings =
+                Settings { layout: DataLayout::of(target), largest_direct_align, faults };
             changed |= prepare(&mut module, id, settings)
                 .map_err(|error| error.inside(&module.functions[id].symbol))?;
         }

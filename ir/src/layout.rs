@@ -3,7 +3,7 @@
 
 use std::sync::OnceLock;
 
-use crate::{StructType, Type};
+use crate::{StructType, Target, Type};
 
 /// What a struct remembers of its layout, for pointers of 4 bytes and of 8.
 #[derive(Debug, Default)]
@@ -25,6 +25,11 @@ pub struct DataLayout {
 }
 
 impl DataLayout {
+    /// The layout of a target.
+    pub const fn of(target: Target) -> DataLayout {
+        DataLayout { pointer_bytes: target.arch().pointer_bytes() }
+    }
+
     /// The integer type as wide as a pointer.
     pub fn intptr(self) -> Type {
         Type::Int(self.pointer_bytes * 8)

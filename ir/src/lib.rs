@@ -9,16 +9,15 @@ mod model;
 mod parse;
 mod personality;
 mod print;
-mod target;
 mod verify;
 
 pub use builtin::Builtin;
 pub use edit::Builder;
+pub use ehfuzz_platform::{Arch, Target};
 pub use flow::*;
 pub use layout::DataLayout;
 pub use model::*;
 pub use parse::*;
 pub use personality::{Personality, PersonalityTraits};
 pub use print::{Dialect, Names, print, print_inst};
-pub use target::{Arch, Target};
 pub use verify::*;

@@ -1,7 +1,7 @@
 //! Runs compiled code in the emulator, under the reference's schedules, and compares the traces.
 
 use ehfuzz_emu as emu;
-use ehfuzz_ir::{CallConv, Signature, Target, Type};
+use ehfuzz_ir::{CallConv, DataLayout, Signature, Target, Type};
 use ehfuzz_oracle::{Answer, DECLARED_BYTES, Ending, Input, Recorder, Trace, compare};
 
 use super::{WRONG_PATH, class_of};
@@ -49,7 +49,7 @@ pub(crate) fn run_once(
 
 /// Links `objects` with the case's event functions and declared variables.
 pub(crate) fn link(case: &Case, objects: &[&[u8]]) -> Checked<emu::Image> {
-    let layout = case.recipe.target.layout();
+    let layout = DataLayout::of(case.recipe.target);
     let imports = (case.interface.events.iter()).map(|event| emu::Import {
         name: event.name.to_string(),
         signature: lower(&event.signature),

@@ -4,7 +4,7 @@
 
 use std::fmt::Write;
 
-use ehfuzz_ir::{CallConv, GlobalKind, Linkage, Module, Signature, Type};
+use ehfuzz_ir::{CallConv, DataLayout, GlobalKind, Linkage, Module, Signature, Type};
 use ehfuzz_oracle::{Answer, Input, Recorder};
 
 use crate::case::{Case, Expectation};
@@ -31,7 +31,7 @@ pub(super) fn expose(module: &mut Module) {
 }
 
 pub(super) fn symbols(case: &Case) -> Vec<Symbol> {
-    let layout = case.recipe.target.layout();
+    let layout = DataLayout::of(case.recipe.target);
     let own =
         (case.module.globals.values()).filter(|it| it.init.is_some() || is_type(&it.symbol.name));
     own.map(|global| {

@@ -31,7 +31,7 @@ impl Context {
             personality: Personality::from_name(function.name()),
         };
         let callees = module.functions.values().map(callee).collect();
-        Context { callees, faults, layout: module.target().map(Target::layout) }
+        Context { callees, faults, layout: module.target().map(DataLayout::of) }
     }
 
     pub(crate) fn has(&self, fault: PassFault) -> bool {

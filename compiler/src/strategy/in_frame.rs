@@ -6,7 +6,8 @@
 //! `llvm.localrecover` then becomes the parent's slot itself.
 
 use ehfuzz_ir::{
-    Arch, Builtin, FuncId, Function, Module, Op, Operand, Personality, Target, Type, ValueId,
+    Arch, Builtin, DataLayout, FuncId, Function, Module, Op, Operand, Personality, Target, Type,
+    ValueId,
 };
 use rustc_hash::FxHashSet;
 
@@ -58,7 +59,7 @@ fn fits_a_region(module: &Module, filter: &Function, target: Target) -> bool {
     let passed: &[Type] = if target.arch() == Arch::X64 { &[Type::Ptr, Type::Ptr] } else { &[] };
     let is_plain = |(block, value): (_, ValueId)| match &filter[value].op {
         Op::Alloca { ty, align, .. } => {
-            let needed = size_and_align(target.layout(), ty, 1, *align);
+            let needed = size_and_align(DataLayout::of(target), ty, 1, *align);
             is_static_alloca(filter, block, value)
                 && needed.is_ok_and(|(_, align)| align <= stack_alignment(target).into())
         }

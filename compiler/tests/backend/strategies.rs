@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use ehfuzz_compiler::{Compilation, Options, Strategy, compile};
-use ehfuzz_ir::{AttrFlags, Builtin, Function, Module, Op, Operand, Target, ValueId};
+use ehfuzz_ir::{AttrFlags, Builtin, DataLayout, Function, Module, Op, Operand, Target, ValueId};
 use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic, OpKind, Register};
 use object::{Object, ObjectSection, ObjectSymbol};
 
@@ -148,7 +148,7 @@ fn regions(text: &str, target: Target, strategy: Strategy) -> Vec<(String, Vec<I
     .collect();
     starts.sort();
     let ends: Vec<_> = starts.iter().skip(1).map(|(start, _)| *start).chain([code.len()]).collect();
-    let bitness = target.layout().pointer_bytes * 8;
+    let bitness = DataLayout::of(target).pointer_bytes * 8;
     let decode = |((start, name), end)| {
         (name, Decoder::new(bitness, &code[start..end], DecoderOptions::NONE).into_iter().collect())
     };

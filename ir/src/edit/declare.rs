@@ -1,6 +1,8 @@
 //! Declarations of intrinsics, runtime functions and personalities, as clang 22 writes them.
 
-use crate::{Arch, AttrFlags, Builtin, CallConv, FuncId, Module, Personality, Signature, Type};
+use crate::{
+    Arch, AttrFlags, Builtin, CallConv, DataLayout, FuncId, Module, Personality, Signature, Type,
+};
 
 /// Declares `builtin` with its mangled name, signature and attributes, unless the module has it.
 ///
@@ -13,7 +15,7 @@ pub fn declare_builtin(module: &mut Module, builtin: Builtin, overload: &Type) -
         return known;
     }
     let target = module.target();
-    let size = target.map_or(Type::I64, |target| target.layout().intptr());
+    let size = target.map_or(Type::I64, |target| DataLayout::of(target).intptr());
     let (ret, params) = shape(builtin, overload, size);
     let mut signature = Signature::new(ret, params);
     signature.variadic = builtin == Builtin::LocalEscape;

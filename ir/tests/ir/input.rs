@@ -4,7 +4,8 @@ use std::fmt::Write;
 use std::fs::read_to_string;
 
 use ehfuzz_ir::{
-    DecodeError, Dialect, MAX_NESTING, ParseCause, Rule, Target, Type, decode, parse, print, verify,
+    DataLayout, DecodeError, Dialect, MAX_NESTING, ParseCause, Rule, Target, Type, decode, parse,
+    print, verify,
 };
 
 use crate::support::{Dice, case, corpus, output, round_trip};
@@ -117,8 +118,8 @@ fn a_keyword_is_no_attribute() {
 fn a_type_with_shared_parts_is_measured_once() {
     let doubled = |ty: Type, _| Type::literal_struct(vec![ty.clone(), ty]);
     let ty = (0..50).fold(Type::Ptr, doubled);
-    assert_eq!(Target::X64Msvc.layout().size_of(&ty), Some(8 << 50));
-    assert_eq!(Target::X86Msvc.layout().size_of(&ty), Some(4 << 50));
+    assert_eq!(DataLayout::of(Target::X64Msvc).size_of(&ty), Some(8 << 50));
+    assert_eq!(DataLayout::of(Target::X86Msvc).size_of(&ty), Some(4 << 50));
 }
 
 #[test]

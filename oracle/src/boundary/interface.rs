@@ -82,7 +82,7 @@ pub struct Interface {
 impl Interface {
     /// The interface of `module`.
     pub fn of(module: &Module, target: Target) -> Interface {
-        let layout = target.layout();
+        let layout = DataLayout::of(target);
         let variables = (module.globals.values())
             .filter(|global| is_program_variable(global) && global.kind != GlobalKind::Alias)
             .filter_map(|global| Some((&global.symbol, layout.size_of(&global.ty)?)));
@@ -192,7 +192,7 @@ fn throwable_types(module: &Module, target: Target) -> Vec<ThrowableType> {
         for pad in function.layout.iter().filter_map(|&block| function.pad(block)) {
             match &function[pad].op {
                 Op::CatchPad { args, .. } if !args.is_empty() => {
-                    add(&args[0], by_value_size(function, args, target.layout()));
+                    add(&args[0], by_value_size(function, args, DataLayout::of(target)));
                 }
                 Op::LandingPad { clauses, .. } => {
                     clauses.iter().flat_map(Clause::types).for_each(|ty| add(ty, None));

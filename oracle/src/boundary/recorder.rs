@@ -1,6 +1,6 @@
 //! Answers event calls from a schedule, and writes the trace.
 
-use ehfuzz_ir::Type;
+use ehfuzz_ir::{DataLayout, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -143,7 +143,7 @@ impl<'a> Recorder<'a> {
         if *ty != Type::Ptr {
             return number(ty, bits).unwrap_or(Value::Any);
         }
-        let address = cut(bits, self.interface.target.layout().pointer_bytes * 8);
+        let address = cut(bits, DataLayout::of(self.interface.target).pointer_bytes * 8);
         if address == 0 {
             return Value::Pointer(Pointer::Null);
         }

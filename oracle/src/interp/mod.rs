@@ -26,7 +26,7 @@ mod world;
 use std::sync::Arc;
 
 use cranelift_entity::PrimaryMap;
-use ehfuzz_ir::{FuncId, GlobalId, Module, SymbolIndex, Target};
+use ehfuzz_ir::{DataLayout, FuncId, GlobalId, Module, SymbolIndex, Target};
 
 pub use run::{
     Behaviour, Behaviours, Cause, Limit, Place, Run, Stop, Undefined, Unspecified, Unsupported,
@@ -80,7 +80,7 @@ impl<'m> Interpreter<'m> {
             facts: program::prepare(module, &interface),
             block_count: module.functions.values().map(|it| it.blocks.len()).sum(),
             observed: interface.globals.iter().map(|it| names.global(&it.name)).collect(),
-            initial: Data::new(module, interface.target.layout()),
+            initial: Data::new(module, DataLayout::of(interface.target)),
             interface,
             names,
         }

@@ -2,8 +2,8 @@
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use ehfuzz_ir::{
-    Arch, BinaryOp, CallConv, CastOp, Constant, FuncId, GlobalId, GlobalKind, Linkage, Module, Op,
-    Operand, Signature, Symbol, Target,
+    Arch, BinaryOp, CallConv, CastOp, Constant, DataLayout, FuncId, GlobalId, GlobalKind, Linkage,
+    Module, Op, Operand, Signature, Symbol, Target,
 };
 use rustc_hash::FxHashMap;
 
@@ -144,7 +144,7 @@ impl<'a> Symbols<'a> {
     fn peel<'c>(&self, constant: &'c Operand) -> Result<(&'c Operand, i64)> {
         let peeled = match expression(constant) {
             Some(Op::Gep { source, base, indices, .. }) => {
-                let (offset, scaled) = gep_offset(self.target.layout(), source, indices)?;
+                let (offset, scaled) = gep_offset(DataLayout::of(self.target), source, indices)?;
                 scaled.is_empty().then_some((base, offset))
             }
             Some(Op::Cast {
@@ -184,8 +184,10 @@ impl<'a> Symbols<'a> {
         {
             None => format!("_{name}"),
             Some(signature) => {
-                let sizes =
-                    signature.params.iter().filter_map(|ty| self.target.layout().size_of(ty));
+                let sizes = signature
+                    .params
+                    .iter()
+                    .filter_map(|ty| DataLayout::of(self.target).size_of(ty));
                 format!(
                     "_{name}@{}",
                     sizes.map(|size| (size as u32).next_multiple_of(4) as u64).sum::<u64>()

@@ -12,8 +12,8 @@ mod extract;
 use std::borrow::Cow;
 
 use ehfuzz_ir::{
-    Arch, AttrFlags, Builtin, FuncId, Function, Linkage, Module, Op, Operand, Signature, Target,
-    Type, edit,
+    Arch, AttrFlags, Builtin, DataLayout, FuncId, Function, Linkage, Module, Op, Operand,
+    Signature, Target, Type, edit,
 };
 use rustc_hash::FxHashMap;
 
@@ -51,7 +51,8 @@ pub(crate) fn outline(
             escaped_locals(module, function),
         );
         if regions.handlers().next().is_some() || !escaped.is_empty() {
-            let block = CaptureBlock::new(function, &regions, escaped, target.layout(), faults);
+            let block =
+                CaptureBlock::new(function, &regions, escaped, DataLayout::of(target), faults);
             plans.push((id, regions, block.map_err(|error| error.inside(&function.symbol))?));
         }
     }

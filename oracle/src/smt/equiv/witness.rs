@@ -18,8 +18,8 @@ pub(super) fn replay(
     let target = problem.before.interface.target;
     let schedule = schedule(formula, &mut model);
     let initial = initial_values(formula, &mut model);
-    let modules =
-        [problem.before, problem.after].map(|it| started(it.module, &initial, target.layout()));
+    let modules = [problem.before, problem.after]
+        .map(|it| started(it.module, &initial, DataLayout::of(target)));
     let before = Interpreter::new(&modules[0], target);
     let after = before.transformed(&modules[1]);
     let entry = modules[0].functions[problem.entries[0]].name();

@@ -1,7 +1,9 @@
 //! The faults of `llc` that are understood.
 
 use ehfuzz_emu::Check;
-use ehfuzz_ir::{Arch, Builtin, FuncId, Function, Module, Op, Operand, Personality, Target, Type};
+use ehfuzz_ir::{
+    Arch, Builtin, DataLayout, FuncId, Function, Module, Op, Operand, Personality, Target, Type,
+};
 
 use super::{Cause, Suspect, arena};
 use crate::failure::Kind;
@@ -137,7 +139,7 @@ impl Suspect {
     }
 
     pub(super) fn make_static(&mut self, function: FuncId) -> bool {
-        arena::make_static(&mut self.module, function, self.target.layout())
+        arena::make_static(&mut self.module, function, DataLayout::of(self.target))
     }
 }
 

@@ -40,7 +40,7 @@ impl<'m> Program<'m> {
             names: SymbolIndex::new(module),
             interface: Interface::of(module, target),
             side,
-            layout: target.layout(),
+            layout: DataLayout::of(target),
             shapes,
         }
     }
