@@ -4,7 +4,9 @@ mod bits;
 mod boundary;
 mod explore;
 mod interp;
+mod rtti;
 pub mod smt;
+mod types;
 
 pub use boundary::{
     Answer, DECLARED_BYTES, Difference, DifferenceClass, Ending, Event, EventFunction, GlobalState,
@@ -13,6 +15,6 @@ pub use boundary::{
 };
 pub use explore::{DEFAULT_SCHEDULES, Dropped, Exploration, Trial};
 pub use interp::{
-    Behaviour, Behaviours, Cause, Interpreter, Limit, Place, Refinement, Run, Stop, Undefined,
-    Unspecified, Unsupported,
+    Behaviour, Behaviours, Cause, Interpreter, Limit, Refinement, Run, Stop, StopLocation,
+    Undefined, Unspecified, Unsupported,
 };

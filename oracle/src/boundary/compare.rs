@@ -48,7 +48,7 @@ pub enum DifferenceClass {
 
 /// One side of a difference.
 #[derive(Clone, Debug, PartialEq, Eq)]
-enum Step {
+enum TraceItem {
     Call(Event),
     End(Outcome),
     Field { global: Arc<str>, index: usize, value: Value },
@@ -60,8 +60,8 @@ pub struct Difference {
     class: DifferenceClass,
     matched: usize,
     previous: Option<Event>,
-    expected: Step,
-    actual: Step,
+    expected: TraceItem,
+    actual: TraceItem,
 }
 
 impl Difference {
@@ -79,7 +79,7 @@ impl Difference {
 /// The first difference, if `actual` is not a behaviour that `expected` allows.
 pub fn compare(expected: &Trace, actual: &Trace) -> Option<Difference> {
     let mut matcher = Matcher::default();
-    let differ = |class, matched: usize, steps: (Step, Step)| {
+    let differ = |class, matched: usize, steps: (TraceItem, TraceItem)| {
         let previous = matched.checked_sub(1).map(|last| expected.events[last].clone());
         Some(Difference { class, matched, previous, expected: steps.0, actual: steps.1 })
     };
@@ -100,7 +100,7 @@ pub fn compare(expected: &Trace, actual: &Trace) -> Option<Difference> {
         let Some(found) = left.get(&*due.name) else { continue };
         for (index, (a, b)) in due.values.iter().zip(&found.values).enumerate() {
             if !matcher.allows(a, b) {
-                let field = |value: &Value| Step::Field {
+                let field = |value: &Value| TraceItem::Field {
                     global: due.name.clone(),
                     index,
                     value: value.clone(),
@@ -112,8 +112,12 @@ pub fn compare(expected: &Trace, actual: &Trace) -> Option<Difference> {
     None
 }
 
-fn step(trace: &Trace, at: usize) -> Step {
-    trace.events.get(at).cloned().map_or_else(|| Step::End(trace.outcome.clone()), Step::Call)
+fn step(trace: &Trace, at: usize) -> TraceItem {
+    trace
+        .events
+        .get(at)
+        .cloned()
+        .map_or_else(|| TraceItem::End(trace.outcome.clone()), TraceItem::Call)
 }
 
 /// Remembers what each unnamed pointer of the expected trace was in the actual one. It must stay
@@ -162,13 +166,13 @@ impl<'a> Matcher<'a> {
     }
 }
 
-impl fmt::Display for Step {
+impl fmt::Display for TraceItem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Step::Call(event) => event.fmt(f),
-            Step::End(outcome) => outcome.fmt(f),
-            Step::Field { global, index: 0, value } => write!(f, "@{global} = {value}"),
-            Step::Field { global, index, value } => {
+            TraceItem::Call(event) => event.fmt(f),
+            TraceItem::End(outcome) => outcome.fmt(f),
+            TraceItem::Field { global, index: 0, value } => write!(f, "@{global} = {value}"),
+            TraceItem::Field { global, index, value } => {
                 write!(f, "@{global}, scalar {index} = {value}")
             }
         }

@@ -9,11 +9,12 @@ use ehfuzz_ir::{
 };
 use rustc_hash::FxHashMap;
 
+use crate::rtti;
+use crate::types::{self, MAX_SCALARS};
+
 /// The least size that a lane gives a variable which the module only declares. A type descriptor is
 /// often declared as one byte, and the runtime reads its name.
 pub const DECLARED_BYTES: u64 = 64;
-/// How many scalars of one variable are compared.
-const MAX_FIELDS: usize = 4096;
 /// Back ends call these for the memory intrinsics, so a call to one cannot be an event.
 const MEMORY_FUNCTIONS: [&str; 3] = ["memcpy", "memmove", "memset"];
 /// Names of type information and of what the runtime or the linker provides.
@@ -144,20 +145,20 @@ fn observed(global: &Global, layout: DataLayout) -> Option<ObservedGlobal> {
 
 fn list_fields(ty: &Type, offset: u64, layout: DataLayout, fields: &mut Vec<(u64, Type)>) {
     match ty {
-        Type::Int(..=64) | Type::Double | Type::Ptr => fields.push((offset, ty.clone())),
+        _ if types::width(ty, layout).is_some() => fields.push((offset, ty.clone())),
         Type::Array(array) => {
             let stride = layout.size_of(&array.element).unwrap_or(0);
             for index in 0..array.len {
                 let before = fields.len();
                 list_fields(&array.element, offset + index * stride, layout, fields);
-                if fields.len() == before || fields.len() >= MAX_FIELDS {
+                if fields.len() == before || fields.len() >= MAX_SCALARS {
                     break;
                 }
             }
         }
         Type::Struct(of) => {
             for (index, field) in of.fields.iter().enumerate() {
-                if fields.len() >= MAX_FIELDS {
+                if fields.len() >= MAX_SCALARS {
                     break;
                 }
                 let start = layout.field_offset(of, index).unwrap_or(0);
@@ -184,7 +185,7 @@ fn throwable_types(module: &Module, target: Target) -> Vec<ThrowableType> {
             None => types.push(ThrowableType {
                 symbol: symbol.name.clone(),
                 copy_size,
-                is_pointer: symbol.name.starts_with("??_R0P"),
+                is_pointer: rtti::is_pointer(&symbol.name),
             }),
         }
     };

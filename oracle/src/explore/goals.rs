@@ -6,13 +6,13 @@ use ehfuzz_ir::{
 use rustc_hash::FxHashSet;
 
 use crate::Interpreter;
-use crate::interp::Site;
+use crate::interp::ThrowPoint;
 
 pub(super) type Pad = (FuncId, BlockId);
 
 /// What to throw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Means {
+pub(super) enum ExceptionKind {
     /// A C++ exception of this type, or of one that no handler names.
     Cxx(Option<GlobalId>),
     Seh,
@@ -44,7 +44,7 @@ pub(super) fn reachable_pads(module: &Module, entry: FuncId) -> FxHashSet<Pad> {
 impl Interpreter<'_> {
     /// Each pad that an exception from `site` may reach, with what to throw for it, the nearest first.
     /// Filters decide at run time, so this is a guess.
-    pub(super) fn goals(&self, site: &Site) -> Vec<(Pad, Means)> {
+    pub(super) fn goals(&self, site: &ThrowPoint) -> Vec<(Pad, ExceptionKind)> {
         let (mut goals, mut named) = (Vec::new(), FxHashSet::default());
         let mut cxx_caught = !site.may_throw;
         for &(id, first) in &site.pads {
@@ -52,11 +52,11 @@ impl Interpreter<'_> {
             let is_seh = facts.personality.is_some_and(Personality::is_seh);
             let mut add = |block, ty: Option<&Operand>| {
                 let means = match ty {
-                    _ if is_seh => Means::Seh,
-                    Some(Operand::Global(ty)) => Means::Cxx(Some(*ty)),
-                    _ => Means::Cxx(None),
+                    _ if is_seh => ExceptionKind::Seh,
+                    Some(Operand::Global(ty)) => ExceptionKind::Cxx(Some(*ty)),
+                    _ => ExceptionKind::Cxx(None),
                 };
-                let shadowed = matches!(means, Means::Cxx(Some(_))) && !named.insert(means);
+                let shadowed = matches!(means, ExceptionKind::Cxx(Some(_))) && !named.insert(means);
                 if is_seh || !cxx_caught && !shadowed {
                     goals.push(((id, block), means));
                 }
@@ -67,7 +67,7 @@ impl Interpreter<'_> {
                 let Some(pad) = function.pad(block) else {
                     goals.push((
                         (id, block),
-                        if site.may_throw { Means::Cxx(None) } else { Means::Seh },
+                        if site.may_throw { ExceptionKind::Cxx(None) } else { ExceptionKind::Seh },
                     ));
                     return goals;
                 };

@@ -15,9 +15,9 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::interp::Site;
+use crate::interp::ThrowPoint;
 use crate::{Behaviours, Cause, Interpreter, Schedule, Stop, Thrown, Trace};
-use goals::{Means, Pad};
+use goals::{ExceptionKind, Pad};
 
 /// How many schedules a program gets unless the caller asks for another number.
 pub const DEFAULT_SCHEDULES: usize = 16;
@@ -76,11 +76,11 @@ pub struct Exploration {
 }
 
 /// One more throw on top of an earlier run.
-struct Aim {
+struct PlannedThrow {
     base: usize,
     call: u32,
     pad: Pad,
-    means: Means,
+    means: ExceptionKind,
 }
 
 struct Explorer<'a, 'm> {
@@ -91,14 +91,14 @@ struct Explorer<'a, 'm> {
     /// The schedules of the runs that are built on.
     bases: Vec<Schedule>,
     /// The calls of each after its last throw, with its index.
-    sites: Vec<(usize, Site)>,
+    sites: Vec<(usize, ThrowPoint)>,
     /// Those of them that a handler made.
-    handler_sites: Vec<(usize, Site)>,
+    handler_sites: Vec<(usize, ThrowPoint)>,
     tried: FxHashSet<Schedule>,
     unreached: FxHashSet<Pad>,
     blocks: FxHashSet<(FuncId, BlockId)>,
-    aims: VecDeque<Aim>,
-    attempts: FxHashMap<(Pad, Means), u8>,
+    aims: VecDeque<PlannedThrow>,
+    attempts: FxHashMap<(Pad, ExceptionKind), u8>,
 }
 
 impl Interpreter<'_> {
@@ -195,7 +195,7 @@ impl Explorer<'_, '_> {
     }
 
     /// Lets later runs add a throw at one of these calls.
-    fn build_on(&mut self, schedule: &Schedule, sites: Vec<Site>) {
+    fn build_on(&mut self, schedule: &Schedule, sites: Vec<ThrowPoint>) {
         let (base, raises) = (self.bases.len(), self.interpreter.interface().raises);
         self.bases.push(schedule.clone());
         self.take_aim(base, &sites);
@@ -206,7 +206,7 @@ impl Explorer<'_, '_> {
     }
 
     /// Queues a throw for each pad that these calls could reach.
-    fn take_aim(&mut self, base: usize, sites: &[Site]) {
+    fn take_aim(&mut self, base: usize, sites: &[ThrowPoint]) {
         let mut seen = FxHashSet::default();
         for site in sites.iter().filter(|site| seen.insert(&site.pads)) {
             if self.aims.len() > MAX_AIMS {
@@ -215,14 +215,14 @@ impl Explorer<'_, '_> {
             // The farthest goes first, since its exception passes the others.
             for (pad, means) in self.interpreter.goals(site).into_iter().rev() {
                 if self.unreached.contains(&pad) {
-                    self.aims.push_back(Aim { base, call: site.call, pad, means });
+                    self.aims.push_back(PlannedThrow { base, call: site.call, pad, means });
                 }
             }
         }
     }
 
     fn aimed(&mut self) -> Option<Schedule> {
-        while let Some(Aim { base, call, pad, means }) = self.aims.pop_front() {
+        while let Some(PlannedThrow { base, call, pad, means }) = self.aims.pop_front() {
             let attempts = self.attempts.entry((pad, means)).or_default();
             if self.unreached.contains(&pad) && *attempts < ATTEMPTS {
                 *attempts += 1;
@@ -238,23 +238,27 @@ impl Explorer<'_, '_> {
         let in_handler = self.rng.random() && !self.handler_sites.is_empty();
         let sites = if in_handler { &self.handler_sites } else { &self.sites };
         let (base, site) = sites.choose(&mut self.rng)?;
-        let mut choices: Vec<Means> =
+        let mut choices: Vec<ExceptionKind> =
             self.interpreter.goals(site).iter().map(|goal| goal.1).collect();
-        choices.extend(site.may_throw.then_some(Means::Cxx(None)));
+        choices.extend(site.may_throw.then_some(ExceptionKind::Cxx(None)));
         // A type that no pad on the way names may still matter to a handler further on.
         let any_type = interface.types.choose(&mut self.rng).filter(|_| site.may_throw);
-        choices.extend(any_type.map(|ty| Means::Cxx(self.interpreter.names.global(&ty.symbol))));
-        choices.extend(interface.raises.then_some(Means::Seh));
+        choices.extend(
+            any_type.map(|ty| ExceptionKind::Cxx(self.interpreter.names.global(&ty.symbol))),
+        );
+        choices.extend(interface.raises.then_some(ExceptionKind::Seh));
         let means = *choices.choose(&mut self.rng)?;
         self.with_throw(*base, site.call, means)
     }
 
-    fn with_throw(&mut self, base: usize, call: u32, means: Means) -> Option<Schedule> {
+    fn with_throw(&mut self, base: usize, call: u32, means: ExceptionKind) -> Option<Schedule> {
         let interface = self.interpreter.interface();
         let thrown = match means {
-            Means::Seh if !interface.raises => return None,
-            Means::Seh => Thrown::Seh { code: FIRST_CODE + self.rng.random_range(0..CODES) },
-            Means::Cxx(ty) => {
+            ExceptionKind::Seh if !interface.raises => return None,
+            ExceptionKind::Seh => {
+                Thrown::Seh { code: FIRST_CODE + self.rng.random_range(0..CODES) }
+            }
+            ExceptionKind::Cxx(ty) => {
                 let name = ty.map(|ty| &self.interpreter.module.globals[ty].symbol.name);
                 let ty = name.filter(|name| interface.types.iter().any(|it| it.symbol == **name));
                 Thrown::Cxx { ty: ty.cloned(), value: self.rng.random() }

@@ -7,7 +7,7 @@ use super::exception::terminate;
 use super::machine::{Exit, Machine};
 use super::memory::Identity;
 use super::pages::Byte;
-use super::rtti::{self, ThrownType};
+use super::rtti::{self, ExceptionType};
 use super::search::type_id;
 use super::value::Val;
 use super::{Cause, Undefined, Unsupported, arithmetic};
@@ -81,10 +81,10 @@ impl Machine<'_, '_> {
             (CxxThrow, [_, info]) if info.is_null() => self.rethrow()?,
             (CxaRethrow, []) => self.rethrow()?,
             (CxxThrow, &[object, info]) => {
-                self.throw(ThrownType::microsoft(&self.data, info)?, object)?
+                self.throw(ExceptionType::microsoft(&self.data, info)?, object)?
             }
             (CxaThrow, &[object, info, destructor]) => {
-                self.throw(ThrownType::gnu(&self.data, info, destructor)?, object)?;
+                self.throw(ExceptionType::gnu(&self.data, info, destructor)?, object)?;
             }
             (RaiseException, [code, flags, _, _]) if code.observe()? != CXX_CODE.into() => {
                 self.raise(code.bits as u32, flags.observe()? & NONCONTINUABLE == 0)?;

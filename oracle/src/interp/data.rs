@@ -10,8 +10,8 @@ use super::memory::{Identity, Memory};
 use super::pages::Byte;
 use super::value::{ObjectId, Taint, Val};
 use super::{Cause, Unspecified, Unsupported, arithmetic};
-use crate::DECLARED_BYTES;
 use crate::bits::{cut, signed};
+use crate::{DECLARED_BYTES, types};
 
 /// Memory, with what gives it types. Object `n` is global `n`, and the functions follow.
 #[derive(Clone, Debug)]
@@ -53,18 +53,13 @@ impl<'m> Data<'m> {
         Val::pointer(ObjectId::new(id.index()), 0)
     }
 
-    fn function(&self, id: FuncId) -> Val {
+    pub(super) fn function(&self, id: FuncId) -> Val {
         Val::pointer(ObjectId::new(self.module.globals.len() + id.index()), 0)
     }
 
     /// The width of a scalar type.
     pub(super) fn width(&self, ty: &Type) -> Result<u32, Cause> {
-        match *ty {
-            Type::Int(width @ 1..=64) => Ok(width),
-            Type::Double => Ok(64),
-            Type::Ptr => Ok(self.layout.pointer_bytes * 8),
-            _ => Err(Unsupported::Type.into()),
-        }
+        types::width(ty, self.layout).ok_or(Unsupported::Type.into())
     }
 
     pub(super) fn size(&self, ty: &Type) -> Result<u64, Cause> {
@@ -139,14 +134,7 @@ impl<'m> Data<'m> {
 
     /// The offset and the type of a field or an element.
     pub(super) fn member<'t>(&self, ty: &'t Type, index: u64) -> Result<(u64, &'t Type), Cause> {
-        let member = ty.member(index).ok_or(Unsupported::Type)?;
-        let offset = match ty {
-            Type::Struct(of) => {
-                self.layout.field_offset(of, index as usize).ok_or(Unsupported::Type)?
-            }
-            _ => self.size(member)?.wrapping_mul(index),
-        };
-        Ok((offset, member))
+        types::member(ty, index, self.layout).ok_or(Unsupported::Type.into())
     }
 
     pub(super) fn load(&mut self, pointer: Val, ty: &Type, align: u64) -> Result<Val, Cause> {

@@ -7,7 +7,7 @@ use ehfuzz_ir::abi::{CXX_CODE, NONCONTINUABLE_EXCEPTION};
 use ehfuzz_ir::{BlockId, ValueId};
 
 use super::machine::{Caller, Exit, Machine};
-use super::rtti::ThrownType;
+use super::rtti::ExceptionType;
 use super::value::Val;
 use super::{Behaviour, Undefined, Unspecified};
 use crate::Outcome;
@@ -22,7 +22,7 @@ pub(super) struct Exception {
     /// Whether a filter may resume it.
     pub continuable: bool,
     /// None for a structured exception.
-    pub cxx: Option<(ThrownType, Val)>,
+    pub cxx: Option<(ExceptionType, Val)>,
     /// The depth of the frame that takes it, and where; none if it leaves the entry.
     pub target: Option<(usize, Handler)>,
     /// The part of the object that the handler's type names.
@@ -48,15 +48,15 @@ pub(super) enum Handler {
 
 /// A handler that is running.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Open {
-    pub kind: OpenKind,
+pub(super) struct OpenHandler {
+    pub kind: HandlerKind,
     /// None in landingpad code.
     pub pad: Option<ValueId>,
     pub exception: ExceptionId,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum OpenKind {
+pub(super) enum HandlerKind {
     /// A C++ catch.
     Catch,
     /// An SEH catchpad, up to its `catchret`.
@@ -70,7 +70,7 @@ impl Machine<'_, '_> {
         &mut self,
         code: u32,
         continuable: bool,
-        cxx: Option<(ThrownType, Val)>,
+        cxx: Option<(ExceptionType, Val)>,
     ) -> Result<(), Exit> {
         let adjusted = Val::default();
         let exception = Exception {
@@ -87,7 +87,7 @@ impl Machine<'_, '_> {
     }
 
     /// Throws a C++ exception. It never comes back.
-    pub(super) fn throw(&mut self, ty: ThrownType, object: Val) -> Result<(), Exit> {
+    pub(super) fn throw(&mut self, ty: ExceptionType, object: Val) -> Result<(), Exit> {
         self.note(Behaviour::Throw);
         self.data.memory.objects[object.object.ok_or(Undefined::BadException)?].pinned = true;
         self.start(CXX_CODE, false, Some((ty, object)))
@@ -111,7 +111,8 @@ impl Machine<'_, '_> {
     /// Throws the exception of the innermost running catch again.
     pub(super) fn rethrow(&mut self) -> Result<(), Exit> {
         let mut open = self.frames.iter().rev().flat_map(|frame| frame.open.iter().rev());
-        let Some(&Open { exception, .. }) = open.find(|it| it.kind == OpenKind::Catch) else {
+        let Some(&OpenHandler { exception, .. }) = open.find(|it| it.kind == HandlerKind::Catch)
+        else {
             return Err(terminate());
         };
         if std::mem::replace(&mut self.exceptions[exception].in_flight, true) {

@@ -6,11 +6,11 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::data::Data;
-use super::exception::{Exception, ExceptionId, Open};
+use super::exception::{Exception, ExceptionId, OpenHandler};
 use super::memory::Identity;
 use super::value::{ObjectId, Val};
 use super::{
-    Behaviour, Behaviours, Cause, Interpreter, Limit, Place, Stop, Undefined, Unsupported,
+    Behaviour, Behaviours, Cause, Interpreter, Limit, Stop, StopLocation, Undefined, Unsupported,
 };
 use crate::{Outcome, Recorder};
 
@@ -60,7 +60,7 @@ pub(super) struct Frame<'m> {
     pub inst: ValueId,
     pub allocas: SmallVec<[ObjectId; 8]>,
     /// The handlers that are running, the innermost last.
-    pub open: Vec<Open>,
+    pub open: Vec<OpenHandler>,
     /// The arguments of `llvm.localescape`.
     pub escaped: Args,
     pub address: Option<Val>,
@@ -69,7 +69,7 @@ pub(super) struct Frame<'m> {
 
 /// An event call that could throw, for the search for schedules.
 #[derive(Clone, Debug)]
-pub(crate) struct Site {
+pub(crate) struct ThrowPoint {
     pub call: u32,
     pub may_throw: bool,
     pub in_handler: bool,
@@ -91,7 +91,7 @@ pub(super) struct Machine<'a, 'm> {
     /// Whether each block of the module is among the `blocks`.
     pub entered: Vec<bool>,
     pub behaviours: Behaviours,
-    pub sites: Vec<Site>,
+    pub sites: Vec<ThrowPoint>,
     /// The first call that may become one of the `sites`.
     pub first_site: u32,
 }
@@ -123,8 +123,8 @@ impl<'m> Machine<'_, 'm> {
 
     pub(super) fn stop(&self, cause: Cause, entry: &str) -> Stop {
         let place = match self.frames.last() {
-            None => Place { function: entry.to_owned(), inst: None, line: 0 },
-            Some(&Frame { function, block, inst, .. }) => Place {
+            None => StopLocation { function: entry.to_owned(), inst: None, line: 0 },
+            Some(&Frame { function, block, inst, .. }) => StopLocation {
                 function: function.name().to_owned(),
                 inst: Some((block, inst)),
                 line: function[inst].line,

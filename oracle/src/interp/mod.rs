@@ -29,10 +29,11 @@ use cranelift_entity::PrimaryMap;
 use ehfuzz_ir::{DataLayout, FuncId, GlobalId, Module, SymbolIndex, Target};
 
 pub use run::{
-    Behaviour, Behaviours, Cause, Limit, Place, Run, Stop, Undefined, Unspecified, Unsupported,
+    Behaviour, Behaviours, Cause, Limit, Run, Stop, StopLocation, Undefined, Unspecified,
+    Unsupported,
 };
 
-pub(crate) use machine::Site;
+pub(crate) use machine::ThrowPoint;
 
 use crate::{Difference, Interface, Recorder, Schedule, Trace, compare};
 use data::Data;
@@ -46,7 +47,7 @@ const USUAL_BLOCKS: usize = 64;
 pub struct Interpreter<'m> {
     pub(crate) module: &'m Module,
     pub(crate) names: SymbolIndex<'m>,
-    pub(crate) facts: PrimaryMap<FuncId, program::Facts>,
+    pub(crate) facts: PrimaryMap<FuncId, program::FunctionInfo>,
     block_count: usize,
     interface: Arc<Interface>,
     /// This module's variable for each that the interface observes.
@@ -102,12 +103,16 @@ impl<'m> Interpreter<'m> {
     }
 
     /// Also gives the calls after the last throw that could have thrown.
-    pub(crate) fn run_with_sites(&self, entry: &str, schedule: &Schedule) -> (Run, Vec<Site>) {
+    pub(crate) fn run_with_sites(
+        &self,
+        entry: &str,
+        schedule: &Schedule,
+    ) -> (Run, Vec<ThrowPoint>) {
         let id = self.names.function(entry).ok_or(Unsupported::Entry.into());
         let (id, data) = match id.and_then(|id| Ok((id, self.initial.clone()?))) {
             Ok(start) => start,
             Err(cause) => {
-                let place = Place { function: entry.to_owned(), inst: None, line: 0 };
+                let place = StopLocation { function: entry.to_owned(), inst: None, line: 0 };
                 let result = Err(Stop { cause, place });
                 return (
                     Run { result, blocks: Vec::new(), behaviours: Behaviours::default() },

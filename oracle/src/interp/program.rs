@@ -9,7 +9,7 @@ use crate::Interface;
 
 /// The facts of one function.
 #[derive(Debug)]
-pub(crate) struct Facts {
+pub(crate) struct FunctionInfo {
     pub personality: Option<Personality>,
     /// For a declaration, its index in the interface.
     pub(super) event: Option<usize>,
@@ -20,7 +20,7 @@ pub(crate) struct Facts {
     funclets: Option<Funclets>,
 }
 
-pub(super) fn prepare(module: &Module, interface: &Interface) -> PrimaryMap<FuncId, Facts> {
+pub(super) fn prepare(module: &Module, interface: &Interface) -> PrimaryMap<FuncId, FunctionInfo> {
     let events: rustc_hash::FxHashMap<&str, usize> =
         interface.events.iter().enumerate().map(|(index, event)| (&*event.name, index)).collect();
     let mut blocks = 0;
@@ -35,7 +35,7 @@ pub(super) fn prepare(module: &Module, interface: &Interface) -> PrimaryMap<Func
             }
         }
         let has_pads = function.personality.is_some() && !function.is_declaration();
-        Facts {
+        FunctionInfo {
             personality: module.personality_of(function),
             event: events.get(function.name()).copied().filter(|_| function.is_declaration()),
             marked,
@@ -46,7 +46,7 @@ pub(super) fn prepare(module: &Module, interface: &Interface) -> PrimaryMap<Func
     facts.collect()
 }
 
-impl Facts {
+impl FunctionInfo {
     /// Where an exception goes that leaves `pad`; none if no edge says.
     pub(crate) fn unwind_dest(&self, pad: ValueId) -> Option<UnwindDest> {
         self.funclets.as_ref()?.unwind_dest(pad)

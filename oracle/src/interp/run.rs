@@ -27,13 +27,13 @@ pub struct Stop {
     /// The reason.
     pub cause: Cause,
     /// The instruction that was running.
-    pub place: Place,
+    pub place: StopLocation,
 }
 
 /// A place in a module.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Place {
+pub struct StopLocation {
     /// The function's name.
     pub function: String,
     /// The instruction; none if the function had not started.
@@ -42,7 +42,7 @@ pub struct Place {
     pub line: u32,
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for StopLocation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "@{}", self.function)?;
         match (self.line, self.inst) {

@@ -9,24 +9,24 @@ use ehfuzz_ir::{
     AttrFlags, BlockId, Clause, GlobalId, Op, Operand, Personality, UnwindDest, ValueId,
 };
 
-use super::exception::{ExceptionId, Handler, Open, OpenKind, terminate};
+use super::exception::{ExceptionId, Handler, HandlerKind, OpenHandler, terminate};
 use super::machine::{Caller, Exit, Machine};
 use super::program::first_dest;
-use super::rtti::Catchable;
 use super::value::Val;
 use super::{Behaviour, Undefined, Unspecified, Unsupported};
+use crate::rtti::Catchable;
 
 const FILTER_VIOLATED: i32 = -1;
 
 /// What a frame, or one handler of it, says.
-enum Answer {
+enum Disposition {
     Takes(Handler),
     Resumes,
     Declines,
 }
 
 /// One search, at one frame.
-struct Walk {
+struct Search {
     exception: ExceptionId,
     depth: usize,
     /// Whether it has passed a point beyond which tables need not lead as the IR does.
@@ -40,7 +40,7 @@ pub(super) fn type_id(ty: Option<GlobalId>) -> i32 {
 }
 
 /// The open handlers that an exception leaves on its way to a pad within `parent`.
-pub(super) fn left(open: &[Open], parent: Option<ValueId>) -> &[Open] {
+pub(super) fn left(open: &[OpenHandler], parent: Option<ValueId>) -> &[OpenHandler] {
     let kept = parent.and_then(|pad| open.iter().position(|it| it.pad == Some(pad)));
     &open[kept.map_or(0, |at| at + 1)..]
 }
@@ -52,18 +52,18 @@ impl<'m> Machine<'_, 'm> {
             self.note(Behaviour::ThrowInHandler);
         }
         let is_cxx = self.exceptions[exception].is_cxx();
-        let mut walk = Walk { exception, depth: 0, uncertain: false, personality: None };
+        let mut walk = Search { exception, depth: 0, uncertain: false, personality: None };
         self.exceptions[exception].target = None;
         for depth in (0..self.frames.len()).rev() {
             walk.depth = depth;
             match self.ask_frame(&mut walk)? {
-                Answer::Takes(handler) => {
+                Disposition::Takes(handler) => {
                     self.exceptions[exception].target = Some((depth, handler));
                     break;
                 }
-                Answer::Resumes if is_cxx => return Err(Unspecified::BadResume.into()),
-                Answer::Resumes => return Ok(()),
-                Answer::Declines => {}
+                Disposition::Resumes if is_cxx => return Err(Unspecified::BadResume.into()),
+                Disposition::Resumes => return Ok(()),
+                Disposition::Declines => {}
             }
             walk.uncertain |= is_cxx && self.frames[depth].function.attrs.has(AttrFlags::NOUNWIND);
             match self.frames[depth].caller {
@@ -75,7 +75,7 @@ impl<'m> Machine<'_, 'm> {
         Err(Exit::Unwind(exception))
     }
 
-    fn ask_frame(&mut self, walk: &mut Walk) -> Result<Answer, Exit> {
+    fn ask_frame(&mut self, walk: &mut Search) -> Result<Disposition, Exit> {
         let frame = &self.frames[walk.depth];
         let (function, facts) = (frame.function, &self.program.facts[frame.id]);
         let is_cxx = self.exceptions[walk.exception].is_cxx();
@@ -83,9 +83,9 @@ impl<'m> Machine<'_, 'm> {
             if !is_cxx && !self.program.interface.raises {
                 return Err(Unspecified::ForeignException.into());
             }
-            return Ok(Answer::Takes(Handler::UnwindsTo(destination)));
+            return Ok(Disposition::Takes(Handler::UnwindsTo(destination)));
         }
-        let Some(personality) = facts.personality else { return Ok(Answer::Declines) };
+        let Some(personality) = facts.personality else { return Ok(Disposition::Declines) };
         let mut next = first_dest(function, frame.block, frame.inst);
         let nounwind_site =
             function[frame.inst].op.call().is_some_and(|it| it.attrs.has(AttrFlags::NOUNWIND));
@@ -102,7 +102,7 @@ impl<'m> Machine<'_, 'm> {
             }
             Personality::GnuSeh if !is_cxx => return Err(Unspecified::ForeignException.into()),
             Personality::MsvcCxx if !is_cxx => {
-                return self.pass_handlers(walk, None, personality).map(|()| Answer::Declines);
+                return self.pass_handlers(walk, None, personality).map(|()| Disposition::Declines);
             }
             _ => {}
         }
@@ -121,7 +121,7 @@ impl<'m> Machine<'_, 'm> {
                         // The cleanup never ends, so the unwind stops there whatever is found.
                         None => {
                             walk.uncertain = true;
-                            return Ok(Answer::Declines);
+                            return Ok(Disposition::Declines);
                         }
                     }
                 }
@@ -131,7 +131,7 @@ impl<'m> Machine<'_, 'm> {
                     self.pass_handlers(walk, *parent, personality)?;
                     for &handler in handlers {
                         match self.ask_catchpad(walk, handler, personality)? {
-                            Answer::Declines => {}
+                            Disposition::Declines => {}
                             answer => return Ok(answer),
                         }
                     }
@@ -140,18 +140,18 @@ impl<'m> Machine<'_, 'm> {
                 _ => return Err(Unsupported::Personality.into()),
             };
         }
-        self.leave_function(walk, personality).map(|()| Answer::Declines)
+        self.leave_function(walk, personality).map(|()| Disposition::Declines)
     }
 
     /// Checks that the exception may leave the running handlers inside `parent`.
     fn pass_handlers(
         &mut self,
-        walk: &Walk,
+        walk: &Search,
         parent: Option<ValueId>,
         personality: Personality,
     ) -> Result<(), Exit> {
         let open = left(&self.frames[walk.depth].open, parent);
-        match open.iter().find(|it| it.kind == OpenKind::Cleanup) {
+        match open.iter().find(|it| it.kind == HandlerKind::Cleanup) {
             None => return Ok(()),
             Some(_) if personality.is_seh() => self.note(Behaviour::RaiseInFinally),
             Some(cleanup) => {
@@ -165,7 +165,7 @@ impl<'m> Machine<'_, 'm> {
 
     /// An exception that the IR sends to the caller, out of a funclet with a destination, goes to that
     /// destination on Windows.
-    fn leave_function(&mut self, walk: &Walk, personality: Personality) -> Result<(), Exit> {
+    fn leave_function(&mut self, walk: &Search, personality: Personality) -> Result<(), Exit> {
         self.pass_handlers(walk, None, personality)?;
         let frame = &self.frames[walk.depth];
         let facts = &self.program.facts[frame.id];
@@ -189,10 +189,10 @@ impl<'m> Machine<'_, 'm> {
 
     fn ask_landingpad(
         &mut self,
-        walk: &Walk,
+        walk: &Search,
         clauses: &[Clause],
         personality: Personality,
-    ) -> Result<Answer, Exit> {
+    ) -> Result<Disposition, Exit> {
         for clause in clauses {
             let selector = match clause {
                 Clause::Catch(Operand::Null) => type_id(None),
@@ -216,18 +216,18 @@ impl<'m> Machine<'_, 'm> {
                 let exception = &mut self.exceptions[walk.exception];
                 exception.adjusted = exception.cxx.as_ref().map_or(Val::default(), |it| it.1);
             }
-            return Ok(Answer::Takes(Handler::LandingPad { selector }));
+            return Ok(Disposition::Takes(Handler::LandingPad { selector }));
         }
-        Ok(Answer::Declines)
+        Ok(Disposition::Declines)
     }
 
     /// Matches a handler's type, and notes which part of the object it names.
-    fn take_as(&mut self, walk: &Walk, ty: &Operand, flags: u64) -> Option<Catchable> {
+    fn take_as(&mut self, walk: &Search, ty: &Operand, flags: u64) -> Option<Catchable> {
         let Operand::Global(descriptor) = ty else { return None };
         let exception = &mut self.exceptions[walk.exception];
         let (thrown, object) = exception.cxx.as_ref()?;
-        let caught = thrown.caught_as(*descriptor, flags)?;
-        let is_base = thrown.catchable[0].descriptor != *descriptor;
+        let caught = thrown.rtti.caught_as(*descriptor, flags)?;
+        let is_base = thrown.rtti.catchable[0].descriptor != *descriptor;
         exception.adjusted = object.offset(caught.offset);
         if is_base {
             self.note(Behaviour::CatchBase);
@@ -237,12 +237,12 @@ impl<'m> Machine<'_, 'm> {
 
     fn ask_catchpad(
         &mut self,
-        walk: &Walk,
+        walk: &Search,
         block: BlockId,
         personality: Personality,
-    ) -> Result<Answer, Exit> {
+    ) -> Result<Disposition, Exit> {
         let function = self.frames[walk.depth].function;
-        let takes = Answer::Takes(Handler::CatchPad(block));
+        let takes = Disposition::Takes(Handler::CatchPad(block));
         let Some(Op::CatchPad { args, .. }) = function.pad(block).map(|pad| &function[pad].op)
         else {
             return Err(Undefined::Malformed.into());
@@ -256,8 +256,8 @@ impl<'m> Machine<'_, 'm> {
                 self.exceptions[walk.exception].in_flight = result.is_ok();
                 let (behaviour, answer) = match result? {
                     1 => (Behaviour::FilterHandles, takes),
-                    0 => (Behaviour::FilterDeclines, Answer::Declines),
-                    -1 => (Behaviour::FilterResumes, Answer::Resumes),
+                    0 => (Behaviour::FilterDeclines, Disposition::Declines),
+                    -1 => (Behaviour::FilterResumes, Disposition::Resumes),
                     _ => return Err(Unspecified::FilterResult.into()),
                 };
                 self.note(behaviour);
@@ -265,7 +265,7 @@ impl<'m> Machine<'_, 'm> {
             }
             ([ty, Operand::Int { value: flags, .. }, object], false) => {
                 let Some(caught) = self.take_as(walk, ty, *flags) else {
-                    return Ok(Answer::Declines);
+                    return Ok(Disposition::Declines);
                 };
                 if let Some(object) = object.as_value() {
                     let parameter = self.frames[walk.depth].values[object.index()];
@@ -280,7 +280,7 @@ impl<'m> Machine<'_, 'm> {
     /// Makes the catch parameter.
     fn bind(
         &mut self,
-        walk: &Walk,
+        walk: &Search,
         caught: Catchable,
         flags: u64,
         parameter: Val,
@@ -291,11 +291,9 @@ impl<'m> Machine<'_, 'm> {
         let behaviour = if binds_reference(flags) {
             memory.write(parameter, self.data.layout.pointer_bytes.into(), 1, source)?;
             Behaviour::CatchByReference
-        } else if caught.copy_constructor.is_null() {
+        } else if caught.copy_constructor.is_none() {
             // A thrown pointer is copied whole, and then moved to the base that the handler names.
-            let is_pointer =
-                self.data.module.globals[caught.descriptor].symbol.name.starts_with("??_R0P");
-            let shift = if is_pointer { caught.offset } else { 0 };
+            let shift = if caught.is_pointer { caught.offset } else { 0 };
             memory.copy(parameter, source.offset(shift.wrapping_neg()), caught.size)?;
             if shift != 0
                 && let pointer = memory.read(parameter, caught.size, 1)?
@@ -307,11 +305,8 @@ impl<'m> Machine<'_, 'm> {
         } else if walk.uncertain {
             return Err(Unspecified::SearchPastNounwind.into());
         } else {
-            self.enter(
-                self.callee(caught.copy_constructor)?,
-                &[parameter, source],
-                Caller::Callback,
-            )?;
+            let copy = caught.copy_constructor.ok_or(Undefined::BadException)?;
+            self.enter(copy, &[parameter, source], Caller::Callback)?;
             Behaviour::CatchByCopyConstructor
         };
         self.note(behaviour);

@@ -2,7 +2,7 @@
 
 use ehfuzz_ir::{BlockId, Op, Operand, Personality, Type, ValueId};
 
-use super::exception::{ExceptionId, Handler, Open, OpenKind};
+use super::exception::{ExceptionId, Handler, HandlerKind, OpenHandler};
 use super::machine::{Exit, Machine};
 use super::memory::Identity;
 use super::search::left;
@@ -43,7 +43,7 @@ impl<'m> Machine<'_, 'm> {
                     self.close_handlers(*parent)?;
                     self.jump(block)?;
                     self.note(if is_seh { Behaviour::AbnormalFinally } else { Behaviour::Cleanup });
-                    self.open(OpenKind::Cleanup, Some(pad), exception);
+                    self.open(HandlerKind::Cleanup, Some(pad), exception);
                     return Ok(());
                 }
                 Op::CatchSwitch { parent, handlers, unwind } => {
@@ -67,20 +67,20 @@ impl<'m> Machine<'_, 'm> {
         Err(Exit::Unwind(exception))
     }
 
-    fn open(&mut self, kind: OpenKind, pad: Option<ValueId>, exception: ExceptionId) {
-        self.frame_mut().open.push(Open { kind, pad, exception });
+    fn open(&mut self, kind: HandlerKind, pad: Option<ValueId>, exception: ExceptionId) {
+        self.frame_mut().open.push(OpenHandler { kind, pad, exception });
     }
 
     /// Ends the running handlers inside `parent`, which an exception leaves.
     fn close_handlers(&mut self, parent: Option<ValueId>) -> Result<(), Exit> {
         for _ in 0..left(&self.frame().open, parent).len() {
             match self.frame_mut().open.pop() {
-                Some(Open { kind: OpenKind::Catch, exception, .. }) => {
+                Some(OpenHandler { kind: HandlerKind::Catch, exception, .. }) => {
                     self.note(Behaviour::UnwindFromCatch);
                     self.release(exception)?;
                 }
                 // The unwind that was running this `__finally` is abandoned.
-                Some(Open { exception, .. }) => self.exceptions[exception].in_flight = false,
+                Some(OpenHandler { exception, .. }) => self.exceptions[exception].in_flight = false,
                 None => {}
             }
         }
@@ -103,7 +103,11 @@ impl<'m> Machine<'_, 'm> {
         } else {
             self.hold(exception);
         }
-        self.open(if is_seh { OpenKind::Except } else { OpenKind::Catch }, Some(pad), exception);
+        self.open(
+            if is_seh { HandlerKind::Except } else { HandlerKind::Catch },
+            Some(pad),
+            exception,
+        );
         Ok(())
     }
 
@@ -153,12 +157,12 @@ impl<'m> Machine<'_, 'm> {
             self.note(Behaviour::Cleanup);
         }
         if self.personality() == Some(Personality::MsvcCxx) {
-            self.open(OpenKind::Cleanup, None, exception);
+            self.open(HandlerKind::Cleanup, None, exception);
         }
         Ok(())
     }
 
-    fn close_funclet(&mut self, pad: ValueId) -> Result<Open, Cause> {
+    fn close_funclet(&mut self, pad: ValueId) -> Result<OpenHandler, Cause> {
         let open = self.frame_mut().open.pop();
         open.filter(|open| open.pad == Some(pad)).ok_or(Undefined::BadException.into())
     }
@@ -166,7 +170,7 @@ impl<'m> Machine<'_, 'm> {
     /// `catchret`.
     pub(super) fn leave_catch(&mut self, pad: ValueId) -> Result<(), Exit> {
         match self.close_funclet(pad)? {
-            Open { kind: OpenKind::Catch, exception, .. } => self.release(exception),
+            OpenHandler { kind: HandlerKind::Catch, exception, .. } => self.release(exception),
             _ => Ok(()),
         }
     }
@@ -190,7 +194,7 @@ impl<'m> Machine<'_, 'm> {
     fn leave_landingpad(&mut self, exception: ExceptionId) -> bool {
         self.frame_mut()
             .open
-            .retain(|open| (open.kind, open.exception) != (OpenKind::Cleanup, exception));
+            .retain(|open| (open.kind, open.exception) != (HandlerKind::Cleanup, exception));
         self.exceptions[exception].target.is_some_and(|it| it.0 == self.frames.len() - 1)
     }
 
@@ -215,17 +219,17 @@ impl<'m> Machine<'_, 'm> {
             return Err(misplaced_catch(for_caller));
         }
         self.hold(exception);
-        self.open(OpenKind::Catch, None, exception);
+        self.open(HandlerKind::Catch, None, exception);
         Ok(self.exceptions[exception].adjusted)
     }
 
     /// `__cxa_end_catch`.
     pub(super) fn end_catch(&mut self) -> Result<(), Exit> {
         let mut everywhere = self.frames.iter().flat_map(|frame| &frame.open);
-        let for_caller = everywhere.any(|it| it.kind == OpenKind::Catch && it.pad.is_none());
+        let for_caller = everywhere.any(|it| it.kind == HandlerKind::Catch && it.pad.is_none());
         let open = &mut self.frame_mut().open;
-        let at = open.iter().rposition(|it| it.kind == OpenKind::Catch && it.pad.is_none());
-        let unwinding = open.last().is_some_and(|it| it.kind == OpenKind::Cleanup);
+        let at = open.iter().rposition(|it| it.kind == HandlerKind::Catch && it.pad.is_none());
+        let unwinding = open.last().is_some_and(|it| it.kind == HandlerKind::Cleanup);
         let ended = open.remove(at.ok_or_else(|| misplaced_catch(for_caller))?);
         if unwinding {
             self.note(Behaviour::UnwindFromCatch);

@@ -5,10 +5,10 @@ use smallvec::SmallVec;
 
 use super::data::Data;
 use super::exception::ExceptionId;
-use super::machine::{Args, Caller, Exit, Machine, Site};
+use super::machine::{Args, Caller, Exit, Machine, ThrowPoint};
 use super::memory::Identity;
 use super::program::first_dest;
-use super::rtti::ThrownType;
+use super::rtti::ExceptionType;
 use super::search::leaves_cxx_callback;
 use super::value::Val;
 use super::{Behaviour, Cause, Unsupported};
@@ -54,7 +54,7 @@ impl Machine<'_, '_> {
         self.note(Behaviour::Escape);
         let exception = &self.exceptions[exception];
         let Some((ty, object)) = &exception.cxx else { return Outcome::Raised(exception.code) };
-        let size = ty.catchable.first().map(|own| own.size).filter(|_| !ty.on_heap);
+        let size = ty.rtti.catchable.first().map(|own| own.size).filter(|_| !ty.on_heap);
         let byte = |at| {
             let byte = self.data.memory.read(object.offset(at), 1, 1).ok()?;
             (byte.is_known() && byte.object.is_none()).then_some(byte.bits as u8)
@@ -142,7 +142,7 @@ impl Machine<'_, '_> {
             }
             Answer::Throw { type_symbol, object, copy_size } => {
                 let object = self.data.memory.buffer(&object, BUFFER_ALIGN)?;
-                let ty = ThrownType::scheduled(&self.data, type_symbol, copy_size.into());
+                let ty = ExceptionType::scheduled(&self.data, type_symbol, copy_size.into());
                 return self.throw(ty, object).map(|()| Val::default());
             }
             Answer::Raise { code, resumed } => {
@@ -158,8 +158,12 @@ impl Machine<'_, '_> {
         if call < self.first_site || self.sites.len() == MAX_SITES {
             return;
         }
-        let mut site =
-            Site { call, may_throw: true, in_handler: self.in_handler(), pads: SmallVec::new() };
+        let mut site = ThrowPoint {
+            call,
+            may_throw: true,
+            in_handler: self.in_handler(),
+            pads: SmallVec::new(),
+        };
         for frame in self.frames.iter().rev() {
             let call = frame.function[frame.inst].op.call();
             site.may_throw &=

@@ -13,7 +13,7 @@ mod tests;
 
 use ehfuzz_ir::Module;
 
-pub use dominance::{Breach, Disagreement, Dominance, DominanceViolation, Step};
+pub use dominance::{Disagreement, Dominance, DominanceFault, DominanceViolation, PathBlock};
 pub use equiv::{
     EquivOptions, FunctionVerdict, InitialValue, Refutation, Unknown, Unmodelled, Verdict,
 };

@@ -19,7 +19,7 @@ use sweep::Sweeper;
 
 pub(super) use sample::search;
 
-pub(super) enum Answer {
+pub(super) enum Satisfiability {
     Never,
     /// z3's model. It may rest on impossible results of operations on doubles.
     When(Assignment),
@@ -48,19 +48,19 @@ impl Decider {
         goal == FALSE || Reach::NEAR.iter().any(|reach| self.z3.never(terms, goal, reach))
     }
 
-    pub(super) fn decide(&mut self, terms: &mut Terms, goal: Term) -> Answer {
+    pub(super) fn decide(&mut self, terms: &mut Terms, goal: Term) -> Satisfiability {
         if goal == FALSE || Reach::FAR.iter().any(|reach| self.z3.never(terms, goal, reach)) {
-            return Answer::Never;
+            return Satisfiability::Never;
         }
         self.solve(terms, goal)
     }
 
     pub(super) fn never(&mut self, terms: &mut Terms, goal: Term) -> bool {
-        goal != TRUE && matches!(self.decide(terms, goal), Answer::Never)
+        goal != TRUE && matches!(self.decide(terms, goal), Satisfiability::Never)
     }
 
     /// Like [`Self::decide`], for a goal that probably can be true.
-    pub(super) fn solve(&mut self, terms: &Terms, goal: Term) -> Answer {
+    pub(super) fn solve(&mut self, terms: &Terms, goal: Term) -> Satisfiability {
         self.z3.solve(terms, goal)
     }
 }

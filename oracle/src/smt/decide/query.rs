@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use z3::ast::{BV, Bool};
 use z3::{SatResult, StatisticsValue, Tactic};
 
-use super::Answer;
+use super::Satisfiability;
 use super::cases::narrow;
 use super::encode::{encode, truth};
 use super::reach::{Reach, is_costly};
@@ -51,19 +51,19 @@ impl Z3 {
         Some(self.check(terms, goal, &selected, reach)?.0)
     }
 
-    pub(super) fn solve(&mut self, terms: &Terms, goal: Term) -> Answer {
+    pub(super) fn solve(&mut self, terms: &Terms, goal: Term) -> Satisfiability {
         let selected = self.select(terms, goal, &Reach::WHOLE);
         match selected.and_then(|selected| self.check(terms, goal, &selected, &Reach::WHOLE)) {
-            Some((SatResult::Unsat, _)) => Answer::Never,
+            Some((SatResult::Unsat, _)) => Satisfiability::Never,
             Some((SatResult::Sat, query)) => {
-                query.solver.get_model().map_or(Answer::Unknown, |model| {
+                query.solver.get_model().map_or(Satisfiability::Unknown, |model| {
                     let value = |(term, free): &(Term, BV)| {
                         Some((*term, model.get_const_interp(free)?.as_u64()?))
                     };
-                    Answer::When(query.variables.iter().filter_map(value).collect())
+                    Satisfiability::When(query.variables.iter().filter_map(value).collect())
                 })
             }
-            _ => Answer::Unknown,
+            _ => Satisfiability::Unknown,
         }
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use ehfuzz_ir::{Module, Rule};
 use thiserror::Error;
 
-use super::{Breach, Dominance};
+use super::{Dominance, DominanceFault};
 
 /// How z3 and the verifier disagree on a module. One of them is wrong.
 #[derive(Clone, Debug, PartialEq, Eq, Error)]
@@ -37,7 +37,7 @@ pub(in crate::smt) fn compare(module: &Module, answer: Dominance) -> Result<usiz
         theirs.iter().filter(|it| it.rule == Rule::Dangling).map(|it| it.function).collect();
     let ours: Vec<_> = ours.iter().filter(|it| !unchecked.contains(&Some(it.function))).collect();
     let key = |it: &super::DominanceViolation| {
-        let rule = if matches!(it.breach, Breach::Undefined(_)) {
+        let rule = if matches!(it.fault, DominanceFault::Undefined(_)) {
             Rule::Dominance
         } else {
             Rule::PhiEntries

@@ -1,6 +1,6 @@
 //! The equations of one batch of sites, as [`lanes`](super::lanes) puts them to z3.
 
-use super::graph::{Edge, Graph, Node, Question, Site};
+use super::graph::{Definition, DominanceQuery, Edge, Graph, Node};
 
 /// A set of a batch's sites.
 pub(super) type Mask = u32;
@@ -14,13 +14,13 @@ pub(super) const ALL: Mask = (1 << LANES) - 1;
 #[derive(PartialEq, Eq, Hash)]
 pub(super) struct System {
     /// Sorted by their destination.
-    pub(super) flows: Vec<Flow>,
+    pub(super) flows: Vec<Equation>,
     /// For each node, the sites that are used there.
     pub(super) used: Vec<Mask>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Flow {
+pub(super) struct Equation {
     pub(super) from: u32,
     pub(super) to: u32,
     /// The sites that the edge does not define.
@@ -30,11 +30,11 @@ pub(super) struct Flow {
 impl System {
     pub(super) fn new(
         graph: &Graph,
-        batch: &[&[Question]],
+        batch: &[&[DominanceQuery]],
         nodes: &[Node],
         numbers: &[u32],
     ) -> System {
-        let sites: Vec<Site> = batch.iter().map(|questions| questions[0].site).collect();
+        let sites: Vec<Definition> = batch.iter().map(|questions| questions[0].site).collect();
         let keeps = |edge: &Edge| {
             let first = sites.partition_point(|site| site.node < edge.from);
             // A node has two sites at most.
@@ -42,7 +42,11 @@ impl System {
             near.fold(ALL, |keeps, (lane, &site)| keeps & !(Mask::from(edge.defines(site)) << lane))
         };
         let mut flows: Vec<_> = (nodes.iter().flat_map(|&node| &graph.edges[graph.entering(node)]))
-            .map(|edge| Flow { from: numbers[edge.from], to: numbers[edge.to], keeps: keeps(edge) })
+            .map(|edge| Equation {
+                from: numbers[edge.from],
+                to: numbers[edge.to],
+                keeps: keeps(edge),
+            })
             .collect();
         flows.dedup();
         let mut used = vec![0; nodes.len() + 1];
@@ -62,7 +66,7 @@ impl System {
         for entering in self.flows.chunk_by(|a, b| a.to == b.to) {
             above[entering[0].to as usize] = match *entering {
                 // The search that numbered the node came by this edge, so its source is done.
-                [Flow { from, keeps, .. }] => {
+                [Equation { from, keeps, .. }] => {
                     (above[from as usize].0, above[from as usize].1 & keeps)
                 }
                 _ => {
@@ -77,7 +81,7 @@ impl System {
         let into_joins = self.flows.chunk_by(|a, b| a.to == b.to).filter(|it| it.len() > 1);
         let shortened = into_joins.flatten().map(|flow| {
             let ((from, keeps), (to, _)) = (above[flow.from as usize], above[flow.to as usize]);
-            Flow { from, to, keeps: keeps & flow.keeps }
+            Equation { from, to, keeps: keeps & flow.keeps }
         });
         let mut flows: Vec<_> = shortened.collect();
         flows.dedup_by(|next, kept| {

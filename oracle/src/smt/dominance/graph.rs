@@ -13,15 +13,15 @@ pub(super) const UNREACHED: Node = Node::MAX;
 
 /// Where values are assigned. All values of one site are available on the same edges.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Site {
+pub(super) struct Definition {
     pub(super) node: Node,
     /// Whether this is the result of the node's invoke, and not its other instructions.
     pub(super) on_return: bool,
 }
 
-impl Site {
+impl Definition {
     /// The site of a value that no path defines.
-    pub(super) const NOWHERE: Site = Site { node: UNREACHED, on_return: false };
+    pub(super) const NOWHERE: Definition = Definition { node: UNREACHED, on_return: false };
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -33,7 +33,7 @@ pub(super) struct Edge {
 
 impl Edge {
     /// Whether taking this edge assigns the values of `site`.
-    pub(super) fn defines(&self, site: Site) -> bool {
+    pub(super) fn defines(&self, site: Definition) -> bool {
         self.from == site.node
             && match self.kind {
                 EdgeKind::Normal | EdgeKind::Handler => true,
@@ -45,7 +45,7 @@ impl Edge {
 
 /// A point that a path may lead to.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Place {
+pub(super) struct UsePoint {
     /// The path arrives at the top of this node.
     pub(super) node: Node,
     /// For a phi, the edge that it then takes.
@@ -54,9 +54,9 @@ pub(super) struct Place {
 
 /// Can a path reach `place` without passing `site`?
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Question {
-    pub(super) site: Site,
-    pub(super) place: Place,
+pub(super) struct DominanceQuery {
+    pub(super) site: Definition,
+    pub(super) place: UsePoint,
     pub(super) value: ValueId,
     pub(super) user: ValueId,
     pub(super) block: BlockId,
@@ -125,20 +125,22 @@ impl Graph {
     }
 
     /// One question for each reachable use that does not follow its definition in one block.
-    pub(super) fn questions(&self, function: &Function) -> Vec<Question> {
+    pub(super) fn questions(&self, function: &Function) -> Vec<DominanceQuery> {
         let definitions = self.definitions(function);
         let mut questions = Vec::with_capacity(function.values.len());
         for (node, &block) in self.blocks.iter().enumerate() {
             for (position, &user) in function[block].insts.iter().enumerate() {
-                let mut ask = |value: ValueId, place: Place| {
+                let mut ask = |value: ValueId, place: UsePoint| {
                     let Some((site, at)) = definitions[value] else { return };
                     let follows = place.then.is_none() && site.node == node && at < position;
                     if !follows || site.on_return {
-                        questions.push(Question { site, place, value, user, block });
+                        questions.push(DominanceQuery { site, place, value, user, block });
                     }
                 };
                 let Op::Phi(entries) = &function[user].op else {
-                    function[user].op.for_each_use(|value| ask(value, Place { node, then: None }));
+                    function[user]
+                        .op
+                        .for_each_use(|value| ask(value, UsePoint { node, then: None }));
                     continue;
                 };
                 for (operand, from) in entries {
@@ -146,7 +148,7 @@ impl Graph {
                     // Many cases of a switch may lead here, each with an entry of its own.
                     let edges = self.between(*from, block);
                     for same in edges.chunk_by(|a, b| a.kind == b.kind) {
-                        ask(value, Place { node: same[0].from, then: Some(same[0]) });
+                        ask(value, UsePoint { node: same[0].from, then: Some(same[0]) });
                     }
                 }
             }
@@ -155,8 +157,11 @@ impl Graph {
     }
 
     /// The site and position of each value; none for a parameter, which every path has.
-    fn definitions(&self, function: &Function) -> SecondaryMap<ValueId, Option<(Site, usize)>> {
-        let mut definitions = SecondaryMap::with_default(Some((Site::NOWHERE, 0)));
+    fn definitions(
+        &self,
+        function: &Function,
+    ) -> SecondaryMap<ValueId, Option<(Definition, usize)>> {
+        let mut definitions = SecondaryMap::with_default(Some((Definition::NOWHERE, 0)));
         definitions.resize(function.values.len());
         for &param in &function.params {
             definitions[param] = None;
@@ -164,7 +169,7 @@ impl Graph {
         for (node, &block) in self.blocks.iter().enumerate() {
             for (position, &value) in function[block].insts.iter().enumerate() {
                 let on_return = matches!(function[value].op, Op::Invoke { .. });
-                definitions[value] = Some((Site { node, on_return }, position));
+                definitions[value] = Some((Definition { node, on_return }, position));
             }
         }
         definitions

@@ -20,8 +20,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use z3::ast::{Ast, BV};
 
-use super::equations::{ALL, Flow, LANES, Mask, System};
-use super::graph::{Graph, Node, Question};
+use super::equations::{ALL, Equation, LANES, Mask, System};
+use super::graph::{DominanceQuery, Graph, Node};
 
 /// How often the equations are unfolded in each attempt. Once is enough for reducible graphs.
 const SWEEPS: [usize; 2] = [1, 3];
@@ -51,8 +51,8 @@ impl Prover {
     pub(super) fn avoidable(
         &mut self,
         graph: &Graph,
-        mut questions: Vec<Question>,
-    ) -> Option<Vec<Question>> {
+        mut questions: Vec<DominanceQuery>,
+    ) -> Option<Vec<DominanceQuery>> {
         questions.retain(|asked| !asked.place.then.is_some_and(|edge| edge.defines(asked.site)));
         questions.sort_by_key(|question| question.site);
         let by_site: Vec<_> = questions.chunk_by(|a, b| a.site == b.site).collect();
@@ -67,7 +67,7 @@ impl Prover {
             if !self.is_proved(system.joins_only()) {
                 let avoids = self.solve(&system)?;
                 for (lane, questions) in batch.iter().enumerate() {
-                    let fails = |asked: &&Question| {
+                    let fails = |asked: &&DominanceQuery| {
                         avoids[numbers[asked.place.node] as usize] >> lane & 1 == 1
                     };
                     failed.extend(questions.iter().filter(fails));
@@ -155,11 +155,11 @@ impl Prover {
         avoids
     }
 
-    fn gather(&mut self, entering: &[Flow], avoids: &[Option<BV>]) -> Option<BV> {
+    fn gather(&mut self, entering: &[Equation], avoids: &[Option<BV>]) -> Option<BV> {
         entering.iter().filter_map(|flow| self.carry(flow, avoids)).reduce(|a, b| a.bvor(b))
     }
 
-    fn carry(&mut self, flow: &Flow, avoids: &[Option<BV>]) -> Option<BV> {
+    fn carry(&mut self, flow: &Equation, avoids: &[Option<BV>]) -> Option<BV> {
         let source = avoids[flow.from as usize].as_ref()?;
         Some(if flow.keeps == ALL { source.clone() } else { source.bvand(self.mask(flow.keeps)) })
     }
@@ -182,7 +182,7 @@ impl Prover {
 }
 
 /// Counts the nodes of all batches, which takes far less time than asking about them.
-fn is_past_limit(graph: &Graph, by_site: &[&[Question]], numbers: &mut [u32]) -> bool {
+fn is_past_limit(graph: &Graph, by_site: &[&[DominanceQuery]], numbers: &mut [u32]) -> bool {
     let (mut batches, mut total) = (by_site.chunks(LANES as usize), 0);
     batches.len().saturating_mul(graph.blocks.len()) > MAX_NODES
         && batches.any(|batch| {
@@ -195,7 +195,7 @@ fn is_past_limit(graph: &Graph, by_site: &[&[Question]], numbers: &mut [u32]) ->
 
 /// The nodes, in order, that are not before the batch's first site and that lead to one of its
 /// uses. Each gets its number in `numbers`, which comes in all zero.
-fn slice(graph: &Graph, batch: &[&[Question]], numbers: &mut [u32]) -> Vec<Node> {
+fn slice(graph: &Graph, batch: &[&[DominanceQuery]], numbers: &mut [u32]) -> Vec<Node> {
     let first = batch[0][0].site.node;
     let mut nodes = Vec::new();
     let mut stack: Vec<_> = batch.iter().copied().flatten().map(|asked| asked.place.node).collect();

@@ -19,7 +19,7 @@ use ehfuzz_ir::{BlockId, EdgeKind, FuncId, Function, Module, ValueId};
 pub use cross::Disagreement;
 pub(super) use cross::compare;
 
-use graph::{Graph, Place, Site};
+use graph::{Definition, Graph, UsePoint};
 
 /// Only this many violations of a module get a path, as each costs a search.
 pub(super) const MAX_PATHS: usize = 64;
@@ -46,16 +46,16 @@ pub struct DominanceViolation {
     /// The instruction or phi at fault.
     pub user: ValueId,
     /// What is wrong with it.
-    pub breach: Breach,
+    pub fault: DominanceFault,
     /// A path from the entry to `block` that shows it. Empty if no path can show it, if z3 found
     /// none within its limit, and after a module's first 64 violations.
-    pub path: Vec<Step>,
+    pub path: Vec<PathBlock>,
 }
 
 /// What is wrong with an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Breach {
+pub enum DominanceFault {
     /// A path reaches the use without defining this value.
     Undefined(ValueId),
     /// The phi has fewer entries for this block than there are edges from it.
@@ -68,7 +68,7 @@ pub enum Breach {
 
 /// A block on a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Step {
+pub struct PathBlock {
     /// The block.
     pub block: BlockId,
     /// The edge by which the path enters it; none for the entry.
@@ -76,12 +76,12 @@ pub struct Step {
 }
 
 /// A violation that has no path yet.
-struct Suspect {
+struct FlaggedUse {
     block: BlockId,
     user: ValueId,
-    breach: Breach,
+    fault: DominanceFault,
     /// Where its path must lead, and which definition that must avoid.
-    goal: Option<(Place, Site)>,
+    goal: Option<(UsePoint, Definition)>,
 }
 
 #[derive(Default)]
@@ -96,18 +96,18 @@ impl Checker {
         let mut unknown = None;
         for (id, function) in module.definitions() {
             let graph = Graph::new(function);
-            let mut suspects = phis::mismatches(function, &graph);
+            let mut flagged = phis::mismatches(function, &graph);
             match self.lanes.avoidable(&graph, graph.questions(function)) {
-                Some(failed) => suspects.extend(failed.iter().map(|question| Suspect {
+                Some(failed) => flagged.extend(failed.iter().map(|question| FlaggedUse {
                     block: question.block,
                     user: question.user,
-                    breach: Breach::Undefined(question.value),
+                    fault: DominanceFault::Undefined(question.value),
                     goal: Some((question.place, question.site)),
                 })),
                 None => unknown = unknown.or(Some(id)),
             }
             let paths = paths.saturating_sub(violations.len());
-            violations.extend(report(id, &graph, suspects, paths));
+            violations.extend(report(id, &graph, flagged, paths));
         }
         if violations.is_empty() {
             unknown.map_or(Dominance::Holds, Dominance::Unknown)
@@ -120,18 +120,18 @@ impl Checker {
 fn report(
     id: FuncId,
     graph: &Graph,
-    mut suspects: Vec<Suspect>,
+    mut flagged: Vec<FlaggedUse>,
     paths: usize,
 ) -> impl Iterator<Item = DominanceViolation> {
-    suspects.sort_by_key(|suspect| suspect.user);
-    suspects.dedup_by_key(|suspect| (suspect.user, suspect.breach));
-    let goals: Vec<_> = suspects.iter().take(paths).map(|suspect| suspect.goal).collect();
+    flagged.sort_by_key(|flagged| flagged.user);
+    flagged.dedup_by_key(|flagged| (flagged.user, flagged.fault));
+    let goals: Vec<_> = flagged.iter().take(paths).map(|flagged| flagged.goal).collect();
     let mut paths = path::find_all(graph, &goals).into_iter();
-    suspects.into_iter().map(move |Suspect { block, user, breach, .. }| DominanceViolation {
+    flagged.into_iter().map(move |FlaggedUse { block, user, fault, .. }| DominanceViolation {
         function: id,
         block,
         user,
-        breach,
+        fault,
         path: paths.next().unwrap_or_default(),
     })
 }
@@ -142,17 +142,17 @@ impl DominanceViolation {
         let function = &module.functions[self.function];
         let block = |block| block_name(function, block);
         let user = value_name(function, self.user);
-        let cause = match self.breach {
-            Breach::Undefined(value) => {
+        let cause = match self.fault {
+            DominanceFault::Undefined(value) => {
                 format!("{} may be used before it is defined", value_name(function, value))
             }
-            Breach::MissingEntry(from) => {
+            DominanceFault::MissingEntry(from) => {
                 format!("phi {user} has no entry for an edge from {}", block(from))
             }
-            Breach::SurplusEntry(from) => {
+            DominanceFault::SurplusEntry(from) => {
                 format!("phi {user} has an entry for {} that matches no edge", block(from))
             }
-            Breach::ConflictingEntries(from) => {
+            DominanceFault::ConflictingEntries(from) => {
                 format!("phi {user} has different values for {}", block(from))
             }
         };
@@ -167,7 +167,7 @@ impl DominanceViolation {
     /// The path alone, such as `%entry -> %body -unwind-> %pad`.
     pub fn describe_path(&self, module: &Module) -> String {
         let function = &module.functions[self.function];
-        let step = |step: &Step| {
+        let step = |step: &PathBlock| {
             let arrow = match step.via {
                 None => "",
                 Some(EdgeKind::Normal | EdgeKind::Handler) => " -> ",

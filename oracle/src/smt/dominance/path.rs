@@ -7,8 +7,8 @@
 use z3::ast::{Bool, atmost};
 use z3::{SatResult, Tactic};
 
-use super::Step;
-use super::graph::{Graph, Place, Site};
+use super::PathBlock;
+use super::graph::{Definition, Graph, UsePoint};
 use crate::smt::context;
 
 /// The work that z3 may spend on one path.
@@ -18,7 +18,10 @@ const RLIMIT: u32 = 20_000_000;
 const MAX_EDGES: usize = 200_000;
 
 /// A path for each goal, or for the first ones in a huge function. It is empty if there is none.
-pub(super) fn find_all(graph: &Graph, goals: &[Option<(Place, Site)>]) -> Vec<Vec<Step>> {
+pub(super) fn find_all(
+    graph: &Graph,
+    goals: &[Option<(UsePoint, Definition)>],
+) -> Vec<Vec<PathBlock>> {
     if goals.iter().all(Option::is_none) {
         return Vec::new();
     }
@@ -29,7 +32,7 @@ pub(super) fn find_all(graph: &Graph, goals: &[Option<(Place, Site)>]) -> Vec<Ve
     })
 }
 
-fn find(graph: &Graph, goal: Place, avoid: Site) -> Option<Vec<Step>> {
+fn find(graph: &Graph, goal: UsePoint, avoid: Definition) -> Option<Vec<PathBlock>> {
     let solver = Tactic::new("smt").solver();
     context::limit(&solver, RLIMIT);
     let taken: Vec<_> = (0..).take(graph.edges.len()).map(|at: u32| Bool::new_const(at)).collect();
@@ -62,7 +65,7 @@ fn find(graph: &Graph, goal: Place, avoid: Site) -> Option<Vec<Step>> {
     let is_taken = |&edge: &usize| {
         model.get_const_interp(&taken[edge]).and_then(|is| is.as_bool()) == Some(true)
     };
-    let step = |node: usize, via| Step { block: graph.blocks[node], via };
+    let step = |node: usize, via| PathBlock { block: graph.blocks[node], via };
     let mut path = Vec::from_iter(goal.then.map(|edge| step(edge.to, Some(edge.kind))));
     let mut node = goal.node;
     while node != 0 {

@@ -5,7 +5,7 @@ use std::ops::{ControlFlow, Range};
 use super::product::{self, Formula, Obligation};
 use super::{Problem, Unknown, Verdict, witness};
 use crate::smt::context;
-use crate::smt::decide::{Answer, Decider, search};
+use crate::smt::decide::{Decider, Satisfiability, search};
 use crate::smt::term::{Assignment, FALSE, Hint, Kind, TRUE, Term};
 
 /// The rounds of samples that are tried before any proof, and before the costly ones.
@@ -15,7 +15,7 @@ const LATER_ROUNDS: Range<u64> = 2..24;
 /// How many models the interpreter may fail to confirm before the search ends.
 const MAX_REPLAYS: usize = 4;
 
-struct Case<'m> {
+struct Attempt<'m> {
     problem: &'m Problem<'m>,
     formula: Formula,
     /// The first reason for which there can be no proof.
@@ -25,7 +25,7 @@ struct Case<'m> {
 
 pub(super) fn verdict(problem: &Problem<'_>) -> Verdict {
     let mut case = match product::build(problem) {
-        Ok(formula) => Case { problem, formula, doubt: None, replays: 0 },
+        Ok(formula) => Attempt { problem, formula, doubt: None, replays: 0 },
         Err(reason) => return Verdict::Unknown(reason),
     };
     let open = std::mem::take(&mut case.formula.obligations);
@@ -54,7 +54,7 @@ pub(super) fn verdict(problem: &Problem<'_>) -> Verdict {
     })
 }
 
-impl Case<'_> {
+impl Attempt<'_> {
     /// Gives the verdict if evaluation finds a difference, or a run that is not modelled.
     fn survey(&mut self, open: &[Obligation]) -> ControlFlow<Verdict> {
         self.sample(open, FIRST_ROUNDS)?;
@@ -100,15 +100,16 @@ impl Case<'_> {
         let premise = decider.reduce(t, obligation.premise);
         let goal = t.and(premise, obligation.bad);
         match (decider.decide(t, goal), &obligation.gap) {
-            (Answer::Never, _) => {}
+            (Satisfiability::Never, _) => {}
             (_, Some(gap)) => self.doubt(gap.reason()),
-            (Answer::Unknown, None) => self.doubt(Unknown::SolverLimit),
-            (Answer::When(model), None) => {
+            (Satisfiability::Unknown, None) => self.doubt(Unknown::SolverLimit),
+            (Satisfiability::When(model), None) => {
                 // The plainest witness first, then any that can be replayed, then the one at hand.
                 let replayable = self.replayable(goal);
                 for narrower in [self.usual(replayable), replayable] {
                     if narrower != goal
-                        && let Answer::When(model) = decider.solve(&self.formula.terms, narrower)
+                        && let Satisfiability::When(model) =
+                            decider.solve(&self.formula.terms, narrower)
                     {
                         self.replay(model)?;
                     }

@@ -112,8 +112,11 @@ fn prepare<'m>(
 ) -> Result<[Program<'m>; 2], Unknown> {
     // Other x86-64 systems lay out memory as MinGW does, and share its landingpads.
     let target_of = |module: &Module| match &module.triple {
-        None => Some(Target::X64Msvc),
-        Some(triple) => module.target().or(triple.starts_with("x86_64").then_some(Target::X64Gnu)),
+        None => Some(Target::DEFAULT),
+        Some(triple) => module.target().or_else(|| {
+            let (arch, _) = triple.split_once('-')?;
+            Target::from_triple(&format!("{arch}-w64-windows-gnu"))
+        }),
     };
     let common = target_of(before).filter(|&target| target_of(after) == Some(target));
     let target = options.target.or(common).ok_or(Unknown::Target)?;

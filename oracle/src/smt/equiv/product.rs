@@ -14,7 +14,7 @@ use super::machine::{
     Class, Control, Data, Gap, Halt, Machine, Reaction, Scalar, Seen, State, Value,
 };
 use super::observe::Observer;
-use super::world::{Origin, Start, ThrownType, World};
+use super::world::{Origin, ScheduledType, Start, World};
 use super::{Problem, Unknown, Unmodelled};
 use crate::smt::term::{FALSE, Hint, Side, TRUE, Term, Terms};
 
@@ -46,7 +46,7 @@ pub(super) struct Event {
 /// All that is left to decide.
 pub(super) struct Formula {
     pub(super) terms: Terms,
-    pub(super) types: Vec<ThrownType>,
+    pub(super) types: Vec<ScheduledType>,
     pub(super) starts: Vec<Start>,
     pub(super) args: Vec<Term>,
     /// In the order of every path.

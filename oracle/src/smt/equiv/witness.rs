@@ -4,10 +4,11 @@ use std::borrow::Cow;
 
 use ehfuzz_ir::{Constant, DataLayout, Module, Operand, Type};
 
-use super::machine::{Class, member, members};
+use super::machine::Class;
 use super::product::Formula;
 use super::{InitialValue, Problem, Refutation, Unknown};
 use crate::smt::term::Assignment;
+use crate::types::{constant_member, members};
 use crate::{Interpreter, Refinement, Schedule, Thrown};
 
 pub(super) fn replay(
@@ -98,11 +99,12 @@ fn patched(init: Operand, ty: &Type, offset: u64, bits: u64, layout: DataLayout)
         (Type::Double, _) => Operand::Double(bits),
         (_, Some(members)) => {
             let holder = members.iter().rposition(|(start, _)| *start <= offset);
-            let parts =
-                members.iter().enumerate().map(|(at, (start, ty))| match member(&init, at, ty) {
+            let parts = members.iter().enumerate().map(|(at, (start, ty))| {
+                match constant_member(&init, at, ty) {
                     part if Some(at) == holder => patched(part, ty, offset - start, bits, layout),
                     part => part,
-                });
+                }
+            });
             Constant::Aggregate(ty.clone(), parts.collect()).into()
         }
         _ => init,

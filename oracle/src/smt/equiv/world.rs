@@ -9,10 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Problem;
 use super::machine::{Object, Program, Scalar};
 use crate::boundary::{BUFFER_BYTES, OBJECT_BYTES};
+use crate::rtti::is_type_information;
 use crate::smt::term::{FALSE, Hint, Kind, Side, Term, Terms};
-
-/// How the names of type information start. Some of it is writable, but no program writes it.
-const TYPE_INFORMATION: [&str; 2] = ["??_", "_ZT"];
 
 /// The number of an object; 0 for none. A pointer is such a number and an offset.
 pub(super) type ObjectId = u32;
@@ -31,7 +29,7 @@ pub(super) enum Origin {
     /// The frame at this depth.
     Frame(usize),
     /// A part of what the runtime hands to the filter at this depth.
-    Record(usize, u8),
+    FilterArgument(usize, u8),
     /// A scheduled C++ object, by its slot.
     Thrown(u8),
     /// What a landingpad gets as the exception pointer of this slot.
@@ -47,7 +45,7 @@ pub(super) struct Start {
 
 pub(super) struct World {
     /// The types that calls throw, by the symbols that handlers name.
-    pub(super) types: Vec<ThrownType>,
+    pub(super) types: Vec<ScheduledType>,
     /// The variables that are compared at the end.
     pub(super) variables: Vec<String>,
     pub(super) buffers: Vec<ObjectId>,
@@ -68,7 +66,7 @@ pub(super) struct World {
     freezes: FxHashMap<(Side, Term), u64>,
 }
 
-pub(super) struct ThrownType {
+pub(super) struct ScheduledType {
     pub(super) symbol: String,
     /// How many bytes a handler by value gets.
     pub(super) size: u64,
@@ -87,7 +85,7 @@ impl World {
             known.rev().filter_map(|ty| Some((&*ty.symbol, ty.copy_size?))).collect();
         let types = symbols.into_iter().map(|symbol| {
             let size = sizes.get(symbol).map_or(8, |&size| size.into());
-            ThrownType { symbol: symbol.to_owned(), size }
+            ScheduledType { symbol: symbol.to_owned(), size }
         });
         let (initial, starts, origins, ids, keyed, freezes, buffers) = Default::default();
         let (types, raises) = (types.collect(), problem.before.interface.raises);
@@ -236,7 +234,7 @@ impl<'m> Named<'m> {
             let kept =
                 || !global.symbol.linkage.is_local() || problem.after.names.global(name).is_some();
             matches!(global.kind, GlobalKind::Variable | GlobalKind::ThreadLocal)
-                && !TYPE_INFORMATION.iter().any(|prefix| name.starts_with(prefix))
+                && !is_type_information(name)
                 && (self.globals.contains(name) && kept() || observed.contains(name))
         });
         compared.map(|global| global.symbol.name.clone()).collect()

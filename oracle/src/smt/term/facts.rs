@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use super::{Kind, Node, Terms, Wrap, ones, signed};
 
 #[derive(Clone, Copy, Debug)]
-pub(in crate::smt) struct Facts {
+pub(in crate::smt) struct KnownBits {
     /// The bits that may be set, which is also the largest value.
     pub(in crate::smt) may: u64,
     /// The bits that are set, which is also the smallest value.
@@ -15,7 +15,7 @@ pub(in crate::smt) struct Facts {
     pub(in crate::smt) significant: u32,
 }
 
-impl Facts {
+impl KnownBits {
     pub(super) fn value(self, width: u32) -> Option<u64> {
         (self.may == self.must).then_some(self.must & ones(width))
     }
@@ -32,7 +32,7 @@ impl Facts {
         i128::from(low).max(-bound)..=i128::from(high).min(bound - 1)
     }
 
-    pub(super) fn of(terms: &Terms, node: &Node) -> Facts {
+    pub(super) fn of(terms: &Terms, node: &Node) -> KnownBits {
         let width = node.width;
         let (may, must, significant) = match node.kind {
             Kind::Const(value) => (value, value, width),
@@ -43,7 +43,7 @@ impl Facts {
         let copies =
             (may << (64 - width)).leading_zeros().max((must << (64 - width)).leading_ones());
         let significant = significant.min(width + 1 - copies.clamp(1, width)).max(1);
-        Facts { may, must, significant }
+        KnownBits { may, must, significant }
     }
 }
 
@@ -68,7 +68,7 @@ fn derive(terms: &Terms, node: &Node) -> (u64, u64, u32) {
             ((a.may | b.may) & !(a.must & b.must), a.must & !b.may | b.must & !a.may, wider)
         }
         (Kind::Add, _) => sum(a, b, 0, wider + 1),
-        (Kind::Sub, _) => sum(a, Facts { may: !b.must, must: !b.may, ..b }, 1, wider + 1),
+        (Kind::Sub, _) => sum(a, KnownBits { may: !b.must, must: !b.may, ..b }, 1, wider + 1),
         (Kind::Mul, _) => {
             let even = ones(a.may.trailing_zeros() + b.may.trailing_zeros());
             let may = a.may.checked_mul(b.may).map_or(u64::MAX, up_to) & !even;
@@ -98,7 +98,7 @@ fn derive(terms: &Terms, node: &Node) -> (u64, u64, u32) {
 
 /// A bit of a sum is known if both operands' bits are, and the carry is the same in the smallest
 /// sum and in the largest.
-fn sum(a: Facts, b: Facts, carry: u64, significant: u32) -> (u64, u64, u32) {
+fn sum(a: KnownBits, b: KnownBits, carry: u64, significant: u32) -> (u64, u64, u32) {
     let smallest = a.must.wrapping_add(b.must).wrapping_add(carry);
     let largest = a.may.wrapping_add(b.may).wrapping_add(carry);
     let unknown = (a.may ^ a.must) | (b.may ^ b.must) | (smallest ^ largest);
@@ -106,7 +106,7 @@ fn sum(a: Facts, b: Facts, carry: u64, significant: u32) -> (u64, u64, u32) {
 }
 
 /// The result of a comparison or a test for overflow, if the operands' ranges settle it.
-fn decided(kind: Kind, a: Facts, b: Facts, width: u32) -> Option<bool> {
+fn decided(kind: Kind, a: KnownBits, b: KnownBits, width: u32) -> Option<bool> {
     let (x, y) = (a.signed_range(width), b.signed_range(width));
     let fits = |exact: i128| exact == signed(exact as u64, width).into();
     let never = |op: fn(i128, i128) -> i128| {

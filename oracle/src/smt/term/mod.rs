@@ -15,7 +15,9 @@ use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) use eval::{Assignment, evaluate};
-pub(super) use facts::Facts;
+pub(super) use facts::KnownBits;
+
+pub(super) use crate::bits::{ones, signed};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Term(u32);
@@ -139,7 +141,7 @@ impl Side {
 
 struct Entry {
     node: Node,
-    facts: Facts,
+    facts: KnownBits,
     side: Side,
 }
 
@@ -149,15 +151,6 @@ pub(super) struct Terms {
     variables: u32,
     /// Who is building terms now.
     pub(super) side: Side,
-}
-
-/// The lowest `width` bits.
-pub(super) fn ones(width: u32) -> u64 {
-    u64::MAX.checked_shr(64 - width.min(64)).unwrap_or(0)
-}
-
-pub(super) fn signed(value: u64, width: u32) -> i64 {
-    (value as i64) << (64 - width) >> (64 - width)
 }
 
 impl Terms {
@@ -193,7 +186,7 @@ impl Terms {
         }
     }
 
-    pub(super) fn facts(&self, term: Term) -> Facts {
+    pub(super) fn facts(&self, term: Term) -> KnownBits {
         self.entries[term].facts
     }
 
@@ -226,7 +219,7 @@ impl Terms {
             self.share(term, self.side);
             return term;
         }
-        let facts = Facts::of(self, &node);
+        let facts = KnownBits::of(self, &node);
         let leaf = node.operands().is_empty();
         if let Some(value) = facts.value(node.width).filter(|_| !leaf) {
             return self.constant(node.width, value);

@@ -5,7 +5,7 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::smt::{Breach, Dominance, Solver};
+use crate::smt::{Dominance, DominanceFault, Solver};
 
 fn violations(name: &str) -> Vec<String> {
     let path = format!("{}/../corpus/ir/{name}.ll", env!("CARGO_MANIFEST_DIR"));
@@ -117,7 +117,7 @@ fn irreducible_graphs_agree_with_the_dominator_tree_and_paths_are_real() {
         };
         for violation in found.iter().take(64) {
             let function = &module.functions[violation.function];
-            let Breach::Undefined(value) = violation.breach else { panic!("{violation:?}") };
+            let DominanceFault::Undefined(value) = violation.fault else { panic!("{violation:?}") };
             assert_eq!(
                 (violation.path[0].block, violation.path.last().unwrap().block),
                 (function.entry(), violation.block)
@@ -170,7 +170,7 @@ fn dangling_ids_are_no_panic() {
     assert!(
         found
             .iter()
-            .map(|it| it.breach)
-            .eq([Breach::SurplusEntry(removed), Breach::Undefined(detached)])
+            .map(|it| it.fault)
+            .eq([DominanceFault::SurplusEntry(removed), DominanceFault::Undefined(detached)])
     );
 }

@@ -4,7 +4,7 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::smt::decide::{Answer, Decider};
+use crate::smt::decide::{Decider, Satisfiability};
 use crate::smt::term::{
     Assignment, FALSE, FloatOp, Hint, Kind, Node, Side, Term, Terms, Wrap, evaluate, ones, signed,
 };
@@ -161,7 +161,7 @@ fn z3_converts_doubles_as_evaluation_does() {
             let wrong = [t.is(a, input), t.is_not(result, expected)];
             let wrong = t.all(wrong);
             assert!(
-                matches!(Decider::new(u32::MAX).solve(t, wrong), Answer::Never),
+                matches!(Decider::new(u32::MAX).solve(t, wrong), Satisfiability::Never),
                 "{op:?} {input:#x}"
             );
         }
@@ -185,7 +185,7 @@ fn z3_computes_what_evaluation_does() {
                 wrong = t.or(wrong, case);
             }
             assert!(
-                matches!(Decider::new(u32::MAX).solve(&pool.terms, wrong), Answer::Never),
+                matches!(Decider::new(u32::MAX).solve(&pool.terms, wrong), Satisfiability::Never),
                 "{kind:?} i{width}"
             );
         }

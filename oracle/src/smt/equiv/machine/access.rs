@@ -4,12 +4,13 @@ use std::rc::Rc;
 
 use ehfuzz_ir::{Type, ValueId};
 
-use super::constant::{leaves, members};
+use super::constant::leaves;
 use super::object::Storage;
-use super::{Machine, Object, Scalar, Step, Value};
+use super::{Machine, Object, OrStuck, Scalar, Value};
 use crate::smt::equiv::Unmodelled;
 use crate::smt::equiv::world::{ObjectId, Origin};
 use crate::smt::term::{FALSE, Kind, TRUE, Term, Wrap};
+use crate::types::members;
 
 /// The most offsets that one access may have.
 const MAX_OFFSETS: usize = 2048;
@@ -23,7 +24,7 @@ pub(super) enum Access {
 }
 
 /// Where an access may land, and when.
-struct Spot {
+struct AccessTarget {
     object: ObjectId,
     offset: u64,
     when: Term,
@@ -44,7 +45,7 @@ impl Machine<'_> {
         ty: &Type,
         count: Option<Scalar>,
         align: u32,
-    ) -> Step<Scalar> {
+    ) -> OrStuck<Scalar> {
         let layout = self.program.layout;
         let (each, natural) =
             layout.size_of(ty).zip(layout.align_of(ty)).ok_or(Unmodelled::Type)?;
@@ -78,7 +79,7 @@ impl Machine<'_> {
         self.allocate(Object::new(size, 0, Storage::Stack(self.depth())))
     }
 
-    pub(super) fn stack_restore(&mut self, pointer: Scalar) -> Step {
+    pub(super) fn stack_restore(&mut self, pointer: Scalar) -> OrStuck {
         for (mark, when) in pointer.targets(self.t) {
             if self.object(mark)?.is_none_or(|mark| mark.align != 0) {
                 self.unmodelled_if(when, Unmodelled::Frame);
@@ -94,7 +95,7 @@ impl Machine<'_> {
     }
 
     /// Both markers leave the contents undefined.
-    pub(super) fn lifetime(&mut self, pointer: Scalar, alive: Term) -> Step {
+    pub(super) fn lifetime(&mut self, pointer: Scalar, alive: Term) -> OrStuck {
         for (id, when) in pointer.targets(self.t) {
             let when = self.t.and_not(when, pointer.poison);
             let Some(old) = self.object(id)?.filter(|_| when != FALSE) else { continue };
@@ -119,7 +120,13 @@ impl Machine<'_> {
     }
 
     /// Notes when an access of `size` bytes is not allowed.
-    pub(super) fn check(&mut self, pointer: Scalar, size: u64, align: u64, access: Access) -> Step {
+    pub(super) fn check(
+        &mut self,
+        pointer: Scalar,
+        size: u64,
+        align: u64,
+        access: Access,
+    ) -> OrStuck {
         self.undefined_if_unsure(pointer);
         let offset = self.t.resize(pointer.bits, 64);
         for (id, when) in pointer.targets(self.t) {
@@ -154,7 +161,7 @@ impl Machine<'_> {
     }
 
     /// Every place that an allowed access may have.
-    fn spots(&mut self, pointer: Scalar, size: u64) -> Step<Vec<Spot>> {
+    fn spots(&mut self, pointer: Scalar, size: u64) -> OrStuck<Vec<AccessTarget>> {
         let facts = self.t.facts(pointer.bits);
         let free = facts.may & !facts.must;
         let mut spots = Vec::new();
@@ -168,7 +175,7 @@ impl Machine<'_> {
             for offset in subsets.map(|bits| bits | facts.must).take_while(|&offset| offset <= last)
             {
                 let here = self.t.is(pointer.bits, offset);
-                spots.push(Spot { object: id, offset, when: self.t.and(chosen, here) });
+                spots.push(AccessTarget { object: id, offset, when: self.t.and(chosen, here) });
                 if spots.len() > MAX_OFFSETS {
                     return Err(Unmodelled::Range.into());
                 }
@@ -179,9 +186,9 @@ impl Machine<'_> {
     }
 
     /// Reads up to a word, without a check.
-    pub(super) fn read(&mut self, pointer: Scalar, size: u64) -> Step<Scalar> {
+    pub(super) fn read(&mut self, pointer: Scalar, size: u64) -> OrStuck<Scalar> {
         let mut found: Option<Scalar> = None;
-        for Spot { object, offset, when } in self.spots(pointer, size)? {
+        for AccessTarget { object, offset, when } in self.spots(pointer, size)? {
             let Some(object) = self.object(object)? else { continue };
             let (value, mixed) = object.read(self.t, offset..offset + size);
             let mixed = self.t.and(when, mixed);
@@ -192,9 +199,9 @@ impl Machine<'_> {
     }
 
     /// Writes a scalar, without a check.
-    pub(super) fn write(&mut self, pointer: Scalar, value: Scalar) -> Step {
+    pub(super) fn write(&mut self, pointer: Scalar, value: Scalar) -> OrStuck {
         let value = self.stored(value);
-        for Spot { object, offset, when } in
+        for AccessTarget { object, offset, when } in
             self.spots(pointer, (self.t[value.bits].width / 8).into())?
         {
             self.change(object, |object, t| object.write_if(t, when, offset, value))?;
@@ -213,7 +220,7 @@ impl Machine<'_> {
         ty: &Type,
         align: u32,
         access: Access,
-    ) -> Step {
+    ) -> OrStuck {
         let layout = self.program.layout;
         let (size, natural) =
             layout.store_size_of(ty).zip(layout.align_of(ty)).ok_or(Unmodelled::Type)?;
@@ -221,7 +228,7 @@ impl Machine<'_> {
         self.check(pointer, size, if align == 0 { natural } else { align.into() }, access)
     }
 
-    pub(super) fn load(&mut self, pointer: Scalar, ty: &Type) -> Step<Value> {
+    pub(super) fn load(&mut self, pointer: Scalar, ty: &Type) -> OrStuck<Value> {
         let Some(members) = members(ty, self.program.layout) else {
             let width = self.program.width(ty)?;
             return Ok(self.read(pointer, width.div_ceil(8).into())?.resized(self.t, width).into());
@@ -230,10 +237,10 @@ impl Machine<'_> {
             let pointer = pointer.offset(self.t, offset);
             self.load(pointer, ty)
         });
-        values.collect::<Step<_>>().map(Value::Aggregate)
+        values.collect::<OrStuck<_>>().map(Value::Aggregate)
     }
 
-    pub(super) fn store(&mut self, pointer: Scalar, ty: &Type, value: &Value) -> Step {
+    pub(super) fn store(&mut self, pointer: Scalar, ty: &Type, value: &Value) -> OrStuck {
         for ((offset, _), scalar) in
             leaves(ty, self.program.layout)?.into_iter().zip(value.scalars())
         {
@@ -244,12 +251,12 @@ impl Machine<'_> {
     }
 
     /// The length of a memory intrinsic.
-    pub(super) fn length(&mut self, length: Scalar) -> Step<u64> {
+    pub(super) fn length(&mut self, length: Scalar) -> OrStuck<u64> {
         let length = self.defined(length);
         Ok(self.t.value(length).filter(|&length| length <= MAX_BYTES).ok_or(Unmodelled::Range)?)
     }
 
-    pub(super) fn fill(&mut self, to: Scalar, byte: Scalar, length: u64) -> Step {
+    pub(super) fn fill(&mut self, to: Scalar, byte: Scalar, length: u64) -> OrStuck {
         let word = byte
             .resized(self.t, 64)
             .moved(self.t, |t, byte| t.with(Kind::Mul, byte, u64::MAX / 0xff));
@@ -264,7 +271,7 @@ impl Machine<'_> {
     }
 
     /// Copies cell by cell, so that poison does not spread and a pointer stays whole.
-    pub(super) fn copy(&mut self, to: Scalar, from: Scalar, length: u64) -> Step {
+    pub(super) fn copy(&mut self, to: Scalar, from: Scalar, length: u64) -> OrStuck {
         let mut sources = Vec::new();
         for (id, _) in from.targets(self.t) {
             sources.extend(self.object(id)?);

@@ -2,13 +2,13 @@
 
 use ehfuzz_ir::{BinaryOp, CastOp, IntPredicate, Op, OpFlags, Operand, Type};
 
-use super::{Machine, Scalar, Step, Value};
+use super::{Machine, OrStuck, Scalar, Value};
 use crate::smt::equiv::Unmodelled;
 use crate::smt::equiv::world::ObjectId;
 use crate::smt::term::{FALSE, Kind, Side, Term, Terms, Wrap, ones};
 
 impl Machine<'_> {
-    pub(super) fn compute(&mut self, op: &Op, ty: &Type) -> Step<Value> {
+    pub(super) fn compute(&mut self, op: &Op, ty: &Type) -> OrStuck<Value> {
         Ok(Value::Scalar(match op {
             Op::Binary { op, flags, lhs, rhs } => {
                 let (a, b) = (self.scalar(lhs)?, self.scalar(rhs)?);
@@ -94,7 +94,7 @@ impl Machine<'_> {
         flags: OpFlags,
         a: Scalar,
         b: Scalar,
-    ) -> Step<Scalar> {
+    ) -> OrStuck<Scalar> {
         use BinaryOp as B;
         let kind = match op {
             B::Add => Kind::Add,
@@ -129,7 +129,7 @@ impl Machine<'_> {
 
     /// The offsets are enough for the distance between two addresses in one object, and for the
     /// bits below an object's alignment.
-    fn without_addresses(&mut self, kind: Kind, a: Scalar, b: Scalar) -> Step<(Scalar, Scalar)> {
+    fn without_addresses(&mut self, kind: Kind, a: Scalar, b: Scalar) -> OrStuck<(Scalar, Scalar)> {
         let Some(id) = self.t.value(a.object).filter(|&id| id != 0) else { return Ok((a, b)) };
         let object = self.t.like(a.object, 0);
         let mask = match (kind, self.t.value(b.bits)) {
@@ -279,7 +279,7 @@ impl Machine<'_> {
         flags: OpFlags,
         base: &Operand,
         indices: &[Operand],
-    ) -> Step<Scalar> {
+    ) -> OrStuck<Scalar> {
         let (layout, width) = (self.program.layout, self.program.pointer_width());
         let base = self.scalar(base)?;
         let promises = if flags.is_empty() { flags } else { OpFlags::NSW | flags & OpFlags::NUW };
@@ -322,7 +322,7 @@ impl Machine<'_> {
         Ok(Scalar { object: base.object, ..address }.poisoned_if(self.t, strays))
     }
 
-    fn select(&mut self, condition: &Operand, a: &Operand, b: &Operand) -> Step<Value> {
+    fn select(&mut self, condition: &Operand, a: &Operand, b: &Operand) -> OrStuck<Value> {
         let (condition, a, b) = (self.scalar(condition)?, self.value(a)?, self.value(b)?);
         // An undefined condition may pick either arm, and so whatever is wrong with either.
         let unsure = if self.program.side == Side::After {

@@ -4,7 +4,7 @@ use ehfuzz_ir::{AttrFlags, Attrs, Function};
 
 use super::access::Access;
 use super::object::Storage;
-use super::{Machine, Object, Scalar, Step, Value};
+use super::{Machine, Object, OrStuck, Scalar, Value};
 use crate::smt::equiv::Unmodelled;
 use crate::smt::term::{FALSE, Kind, Side, TRUE, Term};
 
@@ -34,7 +34,7 @@ fn allows(list: &str, kind: &str, access: Access) -> bool {
 
 impl Machine<'_> {
     /// `value` as it is once it has passed as an argument or a result with these attributes.
-    pub(super) fn passed(&mut self, mut value: Value, attrs: Option<&Attrs>) -> Step<Value> {
+    pub(super) fn passed(&mut self, mut value: Value, attrs: Option<&Attrs>) -> OrStuck<Value> {
         let Some(attrs) = attrs else { return Ok(value) };
         if let Value::Scalar(scalar) = &mut value {
             for attr in &attrs.other {
@@ -51,7 +51,7 @@ impl Machine<'_> {
     }
 
     /// When `attr` turns `value` into poison.
-    fn breach(&mut self, value: Scalar, attr: &str) -> Step<Term> {
+    fn breach(&mut self, value: Scalar, attr: &str) -> OrStuck<Term> {
         let (name, numbers) = parts(attr);
         let t = &mut *self.t;
         Ok(match (name, &numbers[..]) {
@@ -75,7 +75,7 @@ impl Machine<'_> {
         })
     }
 
-    fn misaligned(&mut self, pointer: Scalar, align: u64) -> Step<Term> {
+    fn misaligned(&mut self, pointer: Scalar, align: u64) -> OrStuck<Term> {
         let skew = self.t.with(Kind::And, pointer.bits, align - 1);
         let mut misaligned = self.t.is_not(skew, 0);
         for (id, when) in pointer.targets(self.t) {

@@ -4,8 +4,8 @@ use ehfuzz_ir::{AttrFlags, BinaryOp, Builtin, Call, FuncId, Function, Op, Operan
 
 use super::access::Access;
 use super::object::Storage;
-use super::state::{Class, Ending, Frame, Lap, Purpose};
-use super::{Flow, Machine, Object, Reaction, Scalar, Step, Stuck, Value};
+use super::state::{Class, EndKind, Frame, Lap, Purpose};
+use super::{Flow, Machine, Object, OrStuck, Reaction, Scalar, Stuck, Value};
 use crate::smt::equiv::Unmodelled;
 use crate::smt::equiv::world::Origin;
 use crate::smt::term::{FALSE, Hint, TRUE};
@@ -16,7 +16,7 @@ const MAX_DEPTH: usize = 64;
 const HEAP_ALIGN: u64 = 16;
 
 impl<'a> Machine<'a> {
-    pub(super) fn call(&mut self, call: &'a Call) -> Step<Flow> {
+    pub(super) fn call(&mut self, call: &'a Call) -> OrStuck<Flow> {
         let module = self.program.module;
         self.pin(call, &call.callee)?;
         let id = match call.direct() {
@@ -52,7 +52,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Makes the call once for each symbol that `operand` may be, unless it is one already.
-    pub(super) fn pin(&mut self, call: &'a Call, operand: &Operand) -> Step {
+    pub(super) fn pin(&mut self, call: &'a Call, operand: &Operand) -> OrStuck {
         let Operand::Value(id) = *operand else { return Ok(()) };
         let pointer = self.scalar(operand)?;
         self.undefined_if_unsure(pointer);
@@ -72,7 +72,7 @@ impl<'a> Machine<'a> {
     }
 
     /// The function that a pinned operand is; none for null.
-    pub(super) fn function_operand(&mut self, operand: &Operand) -> Step<Option<FuncId>> {
+    pub(super) fn function_operand(&mut self, operand: &Operand) -> OrStuck<Option<FuncId>> {
         let pointer = self.scalar(operand)?;
         if pointer.is_null(self.t) == TRUE {
             return Ok(None);
@@ -82,7 +82,7 @@ impl<'a> Machine<'a> {
     }
 
     /// A defined callee applies its own attributes, when it starts.
-    fn arguments(&mut self, call: &Call, callee: &Function) -> Step<Vec<Value>> {
+    fn arguments(&mut self, call: &Call, callee: &Function) -> OrStuck<Vec<Value>> {
         let args = call.args.iter().enumerate().map(|(at, arg)| {
             let value = self.value(arg)?;
             let value = self.passed(value, call.arg_attrs.get(at))?;
@@ -96,7 +96,7 @@ impl<'a> Machine<'a> {
         id: FuncId,
         args: Vec<Value>,
         purpose: Purpose,
-    ) -> Step<Flow> {
+    ) -> OrStuck<Flow> {
         let (function, stack) = (&self.program.module.functions[id], &self.state.control.stack);
         if stack.iter().filter(|frame| frame.function == id).count() > self.bound() as usize {
             return Err(Stuck::Bound);
@@ -146,7 +146,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Returns from the top frame.
-    pub(super) fn leave(&mut self, value: Option<Value>) -> Step<Flow> {
+    pub(super) fn leave(&mut self, value: Option<Value>) -> OrStuck<Flow> {
         let function = self.function();
         if function.attrs.has(AttrFlags::NORETURN) {
             return Err(Stuck::Undefined);
@@ -158,18 +158,18 @@ impl<'a> Machine<'a> {
         match purpose {
             Purpose::Call if self.state.control.stack.is_empty() => {
                 self.state.data.result = value;
-                Ok(self.end(Ending::Returned))
+                Ok(self.end(EndKind::Returned))
             }
             Purpose::Call => self.complete(value).map(|_| Flow::Meet),
             Purpose::Filter { exception, resumable, at } => {
                 self.filtered(exception, resumable, at, value)
             }
-            Purpose::Copy(flight) => Ok(self.launch(flight)),
+            Purpose::Copy(unwinding) => Ok(self.launch(unwinding)),
             Purpose::Destroy(exception) => self.free(exception).map(|()| Flow::Meet),
         }
     }
 
-    pub(super) fn end(&mut self, ending: Ending) -> Flow {
+    pub(super) fn end(&mut self, ending: EndKind) -> Flow {
         let control = &mut self.state.control;
         (control.stack, control.scopes, control.ending) = (Vec::new(), Vec::new(), Some(ending));
         self.state.data.values.clear();
@@ -177,7 +177,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Goes on after the call that the top frame stands at.
-    pub(super) fn complete(&mut self, value: Option<Value>) -> Step<Flow> {
+    pub(super) fn complete(&mut self, value: Option<Value>) -> OrStuck<Flow> {
         let function = self.function();
         let inst = self.frame().inst(function);
         let call = function[inst].op.call().ok_or(Unmodelled::Unspecified)?;
@@ -194,13 +194,13 @@ impl<'a> Machine<'a> {
     }
 
     /// Does what the schedule says for the event call.
-    pub(super) fn answer(&mut self, reaction: &Reaction) -> Step<Flow> {
+    pub(super) fn answer(&mut self, reaction: &Reaction) -> OrStuck<Flow> {
         let (callee, _) = self.state.control.event(self.program);
         self.state.control.event = None;
         let result = reaction.result.map(Value::Scalar);
         let Some((class, payload, object)) = &reaction.throws else {
             if reaction.ends {
-                return Ok(self.end(Ending::Ended));
+                return Ok(self.end(EndKind::Ended));
             }
             let result =
                 result.map(|value| self.passed(value, Some(&callee.ret_attrs))).transpose()?;
@@ -222,7 +222,7 @@ impl<'a> Machine<'a> {
     }
 
     /// The result of such a function depends only on its arguments.
-    fn removable(&mut self, callee: &Function, args: &[Value]) -> Step<Flow> {
+    fn removable(&mut self, callee: &Function, args: &[Value]) -> OrStuck<Flow> {
         let args: Vec<_> = args.iter().flat_map(Value::scalars).collect();
         let result = match &callee.signature.ret {
             Type::Void => None,
@@ -237,12 +237,12 @@ impl<'a> Machine<'a> {
         self.complete(result)
     }
 
-    fn builtin(&mut self, builtin: Builtin, call: &'a Call, callee: &Function) -> Step<Flow> {
+    fn builtin(&mut self, builtin: Builtin, call: &'a Call, callee: &Function) -> OrStuck<Flow> {
         use Builtin as B;
         let result = match (builtin, &call.args[..]) {
             (B::DoNothing | B::LocalEscape | B::FreeException, _) => None,
-            (B::Terminate | B::CallUnexpected, _) => return Ok(self.end(Ending::Terminated)),
-            (B::Trap, _) => return Ok(self.end(Ending::Trapped)),
+            (B::Terminate | B::CallUnexpected, _) => return Ok(self.end(EndKind::Terminated)),
+            (B::Trap, _) => return Ok(self.end(EndKind::Trapped)),
             (B::CxxThrow | B::CxaThrow | B::CxaRethrow | B::RaiseException, _) => {
                 return self.own_throw(builtin, call);
             }
@@ -268,7 +268,7 @@ impl<'a> Machine<'a> {
         builtin: Builtin,
         args: &[Scalar],
         callee: &Function,
-    ) -> Step<Option<Value>> {
+    ) -> OrStuck<Option<Value>> {
         use Builtin as B;
         Ok(Some(Value::Scalar(match (builtin, args) {
             (B::LifetimeStart, [.., pointer]) => {
@@ -321,7 +321,7 @@ impl<'a> Machine<'a> {
         to: Scalar,
         from: Scalar,
         length: Scalar,
-    ) -> Step {
+    ) -> OrStuck {
         let length = self.length(length)?;
         if length == 0 {
             return Ok(());

@@ -5,82 +5,34 @@ use std::rc::Rc;
 use ehfuzz_ir::{Constant, DataLayout, Global, GlobalKind, Operand, Type};
 
 use super::object::Storage;
-use super::{Machine, Object, Scalar, Step, Stuck, Value};
+use super::{Machine, Object, OrStuck, Scalar, Stuck, Value};
 use crate::smt::equiv::Unmodelled;
 use crate::smt::equiv::world::{ObjectId, Origin, Start};
 use crate::smt::term::{Hint, TRUE};
-
-/// The most scalars that a value or a variable may have.
-const MAX_SCALARS: usize = 4096;
-
-/// The offset and the type of each member of an aggregate that is not too large.
-pub(in crate::smt::equiv) fn members(ty: &Type, layout: DataLayout) -> Option<Vec<(u64, &Type)>> {
-    match ty {
-        Type::Array(array) if array.len <= MAX_SCALARS as u64 => {
-            let stride = layout.size_of(&array.element)?;
-            (0..array.len).map(|at| Some((at.checked_mul(stride)?, &array.element))).collect()
-        }
-        Type::Struct(of) if of.fields.len() <= MAX_SCALARS => of
-            .fields
-            .iter()
-            .enumerate()
-            .map(|(at, ty)| Some((layout.field_offset(of, at)?, ty)))
-            .collect(),
-        _ => None,
-    }
-}
-
-/// A member of a constant aggregate, which has type `ty`.
-pub(in crate::smt::equiv) fn member(aggregate: &Operand, at: usize, ty: &Type) -> Operand {
-    let found = match aggregate {
-        Operand::Undef(_) => Some(Operand::Undef(ty.clone())),
-        Operand::Poison(_) => Some(Operand::Poison(ty.clone())),
-        Operand::Const(constant) => match &**constant {
-            Constant::Zero(_) => Some(Operand::zero(ty)),
-            Constant::Bytes(bytes) => bytes.get(at).map(|&byte| Operand::int(8, byte.into())),
-            Constant::Aggregate(_, members) => members.get(at).cloned(),
-            Constant::Expr(..) | Constant::Opaque(..) => None,
-        },
-        _ => None,
-    };
-    found.unwrap_or_else(|| Constant::Opaque(ty.clone(), String::new()).into())
-}
+use crate::types::{constant_member, members, scalars};
 
 /// The offset and the type of each scalar in `ty`.
 pub(super) fn leaves(ty: &Type, layout: DataLayout) -> Result<Vec<(u64, &Type)>, Unmodelled> {
-    let (mut leaves, mut stack, mut visited) = (Vec::new(), vec![(0, ty)], 0);
-    while let Some((offset, ty)) = stack.pop() {
-        if let Type::Array(_) | Type::Struct(_) = ty {
-            let members = members(ty, layout).ok_or(Unmodelled::Range)?;
-            visited += members.len();
-            stack.extend(members.into_iter().rev().map(|(at, ty)| (at.saturating_add(offset), ty)));
-        } else {
-            leaves.push((offset, ty));
-        }
-        if visited > MAX_SCALARS {
-            return Err(Unmodelled::Range);
-        }
-    }
-    Ok(leaves)
+    scalars(ty, layout).ok_or(Unmodelled::Range)
 }
 
 impl<'a> Machine<'a> {
-    pub(super) fn value(&mut self, operand: &Operand) -> Step<Value> {
+    pub(super) fn value(&mut self, operand: &Operand) -> OrStuck<Value> {
         self.value_at(self.state.data.values.len().saturating_sub(1), operand)
     }
 
-    pub(super) fn scalar(&mut self, operand: &Operand) -> Step<Scalar> {
+    pub(super) fn scalar(&mut self, operand: &Operand) -> OrStuck<Scalar> {
         self.scalar_at(self.state.data.values.len().saturating_sub(1), operand)
     }
 
-    pub(super) fn scalar_at(&mut self, depth: usize, operand: &Operand) -> Step<Scalar> {
+    pub(super) fn scalar_at(&mut self, depth: usize, operand: &Operand) -> OrStuck<Scalar> {
         match self.value_at(depth, operand)? {
             Value::Scalar(scalar) => Ok(scalar),
             Value::Aggregate(_) => Err(Unmodelled::Type.into()),
         }
     }
 
-    fn value_at(&mut self, depth: usize, operand: &Operand) -> Step<Value> {
+    fn value_at(&mut self, depth: usize, operand: &Operand) -> OrStuck<Value> {
         let (module, pointer) = (self.program.module, self.program.pointer_width());
         Ok(Value::Scalar(match operand {
             Operand::Value(id) => {
@@ -114,13 +66,13 @@ impl<'a> Machine<'a> {
                 let values = members
                     .iter()
                     .enumerate()
-                    .map(|(at, (_, ty))| self.value(&member(operand, at, ty)));
-                return values.collect::<Step<_>>().map(Value::Aggregate);
+                    .map(|(at, (_, ty))| self.value(&constant_member(operand, at, ty)));
+                return values.collect::<OrStuck<_>>().map(Value::Aggregate);
             }
         }))
     }
 
-    fn address(&mut self, symbol: &ehfuzz_ir::Symbol) -> Step<Scalar> {
+    fn address(&mut self, symbol: &ehfuzz_ir::Symbol) -> OrStuck<Scalar> {
         // Such a symbol may be null.
         if symbol.linkage == ehfuzz_ir::Linkage::ExternWeak {
             return Err(Unmodelled::Constant.into());
@@ -138,7 +90,7 @@ impl<'a> Machine<'a> {
     }
 
     /// The object with this number as it is now; none if it does not exist.
-    pub(super) fn object(&mut self, id: ObjectId) -> Step<Option<Rc<Object>>> {
+    pub(super) fn object(&mut self, id: ObjectId) -> OrStuck<Option<Rc<Object>>> {
         let key = (self.program.side, id);
         if let Some(object) =
             self.state.data.objects.get(&id).or_else(|| self.world.initial.get(&key))
@@ -163,7 +115,7 @@ impl<'a> Machine<'a> {
         &mut self,
         id: ObjectId,
         change: impl FnOnce(&mut Object, &mut super::Terms),
-    ) -> Step {
+    ) -> OrStuck {
         let Some(current) = self.object(id)? else { return Ok(()) };
         let object = self.state.data.objects.entry(id).or_insert_with(|| {
             Rc::new(Object { original: Some(current.clone()), ..Object::clone(&current) })
@@ -174,7 +126,7 @@ impl<'a> Machine<'a> {
     }
 
     /// A constant holds its initialiser. Any other variable may hold anything by the time of the call.
-    fn initial(&mut self, global: &'a Global) -> Step<Object> {
+    fn initial(&mut self, global: &'a Global) -> OrStuck<Object> {
         let layout = self.program.layout;
         let (size, natural) =
             layout.size_of(&global.ty).zip(layout.align_of(&global.ty)).ok_or(Unmodelled::Type)?;

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::access::Access;
 use super::state::Lap;
-use super::{Flow, Machine, Step, Stuck, Value};
+use super::{Flow, Machine, OrStuck, Stuck, Value};
 use crate::smt::equiv::Unmodelled;
 use crate::smt::term::{FALSE, Side, Term};
 
@@ -14,14 +14,14 @@ use crate::smt::term::{FALSE, Side, Term};
 const COUNTED_LAPS: u32 = 16;
 
 impl Machine<'_> {
-    pub(super) fn step(&mut self) -> Step<Flow> {
+    pub(super) fn step(&mut self) -> OrStuck<Flow> {
         let Some(frame) = self.state.control.stack.last() else {
             return self.report_end().map(Flow::Halt);
         };
         let function = self.function();
         let inst = frame.inst(function);
-        if let Some(flight) = frame.unwinding {
-            return self.unwind(flight, inst);
+        if let Some(unwinding) = frame.unwinding {
+            return self.unwind(unwinding, inst);
         }
         match &function[inst].op {
             Op::Br(to) => self.enter(*to),
@@ -49,7 +49,7 @@ impl Machine<'_> {
         }
     }
 
-    fn operate(&mut self, inst: ValueId, op: &Op, ty: &Type) -> Step<Option<Value>> {
+    fn operate(&mut self, inst: ValueId, op: &Op, ty: &Type) -> OrStuck<Option<Value>> {
         use BinaryOp::{SDiv, SRem, UDiv, URem};
         Ok(Some(match op {
             Op::Alloca { ty, count, align } => {
@@ -80,7 +80,7 @@ impl Machine<'_> {
     /// A zero divisor or a null address is an exception in an `unwinds to` block, and where an
     /// optimiser must keep it: in a function that stays a call, if it was loaded as volatile and
     /// the instruction is `volatile` or its result is needed.
-    fn fault_on_zero(&mut self, operand: &Operand, volatile: bool, code: u32) -> Step {
+    fn fault_on_zero(&mut self, operand: &Operand, volatile: bool, code: u32) -> OrStuck {
         let function = self.function();
         let handler = function[self.frame().block].unwinds_to;
         let anchored = function.attrs.has(AttrFlags::NOINLINE)
@@ -119,7 +119,7 @@ impl Machine<'_> {
         value: &Operand,
         cases: &[(Operand, BlockId)],
         default: BlockId,
-    ) -> Step<Flow> {
+    ) -> OrStuck<Flow> {
         let value = self.scalar(value)?;
         let value = self.defined(value);
         let mut arms: Vec<(Term, BlockId)> = Vec::new();
@@ -136,7 +136,7 @@ impl Machine<'_> {
     }
 
     /// Takes the first arm whose condition holds.
-    fn branch(&mut self, arms: &[(Term, BlockId)], otherwise: BlockId) -> Step<Flow> {
+    fn branch(&mut self, arms: &[(Term, BlockId)], otherwise: BlockId) -> OrStuck<Flow> {
         if arms.iter().all(|arm| self.t.value(arm.0).is_some()) {
             let shape = self.program.shape(self.frame().function);
             let here = &shape.loops[self.frame().block];
@@ -153,7 +153,7 @@ impl Machine<'_> {
     }
 
     /// Takes the edge from the current block to `to`.
-    pub(super) fn enter(&mut self, to: BlockId) -> Step<Flow> {
+    pub(super) fn enter(&mut self, to: BlockId) -> OrStuck<Flow> {
         let (function, from) = (self.function(), self.frame().block);
         self.count_laps(from, to)?;
         let phis = function.phis(to);
@@ -165,7 +165,7 @@ impl Machine<'_> {
                 &entries.iter().find(|entry| entry.1 == from).ok_or(Unmodelled::Instruction)?.0,
             )
         });
-        for (&phi, value) in phis.iter().zip(incoming.collect::<Step<Vec<_>>>()?) {
+        for (&phi, value) in phis.iter().zip(incoming.collect::<OrStuck<Vec<_>>>()?) {
             self.assign(phi, Some(value));
         }
         let frame = self.frame_mut();
@@ -173,7 +173,7 @@ impl Machine<'_> {
         Ok(Flow::Meet)
     }
 
-    fn count_laps(&mut self, from: BlockId, to: BlockId) -> Step {
+    fn count_laps(&mut self, from: BlockId, to: BlockId) -> OrStuck {
         let shape = self.program.shape(self.frame().function);
         let (bound, counted) = (self.bound(), self.stretch(COUNTED_LAPS));
         let laps = &mut self.frame_mut().laps;

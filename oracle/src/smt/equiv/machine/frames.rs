@@ -4,7 +4,7 @@ use ehfuzz_ir::abi::CXX_CODE;
 use ehfuzz_ir::{FuncId, Operand};
 
 use super::state::{Class, Exception, Handler, Purpose};
-use super::{Flow, Machine, Object, Scalar, Step, Stuck};
+use super::{Flow, Machine, Object, OrStuck, Scalar, Stuck};
 use crate::smt::equiv::Unmodelled;
 use crate::smt::equiv::world::{ObjectId, Origin};
 
@@ -37,7 +37,7 @@ impl Machine<'_> {
         parent: FuncId,
         frame: &Operand,
         index: &Operand,
-    ) -> Step<Scalar> {
+    ) -> OrStuck<Scalar> {
         let frame = self.scalar(frame)?;
         let depth = self.frame_of(frame).ok_or(Unmodelled::Frame)?;
         let escaped =
@@ -47,7 +47,7 @@ impl Machine<'_> {
     }
 
     /// `llvm.frameaddress`: of this frame, or the ebp that an x86 filter is called with.
-    pub(super) fn frame_address(&mut self, level: Scalar) -> Step<Scalar> {
+    pub(super) fn frame_address(&mut self, level: Scalar) -> OrStuck<Scalar> {
         match self.t.value(level.bits) {
             Some(0) => Ok(self.frame_pointer(self.depth())),
             Some(1) if self.program.pointer_width() == 32 => {
@@ -62,7 +62,7 @@ impl Machine<'_> {
     }
 
     /// `llvm.eh.recoverfp`.
-    pub(super) fn recover_frame(&mut self, pointer: Scalar) -> Step<Scalar> {
+    pub(super) fn recover_frame(&mut self, pointer: Scalar) -> OrStuck<Scalar> {
         match self.frame().purpose {
             _ if self.frame_of(pointer).is_some() => Ok(pointer),
             Purpose::Filter { at, .. } if self.t.value(pointer.bits) == Some(POINTERS_BELOW) => {
@@ -78,7 +78,7 @@ impl Machine<'_> {
         exception: Exception,
         resumable: bool,
         at: Handler,
-    ) -> Step<Flow> {
+    ) -> OrStuck<Flow> {
         let stack = &self.state.control.stack;
         let nested =
             stack.iter().filter(|frame| matches!(frame.purpose, Purpose::Filter { .. })).count();
@@ -93,7 +93,7 @@ impl Machine<'_> {
         self.push_frame(filter, args, Purpose::Filter { exception, resumable, at })
     }
 
-    pub(super) fn code(&mut self, exception: Exception) -> Step<Scalar> {
+    pub(super) fn code(&mut self, exception: Exception) -> OrStuck<Scalar> {
         match exception.class {
             Class::Structured => self.payload(exception),
             _ => Ok(Scalar::constant(self.t, 32, CXX_CODE.into())),
@@ -101,7 +101,7 @@ impl Machine<'_> {
     }
 
     /// Of the record, only the code is modelled.
-    fn exception_pointers(&mut self, exception: Exception, owner: usize) -> Step<Scalar> {
+    fn exception_pointers(&mut self, exception: Exception, owner: usize) -> OrStuck<Scalar> {
         let code = self.code(exception)?;
         let record = self.boxed(0, code, owner);
         Ok(self.boxed(1, record, owner))
@@ -111,7 +111,7 @@ impl Machine<'_> {
     fn boxed(&mut self, part: u8, value: Scalar, owner: usize) -> Scalar {
         let mut object = Object::foreign(self.t, (self.t[value.bits].width / 8).into());
         object.write(self.t, 0, value);
-        let id = self.world.id(Origin::Record(owner, part));
+        let id = self.world.id(Origin::FilterArgument(owner, part));
         self.state.data.objects.insert(id, object.into());
         Scalar::pointer(self.t, self.program.pointer_width(), id, 0)
     }

@@ -2,7 +2,7 @@
 
 use ehfuzz_ir::Builtin;
 
-use super::{Machine, Scalar, Step, Value};
+use super::{Machine, OrStuck, Scalar, Value};
 use crate::smt::equiv::Unmodelled;
 use crate::smt::term::{FALSE, Kind, Term, Terms, Wrap, ones};
 
@@ -13,7 +13,7 @@ impl Machine<'_> {
         builtin: Builtin,
         args: &[Scalar],
         width: Option<u32>,
-    ) -> Step<Value> {
+    ) -> OrStuck<Value> {
         let t = &mut *self.t;
         let bits: Vec<_> = args.iter().map(|arg| arg.bits).collect();
         let same_width = |count: usize| {

@@ -28,7 +28,6 @@ use std::rc::Rc;
 
 use ehfuzz_ir::{FuncId, Function};
 
-pub(super) use constant::{member, members};
 pub(super) use object::Object;
 pub(super) use program::Program;
 pub(super) use report::Seen;
@@ -102,7 +101,7 @@ impl From<Unmodelled> for Stuck {
     }
 }
 
-type Step<T = ()> = Result<T, Stuck>;
+type OrStuck<T = ()> = Result<T, Stuck>;
 
 /// The paths that wait, by their progress and their control.
 type Queue = BTreeMap<(Vec<u32>, Control), Vec<(Guard, Data)>>;
@@ -167,7 +166,7 @@ impl<'a> Machine<'a> {
         self.pause(flow);
     }
 
-    fn pause(&mut self, flow: Step<Flow>) {
+    fn pause(&mut self, flow: OrStuck<Flow>) {
         self.follow(flow.map(|_| Flow::Halt(Seen::Nothing)));
     }
 
@@ -182,7 +181,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Whether the current path goes on at once.
-    fn follow(&mut self, flow: Step<Flow>) -> bool {
+    fn follow(&mut self, flow: OrStuck<Flow>) -> bool {
         self.world.spend(1);
         match flow {
             Ok(Flow::Next) => return true,
@@ -235,7 +234,7 @@ impl<'a> Machine<'a> {
 
     /// Does `act` on a fork for the case that `condition` holds, and goes on for the case that it
     /// does not.
-    fn fork(&mut self, condition: Term, act: impl FnOnce(&mut Self) -> Step<Flow>) -> Step {
+    fn fork(&mut self, condition: Term, act: impl FnOnce(&mut Self) -> OrStuck<Flow>) -> OrStuck {
         let condition = self.known(condition);
         if condition == FALSE {
             return Ok(());

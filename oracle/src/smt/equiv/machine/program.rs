@@ -55,12 +55,7 @@ impl<'m> Program<'m> {
 
     /// The width of a scalar type.
     pub(in crate::smt::equiv) fn width(&self, ty: &Type) -> Result<u32, Unmodelled> {
-        match *ty {
-            Type::Int(width @ 1..=64) => Ok(width),
-            Type::Double => Ok(64),
-            Type::Ptr => Ok(self.pointer_width()),
-            _ => Err(Unmodelled::Type),
-        }
+        crate::types::width(ty, self.layout).ok_or(Unmodelled::Type)
     }
 }
 

@@ -3,8 +3,8 @@
 use ehfuzz_ir::{Call, Function, Type};
 
 use super::constant::leaves;
-use super::state::{Class, Ending, Exception};
-use super::{Machine, Scalar, Step, Value, float};
+use super::state::{Class, EndKind, Exception};
+use super::{Machine, OrStuck, Scalar, Value, float};
 use crate::boundary::{BUFFER_BYTES, ESCAPED_BYTES};
 use crate::smt::equiv::Unmodelled;
 use crate::smt::equiv::world::Origin;
@@ -18,7 +18,7 @@ pub(in crate::smt::equiv) enum Seen {
     },
     End {
         /// The kind of ending, with the type of an escaping exception.
-        how: (std::mem::Discriminant<Ending>, Option<String>),
+        how: (std::mem::Discriminant<EndKind>, Option<String>),
         /// The result, the code of a structured exception, or the bytes of a C++ one.
         values: Vec<Scalar>,
         /// The scalars of the memory that the run may have changed and the outside can see.
@@ -32,7 +32,7 @@ impl Machine<'_> {
         callee: &Function,
         call: &Call,
         values: &[Value],
-    ) -> Step<Seen> {
+    ) -> OrStuck<Seen> {
         if callee.signature.ret != Type::Void {
             self.program.width(&callee.signature.ret)?;
         }
@@ -43,14 +43,14 @@ impl Machine<'_> {
         Ok(Seen::Call { callee: (callee.name().to_owned(), callee.signature.clone()), args })
     }
 
-    pub(super) fn report_end(&mut self) -> Step<Seen> {
+    pub(super) fn report_end(&mut self) -> OrStuck<Seen> {
         let ending = self.state.control.ending.ok_or(Unmodelled::Instruction)?;
         let (ty, values) = match (ending, self.state.data.result.clone()) {
-            (Ending::Returned, Some(result)) => {
+            (EndKind::Returned, Some(result)) => {
                 let entry = &self.problem.before.module.functions[self.problem.entries[0]];
                 (None, self.shown(&result, &entry.signature.ret)?)
             }
-            (Ending::Escaped(exception), _) => self.escaped(exception)?,
+            (EndKind::Escaped(exception), _) => self.escaped(exception)?,
             _ => (None, Vec::new()),
         };
         Ok(Seen::End {
@@ -60,7 +60,7 @@ impl Machine<'_> {
         })
     }
 
-    fn shown(&mut self, value: &Value, ty: &Type) -> Step<Vec<Scalar>> {
+    fn shown(&mut self, value: &Value, ty: &Type) -> OrStuck<Vec<Scalar>> {
         let scalars = leaves(ty, self.program.layout)?.into_iter().zip(value.scalars());
         let shown = scalars.map(|((_, ty), scalar)| {
             if *ty != Type::Ptr {
@@ -71,24 +71,31 @@ impl Machine<'_> {
         Ok(shown.collect())
     }
 
-    fn escaped(&mut self, exception: Exception) -> Step<(Option<String>, Vec<Scalar>)> {
+    fn escaped(&mut self, exception: Exception) -> OrStuck<(Option<String>, Vec<Scalar>)> {
         let payload = self.payload(exception)?;
         if exception.class == Class::Structured {
             return Ok((None, vec![payload]));
         }
-        let ty = self.thrown_type(exception.class)?.catchable.into_iter().next();
-        let own_size =
-            ty.as_ref().filter(|_| matches!(exception.class, Class::Msvc(_))).map(|ty| ty.size);
+        let ty = self.thrown_type(exception.class)?.0;
+        let own_size = ty
+            .catchable
+            .first()
+            .filter(|_| matches!(exception.class, Class::Msvc(_)))
+            .map(|ty| ty.size);
         let mut bytes = Vec::new();
         for at in 0..own_size.unwrap_or(u64::MAX).min(ESCAPED_BYTES as u64) {
             let pointer = payload.offset(self.t, at);
             bytes.push(self.read(pointer, 1)?);
         }
-        Ok((ty.map(|ty| ty.symbol), bytes))
+        let symbol = match exception.class {
+            Class::Scheduled(Some(index)) => Some(&*self.world.types[index as usize].symbol),
+            _ => ty.symbol(self.program.module),
+        };
+        Ok((symbol.map(str::to_owned), bytes))
     }
 
     /// The contents of the buffers and of the writable variables that a later call could see.
-    fn globals(&mut self) -> Step<Vec<Scalar>> {
+    fn globals(&mut self) -> OrStuck<Vec<Scalar>> {
         let (module, pointer) = (self.program.module, self.program.pointer_width());
         self.world.spend(self.world.variables.len() + self.world.buffers.len());
         let mut scalars = Vec::new();

@@ -3,12 +3,14 @@
 
 use ehfuzz_ir::abi::{NONCONTINUABLE, binds_reference};
 use ehfuzz_ir::{
-    BlockId, Builtin, Call, Clause, GlobalId, Op, Operand, Personality, Target, UnwindDest, ValueId,
+    BlockId, Builtin, Call, Clause, GlobalId, Op, Operand, Personality, UnwindDest, ValueId,
 };
 
+use ehfuzz_platform::CxxAbi;
+
 use super::access::Access;
-use super::state::{Class, Ending, Exception, Flight, Handler, Purpose, Role, Scope};
-use super::{Flow, Machine, Scalar, Step, Value};
+use super::state::{Class, EndKind, Exception, Handler, Purpose, Role, Scope, Unwinding};
+use super::{Flow, Machine, OrStuck, Scalar, Value};
 use crate::smt::equiv::Unmodelled;
 use crate::smt::term::{Kind, TRUE, Term};
 
@@ -16,13 +18,13 @@ use crate::smt::term::{Kind, TRUE, Term};
 const FIRST_SELECTOR: u64 = 0x5e1_0000;
 
 /// What a landingpad does with an exception that one of its clauses takes.
-pub(super) struct Landing {
+pub(super) struct TakenClause {
     pub(super) selector: Scalar,
     pub(super) offset: u64,
 }
 
 impl<'a> Machine<'a> {
-    pub(super) fn own_throw(&mut self, builtin: Builtin, call: &'a Call) -> Step<Flow> {
+    pub(super) fn own_throw(&mut self, builtin: Builtin, call: &'a Call) -> OrStuck<Flow> {
         match (builtin, &call.args[..]) {
             (Builtin::RaiseException, [code, flags, ..]) => {
                 let (code, flags) = (self.scalar(code)?, self.scalar(flags)?);
@@ -57,13 +59,13 @@ impl<'a> Machine<'a> {
             .ok_or(Unmodelled::ThrownType)
     }
 
-    fn rethrow(&mut self) -> Step<Flow> {
+    fn rethrow(&mut self) -> OrStuck<Flow> {
         let control = &self.state.control;
         let caught = control.scopes.iter().rev().find_map(|scope| match scope.role {
             Role::Catch(exception) => Some(exception),
             _ => None,
         });
-        let Some(exception) = caught else { return Ok(self.end(Ending::Terminated)) };
+        let Some(exception) = caught else { return Ok(self.end(EndKind::Terminated)) };
         let catches =
             control.scopes.iter().filter(|scope| scope.role == Role::Catch(exception)).count();
         if control.exceptions().filter(|&other| other == exception).count() > catches {
@@ -72,7 +74,7 @@ impl<'a> Machine<'a> {
         self.search_from_top(exception, false)
     }
 
-    pub(super) fn raise(&mut self, code: Term, resumable: bool) -> Step<Flow> {
+    pub(super) fn raise(&mut self, code: Term, resumable: bool) -> OrStuck<Flow> {
         let code = Scalar::plain(self.t, code);
         self.throw(Class::Structured, code, resumable)
     }
@@ -83,18 +85,23 @@ impl<'a> Machine<'a> {
         (0..=u8::MAX).find(is_free).ok_or(Unmodelled::Unspecified)
     }
 
-    pub(super) fn throw(&mut self, class: Class, payload: Scalar, resumable: bool) -> Step<Flow> {
+    pub(super) fn throw(
+        &mut self,
+        class: Class,
+        payload: Scalar,
+        resumable: bool,
+    ) -> OrStuck<Flow> {
         self.undefined_if_unsure(payload);
         let exception = Exception { slot: self.free_slot()?, class };
         self.state.data.payloads.insert(exception.slot, payload);
         self.search_from_top(exception, resumable)
     }
 
-    pub(super) fn payload(&self, exception: Exception) -> Step<Scalar> {
+    pub(super) fn payload(&self, exception: Exception) -> OrStuck<Scalar> {
         Ok(*self.state.data.payloads.get(&exception.slot).ok_or(Unmodelled::Unspecified)?)
     }
 
-    fn search_from_top(&mut self, exception: Exception, resumable: bool) -> Step<Flow> {
+    fn search_from_top(&mut self, exception: Exception, resumable: bool) -> OrStuck<Flow> {
         let next = self.exit(self.depth(), exception)?;
         self.search(exception, resumable, self.depth(), next)
     }
@@ -104,7 +111,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Where in the frame at `depth` an exception goes from its current instruction.
-    pub(super) fn exit(&self, depth: usize, exception: Exception) -> Step<Option<BlockId>> {
+    pub(super) fn exit(&self, depth: usize, exception: Exception) -> OrStuck<Option<BlockId>> {
         let (function, frame) = (self.function_at(depth), &self.state.control.stack[depth]);
         let structured = exception.class == Class::Structured;
         if let Some(to) = function[frame.block].unwinds_to {
@@ -158,34 +165,37 @@ impl<'a> Machine<'a> {
         resumable: bool,
         mut depth: usize,
         mut next: Option<BlockId>,
-    ) -> Step<Flow> {
+    ) -> OrStuck<Flow> {
         loop {
             if self.is_barred(depth, next) {
                 let terminates = exception.class != Class::Structured
-                    && self.program.interface.target != Target::X64Gnu;
+                    && match self.program.interface.target.cxx_abi() {
+                        CxxAbi::Microsoft => true,
+                        CxxAbi::Itanium => false,
+                    };
                 return if terminates {
-                    Ok(self.end(Ending::Terminated))
+                    Ok(self.end(EndKind::Terminated))
                 } else {
                     Err(Unmodelled::Unspecified.into())
                 };
             }
             let Some(block) = next else {
                 let Some(below) = depth.checked_sub(1) else {
-                    return Ok(self.launch(Flight { exception, to: None }));
+                    return Ok(self.launch(Unwinding { exception, to: None }));
                 };
                 (depth, next) = (below, self.exit(below, exception)?);
                 continue;
             };
             let (function, at) = (self.function_at(depth), Handler { depth, block });
             let Some(pad) = function.pad(block) else {
-                return Ok(self.launch(Flight { exception, to: Some(at) }));
+                return Ok(self.launch(Unwinding { exception, to: Some(at) }));
             };
             self.world.spend(1);
             let personality = self.personality(depth).ok_or(Unmodelled::Personality)?;
             next = match &function[pad].op {
                 Op::LandingPad { clauses, .. } if !personality.is_seh() => {
                     match self.landing(clauses, exception)? {
-                        Some(_) => return Ok(self.launch(Flight { exception, to: Some(at) })),
+                        Some(_) => return Ok(self.launch(Unwinding { exception, to: Some(at) })),
                         None => None,
                     }
                 }
@@ -225,8 +235,8 @@ impl<'a> Machine<'a> {
     }
 
     /// Starts the second phase.
-    pub(super) fn launch(&mut self, flight: Flight) -> Flow {
-        self.frame_mut().unwinding = Some(flight);
+    pub(super) fn launch(&mut self, unwinding: Unwinding) -> Flow {
+        self.frame_mut().unwinding = Some(unwinding);
         Flow::Next
     }
 
@@ -239,25 +249,30 @@ impl<'a> Machine<'a> {
     }
 
     /// Ends the search at this C++ catchpad if it takes the exception.
-    fn try_handler(&mut self, exception: Exception, handler: Handler) -> Step<Option<Flow>> {
+    fn try_handler(&mut self, exception: Exception, handler: Handler) -> OrStuck<Option<Flow>> {
         let [wanted, flags, parameter] = self.catchpad_args(handler)? else {
             return Err(Unmodelled::Personality.into());
         };
-        let flight = Flight { exception, to: Some(handler) };
+        let unwinding = Unwinding { exception, to: Some(handler) };
         if *wanted == Operand::Null {
-            return Ok(Some(self.launch(flight)));
+            return Ok(Some(self.launch(unwinding)));
         }
-        let Some(ty) = self.caught_as(exception.class, wanted)? else { return Ok(None) };
+        let flags = flags.as_int().ok_or(Unmodelled::Personality)?;
+        let Some(ty) = self.caught_as(exception.class, wanted, flags)? else { return Ok(None) };
         if *parameter == Operand::Null {
-            return Ok(Some(self.launch(flight)));
+            return Ok(Some(self.launch(unwinding)));
         }
         let parameter = self.scalar_at(handler.depth, parameter)?;
         let object = self.payload(exception)?.offset(self.t, ty.offset);
-        let by_reference = binds_reference(flags.as_int().ok_or(Unmodelled::Personality)?);
-        match ty.copy {
+        let by_reference = binds_reference(flags);
+        match ty.copy_constructor {
             Some(copy) if !by_reference => {
                 return self
-                    .push_frame(copy, vec![parameter.into(), object.into()], Purpose::Copy(flight))
+                    .push_frame(
+                        copy,
+                        vec![parameter.into(), object.into()],
+                        Purpose::Copy(unwinding),
+                    )
                     .map(Some);
             }
             _ if by_reference => {
@@ -269,7 +284,7 @@ impl<'a> Machine<'a> {
                 self.transfer(Builtin::Memmove, parameter, object, size)?;
             }
         }
-        Ok(Some(self.launch(flight)))
+        Ok(Some(self.launch(unwinding)))
     }
 
     /// The one handler of an SEH catchswitch, and where the search goes on.
@@ -283,10 +298,10 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn try_filter(&mut self, exception: Exception, resumable: bool, at: Handler) -> Step<Flow> {
+    fn try_filter(&mut self, exception: Exception, resumable: bool, at: Handler) -> OrStuck<Flow> {
         let (handler, _) = self.seh_switch(at)?;
         match self.catchpad_args(handler)? {
-            [Operand::Null] => Ok(self.launch(Flight { exception, to: Some(handler) })),
+            [Operand::Null] => Ok(self.launch(Unwinding { exception, to: Some(handler) })),
             [Operand::Function(filter)] => self.call_filter(*filter, exception, resumable, at),
             _ => Err(Unmodelled::Personality.into()),
         }
@@ -299,13 +314,15 @@ impl<'a> Machine<'a> {
         resumable: bool,
         at: Handler,
         result: Option<Value>,
-    ) -> Step<Flow> {
+    ) -> OrStuck<Flow> {
         let Some(Value::Scalar(result)) = result else {
             return Err(Unmodelled::Personality.into());
         };
         let (result, (handler, next)) = (self.defined(result), self.seh_switch(at)?);
         let [handles, declines, resumes] = [1, 0, u64::MAX].map(|value| self.t.is(result, value));
-        self.fork(handles, |machine| Ok(machine.launch(Flight { exception, to: Some(handler) })))?;
+        self.fork(handles, |machine| {
+            Ok(machine.launch(Unwinding { exception, to: Some(handler) }))
+        })?;
         self.fork(declines, |machine| machine.search(exception, resumable, at.depth, next))?;
         if resumable {
             self.fork(resumes, |machine| {
@@ -328,17 +345,19 @@ impl<'a> Machine<'a> {
         &mut self,
         clauses: &[Clause],
         exception: Exception,
-    ) -> Step<Option<Landing>> {
+    ) -> OrStuck<Option<TakenClause>> {
         let offset_as = |machine: &Self, ty: &Operand| match ty {
             Operand::Null => Ok(Some(0)),
-            _ => machine.caught_as(exception.class, ty).map(|found| found.map(|ty| ty.offset)),
+            _ => machine
+                .caught_as(exception.class, ty, u64::MAX)
+                .map(|found| found.map(|ty| ty.offset)),
         };
         for clause in clauses {
             match clause {
                 Clause::Catch(ty) => {
                     let Some(offset) = offset_as(self, ty)? else { continue };
                     let ty = self.scalar(ty)?;
-                    return Ok(Some(Landing { selector: self.type_id(ty), offset }));
+                    return Ok(Some(TakenClause { selector: self.type_id(ty), offset }));
                 }
                 Clause::Filter(types) => {
                     let listed = types
@@ -346,7 +365,7 @@ impl<'a> Machine<'a> {
                         .map(|ty| offset_as(self, ty))
                         .collect::<Result<Vec<_>, _>>()?;
                     if listed.iter().all(Option::is_none) {
-                        return Ok(Some(Landing {
+                        return Ok(Some(TakenClause {
                             selector: Scalar::constant(self.t, 32, u64::MAX),
                             offset: 0,
                         }));

@@ -25,7 +25,7 @@ pub(in crate::smt::equiv) struct Control {
     pub(super) scopes: Vec<Scope>,
     /// The callee, while the top frame stands at an event call.
     pub(super) event: Option<FuncId>,
-    pub(super) ending: Option<Ending>,
+    pub(super) ending: Option<EndKind>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,7 +36,7 @@ pub(super) struct Frame {
     /// One for each loop around the block.
     pub(super) laps: SmallVec<[Lap; 2]>,
     /// The exception that is arriving at this pad, or leaving through this instruction.
-    pub(super) unwinding: Option<Flight>,
+    pub(super) unwinding: Option<Unwinding>,
     pub(super) purpose: Purpose,
 }
 
@@ -58,7 +58,7 @@ pub(super) enum Purpose {
         at: Handler,
     },
     /// The search, to make the parameter of the handler that it has found.
-    Copy(Flight),
+    Copy(Unwinding),
     Destroy(Exception),
 }
 
@@ -90,7 +90,7 @@ pub(super) struct Handler {
 
 /// An exception on its way to the handler that the search has found; none if it escapes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Flight {
+pub(super) struct Unwinding {
     pub(super) exception: Exception,
     pub(super) to: Option<Handler>,
 }
@@ -106,13 +106,13 @@ pub(super) struct Scope {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Role {
     Catch(Exception),
-    Cleanup(Flight),
+    Cleanup(Unwinding),
     /// After a landingpad, with the offset of the base class that its clause took.
-    Landed(Flight, u64),
+    Landed(Unwinding, u64),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::smt::equiv) enum Ending {
+pub(in crate::smt::equiv) enum EndKind {
     Returned,
     Escaped(Exception),
     Terminated,
@@ -187,17 +187,20 @@ impl Control {
     pub(super) fn exceptions(&self) -> impl Iterator<Item = Exception> {
         let scopes = self.scopes.iter().map(|scope| match scope.role {
             Role::Catch(exception) => exception,
-            Role::Cleanup(flight) | Role::Landed(flight, _) => flight.exception,
+            Role::Cleanup(unwinding) | Role::Landed(unwinding, _) => unwinding.exception,
         });
         let callers = self.stack.iter().filter_map(|frame| match frame.purpose {
             Purpose::Call => None,
-            Purpose::Copy(flight) => Some(flight.exception),
+            Purpose::Copy(unwinding) => Some(unwinding.exception),
             Purpose::Filter { exception, .. } | Purpose::Destroy(exception) => Some(exception),
         });
-        let flights = self.stack.iter().filter_map(|frame| Some(frame.unwinding?.exception));
-        let escaped =
-            if let Some(Ending::Escaped(exception)) = self.ending { Some(exception) } else { None };
-        scopes.chain(callers).chain(flights).chain(escaped)
+        let unwinding = self.stack.iter().filter_map(|frame| Some(frame.unwinding?.exception));
+        let escaped = if let Some(EndKind::Escaped(exception)) = self.ending {
+            Some(exception)
+        } else {
+            None
+        };
+        scopes.chain(callers).chain(unwinding).chain(escaped)
     }
 }
 

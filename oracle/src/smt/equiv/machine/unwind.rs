@@ -3,30 +3,30 @@
 use ehfuzz_ir::{AttrFlags, BlockId, Clause, Op, Operand, Personality, Type, ValueId};
 
 use super::object::Storage;
-use super::state::{Class, Ending, Exception, Flight, Handler, Purpose, Role, Scope};
-use super::{Flow, Machine, Scalar, Step, Stuck, Value};
+use super::state::{Class, EndKind, Exception, Handler, Purpose, Role, Scope, Unwinding};
+use super::{Flow, Machine, OrStuck, Scalar, Stuck, Value};
 use crate::smt::equiv::Unmodelled;
 use crate::smt::equiv::world::Origin;
 use crate::smt::term::{FALSE, TRUE};
 
 impl Machine<'_> {
     /// One step of an exception that has arrived at the pad `inst`, or that leaves through `inst`.
-    pub(super) fn unwind(&mut self, flight: Flight, inst: ValueId) -> Step<Flow> {
+    pub(super) fn unwind(&mut self, unwinding: Unwinding, inst: ValueId) -> OrStuck<Flow> {
         let (function, depth) = (self.function(), self.depth());
-        let target = flight.to.filter(|to| to.depth == depth).map(|to| to.block);
+        let target = unwinding.to.filter(|to| to.depth == depth).map(|to| to.block);
         let (pad, role) = match &function[inst].op {
             Op::CatchSwitch { handlers, .. } => match target.filter(|to| handlers.contains(to)) {
                 Some(handler) => return self.enter(handler),
-                None => return self.pass(flight, inst),
+                None => return self.pass(unwinding, inst),
             },
-            Op::CleanupPad { .. } => (Some(inst), Role::Cleanup(flight)),
+            Op::CleanupPad { .. } => (Some(inst), Role::Cleanup(unwinding)),
             Op::CatchPad { .. } => {
-                let code = self.code(flight.exception)?;
+                let code = self.code(unwinding.exception)?;
                 self.assign(inst, Some(code.into()));
-                (Some(inst), Role::Catch(flight.exception))
+                (Some(inst), Role::Catch(unwinding.exception))
             }
-            Op::LandingPad { clauses, .. } => (None, self.land(flight, inst, clauses)?),
-            _ => return self.pass(flight, inst),
+            Op::LandingPad { clauses, .. } => (None, self.land(unwinding, inst, clauses)?),
+            _ => return self.pass(unwinding, inst),
         };
         let frame = self.frame_mut();
         (frame.unwinding, frame.position) = (None, frame.position + 1);
@@ -36,26 +36,26 @@ impl Machine<'_> {
             _ => pad.is_none() && function[inst].ty == Type::Token,
         };
         if swallows {
-            self.free(flight.exception)?;
+            self.free(unwinding.exception)?;
         } else {
             self.state.control.scopes.push(Scope { depth, pad, role });
         }
         Ok(Flow::Meet)
     }
 
-    fn land(&mut self, flight: Flight, inst: ValueId, clauses: &[Clause]) -> Step<Role> {
-        let landing = self.landing(clauses, flight.exception)?;
+    fn land(&mut self, unwinding: Unwinding, inst: ValueId, clauses: &[Clause]) -> OrStuck<Role> {
+        let landing = self.landing(clauses, unwinding.exception)?;
         let selector =
             landing.as_ref().map_or(Scalar::constant(self.t, 32, 0), |landing| landing.selector);
         match &self.function()[inst].ty {
             Type::Token => {}
             Type::Struct(of) if of.fields == [Type::Ptr, Type::I32] => {
-                let header = self.header(flight.exception);
+                let header = self.header(unwinding.exception);
                 self.assign(inst, Some(Value::Aggregate([header.into(), selector.into()].into())));
             }
             _ => return Err(Unmodelled::Personality.into()),
         }
-        Ok(Role::Landed(flight, landing.map_or(0, |landing| landing.offset)))
+        Ok(Role::Landed(unwinding, landing.map_or(0, |landing| landing.offset)))
     }
 
     fn header(&mut self, exception: Exception) -> Scalar {
@@ -64,9 +64,9 @@ impl Machine<'_> {
     }
 
     /// Takes the unwind edge of `inst`, or leaves the frame. The handlers that this leaves end first.
-    fn pass(&mut self, flight: Flight, inst: ValueId) -> Step<Flow> {
+    fn pass(&mut self, unwinding: Unwinding, inst: ValueId) -> OrStuck<Flow> {
         let (function, depth) = (self.function(), self.depth());
-        let is_cxx = flight.exception.class != Class::Structured;
+        let is_cxx = unwinding.exception.class != Class::Structured;
         if is_cxx
             && function[inst]
                 .op
@@ -75,7 +75,8 @@ impl Machine<'_> {
         {
             return Err(Stuck::Undefined);
         }
-        let to = self.exit(depth, flight.exception)?.filter(|&block| self.stops_at(block, flight));
+        let to =
+            self.exit(depth, unwinding.exception)?.filter(|&block| self.stops_at(block, unwinding));
         if let Some(flow) = self.close_scope(to, is_cxx)? {
             return Ok(flow);
         }
@@ -88,37 +89,37 @@ impl Machine<'_> {
             self.frame_mut().unwinding = None;
             let swallows = self.world.raises;
             return if swallows {
-                self.free(flight.exception).map(|()| Flow::Meet)
+                self.free(unwinding.exception).map(|()| Flow::Meet)
             } else {
-                self.release(flight.exception)
+                self.release(unwinding.exception)
             };
         }
         if is_cxx && function.attrs.has(AttrFlags::NOUNWIND) {
             return Err(Stuck::Undefined);
         }
-        if flight.to.is_some_and(|to| to.depth == depth) {
+        if unwinding.to.is_some_and(|to| to.depth == depth) {
             return Err(Unmodelled::Unspecified.into());
         }
         let thrown: Vec<_> = self.state.data.payloads.values().copied().collect();
         self.pop_frame(&thrown);
         Ok(if depth == 0 {
-            self.end(Ending::Escaped(flight.exception))
+            self.end(EndKind::Escaped(unwinding.exception))
         } else {
-            self.launch(flight)
+            self.launch(unwinding)
         })
     }
 
     /// The unwinder skips a landingpad that has no clause for the exception and is no cleanup.
-    fn stops_at(&self, block: BlockId, flight: Flight) -> bool {
+    fn stops_at(&self, block: BlockId, unwinding: Unwinding) -> bool {
         let function = self.function();
         let picky =
             |pad: ValueId| matches!(function[pad].op, Op::LandingPad { cleanup: false, .. });
         !function.pad(block).is_some_and(picky)
-            || flight.to == Some(Handler { depth: self.depth(), block })
+            || unwinding.to == Some(Handler { depth: self.depth(), block })
     }
 
     /// Ends the innermost handler of this frame, if going `to` that block leaves it.
-    fn close_scope(&mut self, to: Option<BlockId>, is_cxx: bool) -> Step<Option<Flow>> {
+    fn close_scope(&mut self, to: Option<BlockId>, is_cxx: bool) -> OrStuck<Option<Flow>> {
         let depth = self.depth();
         let Some(&scope) = self.state.control.scopes.last().filter(|scope| scope.depth == depth)
         else {
@@ -136,20 +137,20 @@ impl Machine<'_> {
             _ if skips_pads => Err(Unmodelled::Unspecified.into()),
             Role::Catch(exception) if msvc => self.release(exception).map(Some),
             Role::Catch(_) => Err(Unmodelled::Unspecified.into()),
-            Role::Cleanup(flight) | Role::Landed(flight, _) => {
-                self.free(flight.exception).map(|()| Some(Flow::Next))
+            Role::Cleanup(unwinding) | Role::Landed(unwinding, _) => {
+                self.free(unwinding.exception).map(|()| Some(Flow::Next))
             }
         }
     }
 
     /// A function may return after a landingpad, which leaks the exception, but not from a catch.
-    pub(super) fn abandon_landings(&mut self) -> Step {
+    pub(super) fn abandon_landings(&mut self) -> OrStuck {
         let depth = self.depth();
         while let Some(scope) = self.state.control.scopes.pop_if(|scope| scope.depth == depth) {
-            let Role::Landed(flight, _) = scope.role else {
+            let Role::Landed(unwinding, _) = scope.role else {
                 return Err(Unmodelled::Unspecified.into());
             };
-            self.free(flight.exception)?;
+            self.free(unwinding.exception)?;
         }
         Ok(())
     }
@@ -165,7 +166,7 @@ impl Machine<'_> {
         )
     }
 
-    pub(super) fn catch_return(&mut self, pad: ValueId, to: BlockId) -> Step<Flow> {
+    pub(super) fn catch_return(&mut self, pad: ValueId, to: BlockId) -> OrStuck<Flow> {
         let role = self.close(pad);
         self.enter(to)?;
         match role {
@@ -174,39 +175,39 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn cleanup_return(&mut self, pad: ValueId) -> Step<Flow> {
+    pub(super) fn cleanup_return(&mut self, pad: ValueId) -> OrStuck<Flow> {
         match self.close(pad) {
-            Some(Role::Cleanup(flight)) => Ok(self.launch(flight)),
+            Some(Role::Cleanup(unwinding)) => Ok(self.launch(unwinding)),
             _ => Err(Unmodelled::Unspecified.into()),
         }
     }
 
     /// The scope of the landingpad that gave this exception pointer, its exception and its offset.
-    fn landed(&mut self, header: Scalar) -> Step<(usize, Flight, u64)> {
+    fn landed(&mut self, header: Scalar) -> OrStuck<(usize, Unwinding, u64)> {
         let scopes = self.state.control.scopes.clone().into_iter().enumerate().rev();
         for (at, scope) in scopes {
-            let Role::Landed(flight, offset) = scope.role else { continue };
-            let own = self.header(flight.exception).same_address(self.t, header);
+            let Role::Landed(unwinding, offset) = scope.role else { continue };
+            let own = self.header(unwinding.exception).same_address(self.t, header);
             if own != FALSE {
                 let (other, unsure) = (self.t.not(own), header.is_unsure(self.t));
                 self.undefined_if(unsure);
                 self.unmodelled_if(other, Unmodelled::Unspecified);
-                return Ok((at, flight, offset));
+                return Ok((at, unwinding, offset));
             }
         }
         Err(Unmodelled::Unspecified.into())
     }
 
-    pub(super) fn resume(&mut self, pair: &Operand) -> Step<Flow> {
+    pub(super) fn resume(&mut self, pair: &Operand) -> OrStuck<Flow> {
         let header = *self.value(pair)?.scalars().first().ok_or(Unmodelled::Type)?;
-        let (at, flight, _) = self.landed(header)?;
+        let (at, unwinding, _) = self.landed(header)?;
         self.state.control.scopes.remove(at);
-        Ok(self.launch(flight))
+        Ok(self.launch(unwinding))
     }
 
     /// `__cxa_begin_catch`, or `__cxa_get_exception_ptr`.
-    pub(super) fn caught_object(&mut self, header: Scalar, begins: bool) -> Step<Scalar> {
-        let (at, Flight { exception, .. }, offset) = self.landed(header)?;
+    pub(super) fn caught_object(&mut self, header: Scalar, begins: bool) -> OrStuck<Scalar> {
+        let (at, Unwinding { exception, .. }, offset) = self.landed(header)?;
         if begins {
             self.state.control.scopes.remove(at);
             let scope = Scope { depth: self.depth(), pad: None, role: Role::Catch(exception) };
@@ -216,7 +217,7 @@ impl Machine<'_> {
     }
 
     /// `__cxa_end_catch`.
-    pub(super) fn end_catch(&mut self) -> Step<Flow> {
+    pub(super) fn end_catch(&mut self) -> OrStuck<Flow> {
         let scopes = &mut self.state.control.scopes;
         let open = scopes.iter().rposition(|scope| matches!(scope.role, Role::Catch(_)));
         let Some(Scope { role: Role::Catch(exception), pad: None, .. }) =
@@ -229,8 +230,8 @@ impl Machine<'_> {
     }
 
     /// A catch has ended: destroys its object, unless it is rethrown or another catch has it.
-    fn release(&mut self, exception: Exception) -> Step<Flow> {
-        let destructor = self.thrown_type(exception.class)?.destructor;
+    fn release(&mut self, exception: Exception) -> OrStuck<Flow> {
+        let destructor = self.thrown_type(exception.class)?.1;
         match destructor.filter(|_| self.state.control.exceptions().all(|other| other != exception))
         {
             Some(destructor) => {
@@ -242,7 +243,7 @@ impl Machine<'_> {
     }
 
     /// Frees the memory that the runtime holds for an exception, if nothing refers to that.
-    pub(super) fn free(&mut self, exception: Exception) -> Step {
+    pub(super) fn free(&mut self, exception: Exception) -> OrStuck {
         if self.state.control.exceptions().any(|other| other == exception) {
             return Ok(());
         }
