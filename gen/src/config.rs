@@ -1,6 +1,7 @@
 //! What a caller may ask of the generator.
 
 use ehfuzz_ir::Target;
+use ehfuzz_platform::CxxAbi;
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use crate::Features;
@@ -48,12 +49,22 @@ pub struct Config {
 impl Default for Config {
     fn default() -> Config {
         Config {
-            targets: Target::ALL.to_vec(),
+            targets: Target::ORIGINAL.to_vec(),
             forms: Form::VARIANTS.to_vec(),
             kinds: Kind::VARIANTS.to_vec(),
             features: Features::ALL,
             for_llvm: false,
             single_function: false,
+        }
+    }
+}
+
+impl Form {
+    /// The form that a C++ front end writes for `target`.
+    pub fn native(target: Target) -> Form {
+        match target.cxx_abi() {
+            CxxAbi::Microsoft => Form::Funclet,
+            CxxAbi::Itanium => Form::Landingpad,
         }
     }
 }
@@ -65,10 +76,10 @@ impl Config {
     }
 
     pub(crate) fn allows(&self, target: Target, form: Form) -> bool {
-        let gnu = target == Target::X64Gnu;
         let possible = match form {
-            Form::Funclet => !gnu,
-            Form::Landingpad => gnu || !self.for_llvm,
+            _ if form == Form::native(target) => true,
+            Form::Funclet => false,
+            Form::Landingpad => !self.for_llvm,
             Form::UnwindsTo => true,
         };
         possible && self.targets.contains(&target) && self.forms.contains(&form)

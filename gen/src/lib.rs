@@ -25,3 +25,6 @@ pub use program::{Program, from_seed, generate, seed_bytes};
 pub use source::{
     ExpectedCall, ExpectedOutcome, ExpectedRun, Inexpressible, Language, Reaction, Source,
 };
+
+/// Goes up whenever a seed may give another program than before. Campaigns record it.
+pub const VERSION: u32 = 1;

@@ -1,6 +1,8 @@
 //! The one table that classifies personalities.
 
-use crate::Operand;
+use ehfuzz_platform::{CxxAbi, UnwindFormat};
+
+use crate::{Operand, Target};
 
 /// The runtime routine that decides what a function's pads mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -59,6 +61,15 @@ impl Personality {
     /// The personality whose routine has this name.
     pub fn from_name(name: &str) -> Personality {
         TABLE.iter().find(|row| row.1 == name).map_or(Personality::Unknown, |row| row.0)
+    }
+
+    /// The personality of C++ on `target`.
+    pub fn of_cxx(target: Target) -> Personality {
+        match (target.cxx_abi(), target.unwind_format()) {
+            (CxxAbi::Microsoft, _) => Personality::MsvcCxx,
+            (CxxAbi::Itanium, UnwindFormat::Pdata) => Personality::GnuSeh,
+            (CxxAbi::Itanium, UnwindFormat::RegistrationChain) => Personality::GnuDwarf,
+        }
     }
 
     /// The name of its routine; none if it is unknown.

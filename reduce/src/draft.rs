@@ -13,7 +13,7 @@ use crate::join;
 
 /// How much is done to a candidate after its edits.
 #[derive(Clone, Copy)]
-pub(crate) struct Finish<'a> {
+pub(crate) struct Repair<'a> {
     pub(crate) entry: &'a str,
     /// False if the fault may be that the module is invalid.
     pub(crate) mend: bool,
@@ -53,7 +53,7 @@ impl Draft {
         operand
     }
 
-    pub(crate) fn finish(mut self, finish: Finish) -> Module {
+    pub(crate) fn finish(mut self, finish: Repair) -> Module {
         let mut module = std::mem::take(&mut self.module);
         let builtins: Vec<_> = module.functions.values().map(|it| it.builtin).collect();
         for (id, function) in module.functions.iter_mut().filter(|it| !it.1.is_declaration()) {

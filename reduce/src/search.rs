@@ -7,8 +7,8 @@ use ehfuzz_ir::{BlockId, FuncId, Module, Rule, edit, verify, windows_shapes};
 use rustc_hash::FxHashSet;
 
 use crate::cost::cost;
-use crate::draft::{Draft, Finish};
-use crate::moves::{Chunking, Edit, MOVES, Move, Scene};
+use crate::draft::{Draft, Repair};
+use crate::moves::{Chunking, Edit, MOVES, Move, MoveContext};
 use crate::{Ending, Judge, Progress, Reduction, Verdict, names};
 
 /// A chunk of at most this many edits is next tried edit by edit, which is cheaper than halving.
@@ -24,7 +24,7 @@ const MAX_CHUNKS: usize = 256;
 pub fn reduce(module: Module, entry: &str, judge: &mut dyn Judge) -> Reduction {
     let allowed = broken_rules(&module).collect::<FxHashSet<_>>();
     let mut search = Search {
-        finish: Finish { entry, mend: verify(&module).is_empty(), sweep: true },
+        finish: Repair { entry, mend: verify(&module).is_empty(), sweep: true },
         allowed,
         cost: cost(&module),
         progress: Progress { instructions: module.instruction_count(), ..Progress::default() },
@@ -47,7 +47,7 @@ fn broken_rules(module: &Module) -> impl Iterator<Item = Rule> {
 
 struct Search<'a> {
     judge: &'a mut dyn Judge,
-    finish: Finish<'a>,
+    finish: Repair<'a>,
     /// The rules that the original breaks.
     allowed: FxHashSet<Rule>,
     best: Module,
@@ -95,7 +95,7 @@ impl Search<'_> {
     /// Every candidate is swept of dead code, unless the fault is lost that way.
     fn try_sweeping(&mut self) -> ControlFlow<Ending> {
         self.progress.step = "dead code";
-        let swept = Draft::new(self.best.clone()).finish(Finish { sweep: true, ..self.finish });
+        let swept = Draft::new(self.best.clone()).finish(Repair { sweep: true, ..self.finish });
         self.finish.sweep = cost(&swept) == self.cost || self.offer(swept)?;
         ControlFlow::Continue(())
     }
@@ -114,7 +114,11 @@ impl Search<'_> {
     }
 
     fn list(&self, step: &Move) -> Vec<Edit> {
-        (step.list)(&Scene { module: &self.best, entry: self.finish.entry, entered: &self.entered })
+        (step.list)(&MoveContext {
+            module: &self.best,
+            entry: self.finish.entry,
+            entered: &self.entered,
+        })
     }
 
     /// Works from the end of the list, so that a success leaves the edits still to try in place.

@@ -27,7 +27,7 @@ const RBP_BIAS: i32 = 128;
 
 /// Where something is on the stack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Place {
+pub(super) enum StackPlace {
     /// From the unit's stack pointer after its prolog.
     Fixed(i32),
     /// From the base pointer of a realigned frame.
@@ -36,9 +36,10 @@ pub(super) enum Place {
     Own(i32),
 }
 
-impl Place {
+impl StackPlace {
     pub(super) fn offset(self) -> i32 {
-        let (Place::Fixed(offset) | Place::Aligned(offset) | Place::Own(offset)) = self;
+        let (StackPlace::Fixed(offset) | StackPlace::Aligned(offset) | StackPlace::Own(offset)) =
+            self;
         offset
     }
 }
@@ -58,7 +59,7 @@ pub(super) struct Stack {
     pub(super) outgoing: i32,
     /// Each with its offset from the stack pointer.
     pub(super) saved_xmm: Vec<(PReg, i32)>,
-    pub(super) spills: Place,
+    pub(super) spills: StackPlace,
 }
 
 impl Stack {
@@ -93,9 +94,9 @@ impl Pointers {
 }
 
 pub(super) struct Frame {
-    pub(super) slots: SecondaryMap<SlotId, Place>,
+    pub(super) slots: SecondaryMap<SlotId, StackPlace>,
     /// What the runtime knows the frame by.
-    pub(super) anchor: Place,
+    pub(super) anchor: StackPlace,
     /// The fixed offset that the frame pointer points at.
     pub(super) frame_pointer: Option<i32>,
     pub(super) realignment: Option<Realignment>,
@@ -132,8 +133,8 @@ pub(super) struct Layout<'a> {
 impl Layout<'_> {
     pub(super) fn frame(&self) -> Result<Frame> {
         let mut frame = Frame {
-            slots: SecondaryMap::with_default(Place::Fixed(0)),
-            anchor: Place::Fixed(0),
+            slots: SecondaryMap::with_default(StackPlace::Fixed(0)),
+            anchor: StackPlace::Fixed(0),
             frame_pointer: None,
             realignment: None,
             unwind_help: None,
@@ -158,10 +159,10 @@ impl Layout<'_> {
             let mut cursor = self.above_arguments(region);
             let mut spills = spills;
             if part.role == Role::Filter {
-                self.place(&mut frame, &mut cursor, Place::Own, |home| {
+                self.place(&mut frame, &mut cursor, StackPlace::Own, |home| {
                     home == Home::Filter(region)
                 })?;
-                spills = Place::Own(self.spills(&mut cursor)?);
+                spills = StackPlace::Own(self.spills(&mut cursor)?);
             }
             // The x86 runtime saves its own registers around a catch or a cleanup. Wine's does not
             // around a filter.
@@ -194,7 +195,7 @@ impl Layout<'_> {
     }
 
     /// Places what the unit's regions share, and returns the place of the spills.
-    fn locals(&self, frame: &mut Frame, fixed: &mut Cursor) -> Result<Place> {
+    fn locals(&self, frame: &mut Frame, fixed: &mut Cursor) -> Result<StackPlace> {
         // The x86 node floats with the locals, so there everything is at a constant distance from it.
         let pins = self.abi.arch == Arch::X64;
         if pins {
@@ -206,13 +207,13 @@ impl Layout<'_> {
             if self.scheme() == Some(Scheme::Cxx) {
                 frame.unwind_help = Some(fixed.take(8, 8)?);
             }
-            self.place(frame, fixed, Place::Fixed, |home| home == Home::Pinned)?;
+            self.place(frame, fixed, StackPlace::Fixed, |home| home == Home::Pinned)?;
         }
 
         let mut floating = Cursor(0);
-        let (cursor, place): (_, fn(i32) -> Place) = match self.pointers.base {
-            Some(_) => (&mut floating, Place::Aligned),
-            None => (&mut *fixed, Place::Fixed),
+        let (cursor, place): (_, fn(i32) -> StackPlace) = match self.pointers.base {
+            Some(_) => (&mut floating, StackPlace::Aligned),
+            None => (&mut *fixed, StackPlace::Fixed),
         };
         self.place(frame, cursor, place, |home| {
             home == Home::Frame || home == Home::Pinned && !pins
@@ -234,7 +235,7 @@ impl Layout<'_> {
         &self,
         frame: &mut Frame,
         cursor: &mut Cursor,
-        place: fn(i32) -> Place,
+        place: fn(i32) -> StackPlace,
         wanted: impl Fn(Home) -> bool,
     ) -> Result<()> {
         for (id, slot) in self.code.slots.iter().filter(|(_, slot)| wanted(slot.home)) {
@@ -252,7 +253,7 @@ impl Layout<'_> {
         region: RegionId,
         mut cursor: Cursor,
         saved: PRegSet,
-        spills: Place,
+        spills: StackPlace,
     ) -> Result<Stack> {
         let (mut pushes, mut saved_xmm) = (Vec::new(), Vec::new());
         for &reg in self.abi.callee_saved.iter().filter(|&&reg| saved.contains(reg)) {

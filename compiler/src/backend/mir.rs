@@ -53,7 +53,7 @@ pub(super) enum Callee {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Kind {
+pub(super) enum MachineOp {
     /// One machine instruction.
     Plain(Code, SmallVec<[Arg; 3]>),
     /// Defines a symbol's address.
@@ -97,7 +97,7 @@ pub(super) fn conditional(first: Code, step: usize, condition: ConditionCode) ->
 }
 
 pub(super) struct Inst {
-    pub(super) kind: Kind,
+    pub(super) kind: MachineOp,
     pub(super) operands: std::ops::Range<u32>,
     pub(super) clobbers: PRegSet,
 }
@@ -156,9 +156,9 @@ impl MachineFunction {
         for from in 0..self.blocks.len() {
             let targets: SmallVec<[Label; 2]> =
                 match self.insts[self.blocks[from].insts.end - 1].kind {
-                    Kind::Dispatch => entries.into(),
-                    Kind::Jump(to) => [to][..].into(),
-                    Kind::Branch(_, taken, otherwise) => [taken, otherwise].into(),
+                    MachineOp::Dispatch => entries.into(),
+                    MachineOp::Jump(to) => [to][..].into(),
+                    MachineOp::Branch(_, taken, otherwise) => [taken, otherwise].into(),
                     _ => continue,
                 };
             for to in targets.iter().map(|label| block_of[label]) {

@@ -7,7 +7,7 @@ use regalloc2::{
 };
 
 use super::abi::Abi;
-use super::mir::{Kind, MachineFunction};
+use super::mir::{MachineFunction, MachineOp};
 use crate::error::{ErrorKind, Result};
 use crate::regions::RegionId;
 
@@ -97,11 +97,14 @@ impl regalloc2::Function for MachineFunction {
     }
 
     fn is_ret(&self, inst: regalloc2::Inst) -> bool {
-        matches!(self.insts[inst.index()].kind, Kind::Return { .. } | Kind::Trap)
+        matches!(self.insts[inst.index()].kind, MachineOp::Return { .. } | MachineOp::Trap)
     }
 
     fn is_branch(&self, inst: regalloc2::Inst) -> bool {
-        matches!(self.insts[inst.index()].kind, Kind::Jump(_) | Kind::Branch(..) | Kind::Dispatch)
+        matches!(
+            self.insts[inst.index()].kind,
+            MachineOp::Jump(_) | MachineOp::Branch(..) | MachineOp::Dispatch
+        )
     }
 
     fn branch_blockparams(&self, block: Block, _: regalloc2::Inst, _: usize) -> &[VReg] {

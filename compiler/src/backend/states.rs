@@ -132,7 +132,7 @@ fn forest(family: &Family, scheme: Scheme) -> FxHashMap<Label, Vec<Pad>> {
     children
 }
 
-enum Step {
+enum NumberingTask {
     Enter {
         pad: Pad,
         enclosing: i32,
@@ -152,7 +152,7 @@ struct Numbering<'a> {
     scheme: Scheme,
     children: FxHashMap<Label, Vec<Pad>>,
     states: States,
-    work: Vec<Step>,
+    work: Vec<NumberingTask>,
     faults: Faults,
 }
 
@@ -162,9 +162,11 @@ impl Numbering<'_> {
         self.open(self.family.entry_label(self.family.root), NO_STATE);
         while let Some(step) = self.work.pop() {
             match step {
-                Step::Enter { pad, enclosing } => self.enter(pad, enclosing)?,
-                Step::Catches { pad, low, enclosing } => self.catches(pad, low, enclosing)?,
-                Step::Close(index) => {
+                NumberingTask::Enter { pad, enclosing } => self.enter(pad, enclosing)?,
+                NumberingTask::Catches { pad, low, enclosing } => {
+                    self.catches(pad, low, enclosing)?
+                }
+                NumberingTask::Close(index) => {
                     self.states.tries[index].catch_high = self.states.last();
                     closed.push(index);
                 }
@@ -185,7 +187,9 @@ impl Numbering<'_> {
     fn open(&mut self, scope: Label, state: i32) {
         self.states.of_label.insert(scope, state);
         let inner = self.children.remove(&scope).unwrap_or_default();
-        self.work.extend(inner.into_iter().rev().map(|pad| Step::Enter { pad, enclosing: state }));
+        self.work.extend(
+            inner.into_iter().rev().map(|pad| NumberingTask::Enter { pad, enclosing: state }),
+        );
     }
 
     fn enter(&mut self, pad: Pad, mut enclosing: i32) -> Result<()> {
@@ -200,7 +204,11 @@ impl Numbering<'_> {
                 Action::Cleanup(family.handler_label(pad.function, pad.block))
             }
             (Op::CatchSwitch { .. }, Scheme::Cxx) => {
-                self.work.push(Step::Catches { pad, low: self.states.last() + 1, enclosing });
+                self.work.push(NumberingTask::Catches {
+                    pad,
+                    low: self.states.last() + 1,
+                    enclosing,
+                });
                 Action::None
             }
             (Op::CatchSwitch { handlers, .. }, Scheme::Seh { .. }) => self.except(pad, handlers)?,
@@ -242,7 +250,7 @@ impl Numbering<'_> {
         let narrow = self.faults.has(BackendFault::TryExcludesInnerStates);
         let high = if narrow { low } else { self.states.last() };
         let state = self.states.add(enclosing, Action::None);
-        self.work.push(Step::Close(self.states.tries.len()));
+        self.work.push(NumberingTask::Close(self.states.tries.len()));
 
         let mut catches = Vec::new();
         let Op::CatchSwitch { handlers, .. } = &function[pad.value].op else { return Ok(()) };

@@ -75,14 +75,14 @@ pub enum Stage {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Site {
+enum FaultId {
     Backend(BackendFault),
     Pass(PassFault),
 }
 
 /// A fault that can be planted. It parses from its name and prints as it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Fault(Site);
+pub struct Fault(FaultId);
 
 impl Fault {
     /// Every fault.
@@ -94,8 +94,8 @@ impl Fault {
     /// Its name, in kebab case.
     pub fn name(self) -> &'static str {
         match self.0 {
-            Site::Backend(fault) => fault.into(),
-            Site::Pass(fault) => fault.into(),
+            FaultId::Backend(fault) => fault.into(),
+            FaultId::Pass(fault) => fault.into(),
         }
     }
 
@@ -116,29 +116,29 @@ impl Fault {
 
     fn row(self) -> Row {
         match self.0 {
-            Site::Backend(fault) => fault.row(),
-            Site::Pass(fault) => fault.row(),
+            FaultId::Backend(fault) => fault.row(),
+            FaultId::Pass(fault) => fault.row(),
         }
     }
 
     fn bit(self) -> u128 {
         const { assert!(BackendFault::VARIANTS.len() + PassFault::VARIANTS.len() <= 128) };
         1 << match self.0 {
-            Site::Backend(fault) => fault as usize,
-            Site::Pass(fault) => BackendFault::VARIANTS.len() + fault as usize,
+            FaultId::Backend(fault) => fault as usize,
+            FaultId::Pass(fault) => BackendFault::VARIANTS.len() + fault as usize,
         }
     }
 }
 
 impl From<BackendFault> for Fault {
     fn from(fault: BackendFault) -> Fault {
-        Fault(Site::Backend(fault))
+        Fault(FaultId::Backend(fault))
     }
 }
 
 impl From<PassFault> for Fault {
     fn from(fault: PassFault) -> Fault {
-        Fault(Site::Pass(fault))
+        Fault(FaultId::Pass(fault))
     }
 }
 

@@ -7,9 +7,10 @@
 use cranelift_entity::SecondaryMap;
 use ehfuzz_ir::abi::CATCH_ALL;
 use ehfuzz_ir::{
-    Arch, AttrFlags, BinaryOp, BlockId, Builder, Builtin, Call, Clause, FuncId, Function,
-    IntPredicate, Linkage, Module, Op, Operand, Personality, Signature, Target, Type, edit,
+    AttrFlags, BinaryOp, BlockId, Builder, Builtin, Call, Clause, FuncId, Function, IntPredicate,
+    Linkage, Module, Op, Operand, Personality, Signature, Target, Type, edit,
 };
+use ehfuzz_platform::{CxxAbi, UnwindFormat};
 
 use super::{LowerError, Refusal};
 use crate::Faults;
@@ -66,19 +67,28 @@ impl CatchAll {
         let mut personalities =
             module.functions.values().filter_map(|it| module.personality_of(it));
         let (personality, catch_all) = match personalities.find(|it| it.is_seh()) {
-            // In an x86 scope table, a null filter marks a `__finally`.
-            Some(seh) if target.arch() == Arch::X86 => {
-                (seh, CatchAll::Funclet(vec![Operand::Function(define_filter(module))]))
-            }
-            Some(seh) => (seh, CatchAll::Funclet(vec![Operand::Null])),
-            None if target == Target::X64Gnu => {
-                let [begin, end] = [Builtin::BeginCatch, Builtin::EndCatch]
-                    .map(|builtin| edit::declare_builtin(module, builtin, &Type::Void));
-                (Personality::GnuSeh, CatchAll::Landingpad { begin, end })
+            Some(seh) => {
+                let filter = match target.unwind_format() {
+                    UnwindFormat::Pdata => Operand::Null,
+                    // In an x86 scope table, a null filter marks a `__finally`.
+                    UnwindFormat::RegistrationChain => Operand::Function(define_filter(module)),
+                };
+                (seh, CatchAll::Funclet(vec![filter]))
             }
             None => {
-                let args = vec![Operand::Null, Operand::i32(CATCH_ALL), Operand::Null];
-                (Personality::MsvcCxx, CatchAll::Funclet(args))
+                let catch_all = match target.cxx_abi() {
+                    CxxAbi::Microsoft => CatchAll::Funclet(vec![
+                        Operand::Null,
+                        Operand::i32(CATCH_ALL),
+                        Operand::Null,
+                    ]),
+                    CxxAbi::Itanium => {
+                        let [begin, end] = [Builtin::BeginCatch, Builtin::EndCatch]
+                            .map(|builtin| edit::declare_builtin(module, builtin, &Type::Void));
+                        CatchAll::Landingpad { begin, end }
+                    }
+                };
+                (Personality::of_cxx(target), catch_all)
             }
         };
         (edit::declare_personality(module, personality), catch_all)

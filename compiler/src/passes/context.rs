@@ -9,7 +9,7 @@ use ehfuzz_ir::{
 use crate::Faults;
 use crate::faults::PassFault;
 
-struct Callee {
+struct CalleeFacts {
     builtin: Option<Builtin>,
     nounwind: bool,
     personality: Personality,
@@ -17,7 +17,7 @@ struct Callee {
 
 /// A snapshot of the module's functions as callees, with the planted faults.
 pub(crate) struct Context {
-    callees: PrimaryMap<FuncId, Callee>,
+    callees: PrimaryMap<FuncId, CalleeFacts>,
     faults: Faults,
     /// None if the triple names no target that ehfuzz knows.
     pub(crate) layout: Option<DataLayout>,
@@ -25,7 +25,7 @@ pub(crate) struct Context {
 
 impl Context {
     pub(crate) fn new(module: &Module, faults: Faults) -> Context {
-        let callee = |function: &Function| Callee {
+        let callee = |function: &Function| CalleeFacts {
             builtin: function.builtin.filter(|_| function.is_declaration()),
             nounwind: function.attrs.has(AttrFlags::NOUNWIND),
             personality: Personality::from_name(function.name()),

@@ -16,7 +16,7 @@ use crate::faults::PassFault;
 
 pub(crate) fn run(function: &mut Function, context: &Context) -> bool {
     let candidates: Vec<_> = surgery::static_allocas(function).collect();
-    let slots = Slots::among(function, &candidates, context);
+    let slots = PromotableSlots::among(function, &candidates, context);
     if slots.count == 0 {
         return false;
     }
@@ -43,14 +43,14 @@ pub(crate) fn run(function: &mut Function, context: &Context) -> bool {
 }
 
 /// The slots that can be promoted.
-struct Slots {
+struct PromotableSlots {
     types: SecondaryMap<ValueId, Option<Type>>,
     count: usize,
 }
 
-impl Slots {
+impl PromotableSlots {
     /// Those of `candidates` that are only loaded and stored whole, and marked.
-    fn among(function: &Function, candidates: &[ValueId], context: &Context) -> Slots {
+    fn among(function: &Function, candidates: &[ValueId], context: &Context) -> PromotableSlots {
         let mut types = SecondaryMap::<ValueId, Option<Type>>::new();
         for &slot in candidates {
             if let Op::Alloca { ty, count: None, .. } = &function[slot].op {
@@ -78,7 +78,7 @@ impl Slots {
             escaped.into_iter().for_each(|slot| types[slot] = None);
         }
         let count = candidates.iter().filter(|&&slot| types[slot].is_some()).count();
-        Slots { types, count }
+        PromotableSlots { types, count }
     }
 
     fn get(&self, pointer: &Operand) -> Option<ValueId> {
@@ -97,7 +97,7 @@ impl Slots {
 
 /// Makes the value that a slot has at the start of each unwinding block both right for its unwind
 /// edge and legal on it.
-fn split_unwinding_blocks(function: &mut Function, slots: &Slots, context: &Context) {
+fn split_unwinding_blocks(function: &mut Function, slots: &PromotableSlots, context: &Context) {
     surgery::settle_entry(function);
     surgery::for_each_block(function, |function, block| {
         if function[block].unwinds_to.is_none() || context.has(PassFault::PromotedAcrossUnwindsTo) {
@@ -134,7 +134,7 @@ fn split_unwinding_blocks(function: &mut Function, slots: &Slots, context: &Cont
     }
 }
 
-fn may_throw(op: &Op, slots: &Slots) -> bool {
+fn may_throw(op: &Op, slots: &PromotableSlots) -> bool {
     match op {
         Op::Load { ptr, .. } | Op::Store { ptr, .. } => slots.get(ptr).is_none(),
         Op::Binary { .. } => surgery::divisor(op).is_some(),
@@ -145,7 +145,7 @@ fn may_throw(op: &Op, slots: &Slots) -> bool {
 
 struct Promoter<'a> {
     cfg: &'a Cfg,
-    slots: &'a Slots,
+    slots: &'a PromotableSlots,
     /// The last value that a block stores in a slot.
     at_end: FxHashMap<(ValueId, BlockId), Operand>,
     at_start: FxHashMap<(ValueId, BlockId), Operand>,
@@ -155,7 +155,7 @@ struct Promoter<'a> {
 }
 
 impl<'a> Promoter<'a> {
-    fn new(cfg: &'a Cfg, slots: &'a Slots) -> Promoter<'a> {
+    fn new(cfg: &'a Cfg, slots: &'a PromotableSlots) -> Promoter<'a> {
         let (at_end, at_start, unfilled, substitution) = Default::default();
         Promoter { cfg, slots, at_end, at_start, unfilled, substitution }
     }

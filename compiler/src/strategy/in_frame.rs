@@ -6,9 +6,9 @@
 //! `llvm.localrecover` then becomes the parent's slot itself.
 
 use ehfuzz_ir::{
-    Arch, Builtin, DataLayout, FuncId, Function, Module, Op, Operand, Personality, Target, Type,
-    ValueId,
+    Builtin, DataLayout, FuncId, Function, Module, Op, Operand, Personality, Target, Type, ValueId,
 };
+use ehfuzz_platform::UnwindFormat;
 use rustc_hash::FxHashSet;
 
 use super::Placement;
@@ -56,7 +56,10 @@ fn filter_of(op: &Op) -> Option<FuncId> {
 
 /// A region has no frame pointer, no tables and no escaped locals of its own.
 fn fits_a_region(module: &Module, filter: &Function, target: Target) -> bool {
-    let passed: &[Type] = if target.arch() == Arch::X64 { &[Type::Ptr, Type::Ptr] } else { &[] };
+    let passed: &[Type] = match target.unwind_format() {
+        UnwindFormat::Pdata => &[Type::Ptr, Type::Ptr],
+        UnwindFormat::RegistrationChain => &[],
+    };
     let is_plain = |(block, value): (_, ValueId)| match &filter[value].op {
         Op::Alloca { ty, align, .. } => {
             let needed = size_and_align(DataLayout::of(target), ty, 1, *align);

@@ -91,11 +91,11 @@ pub(crate) struct Filter {
     /// Assignments and events.
     pub(crate) body: Vec<Stmt>,
     /// The result when the condition holds. Otherwise the filter handles the exception.
-    pub(crate) unless: Option<(Cond, Verdict)>,
+    pub(crate) unless: Option<(Cond, FilterResult)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Verdict {
+pub(crate) enum FilterResult {
     Search,
     /// Resumes a software exception, and handles any other.
     Resume,

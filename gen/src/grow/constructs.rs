@@ -3,7 +3,7 @@
 use ehfuzz_ir::BinaryOp;
 
 use super::expr::masked;
-use super::{Context, Grower, Place};
+use super::{CodeKind, Context, Grower};
 use crate::ast::{Exit, Expr, Fault, Local, Model, Role, SOFTWARE_CODES, Slot, Stmt, Storage};
 use crate::ast::{Thrown, Ty, VarId};
 use crate::dice::Dice;
@@ -46,18 +46,18 @@ const CONSTRUCTS: &[Construct] = constructs! {
     throwing_event  10  1  |_, c| c.may_throw;
     plain_event      6  1  |_, _| true;
     call            16  1  |g, c| !g.callable(c).is_empty();
-    recurse         12  1  |g, c| g.may_recurse && c.may_throw && c.repeats == 1 && c.place < Place::Cleanup;
-    early_exit       5  1  |g, c| g.on(Feature::EarlyExit) && c.place < Place::Cleanup && (c.handled || c.in_loop || c.throws_needed > 0);
+    recurse         12  1  |g, c| g.may_recurse && c.may_throw && c.repeats == 1 && c.place < CodeKind::Cleanup;
+    early_exit       5  1  |g, c| g.on(Feature::EarlyExit) && c.place < CodeKind::Cleanup && (c.handled || c.in_loop || c.throws_needed > 0);
     leave            6  1  |g, c| g.on(Feature::Leave) && c.may_leave;
     throw           14  1  |g, c| g.on(Feature::Throw) && !g.profile.seh_only && g.may_start(c);
     rethrow          6  1  |g, c| g.on(Feature::Rethrow) && c.may_rethrow && c.may_throw;
-    raise           10  1  |g, c| g.on(Feature::Raise) && g.model.is_seh() && (g.may_start(c) || c.place == Place::Cleanup && c.may_throw);
+    raise           10  1  |g, c| g.on(Feature::Raise) && g.model.is_seh() && (g.may_start(c) || c.place == CodeKind::Cleanup && c.may_throw);
     divide_fault     6  1  |g, c| g.on(Feature::DivideFault) && g.model.is_seh() && g.may_start(c);
     null_fault       6  1  |g, c| g.on(Feature::NullFault) && g.model.is_seh() && g.may_start(c);
     trap            30  1  |g, c| g.on(Feature::TrappingDivision) && g.model == Model::UnwindsTo && c.handled;
-    branch          10  2  |_, c| c.place < Place::Filter;
-    switch          14  3  |g, c| g.on(Feature::Switch) && c.place < Place::Filter;
-    repeat          16  2  |g, c| g.on(Feature::Loop) && c.place < Place::Filter && c.repeats * MAX_TRIPS <= MAX_REPEATS;
+    branch          10  2  |_, c| c.place < CodeKind::Filter;
+    switch          14  3  |g, c| g.on(Feature::Switch) && c.place < CodeKind::Filter;
+    repeat          16  2  |g, c| g.on(Feature::Loop) && c.place < CodeKind::Filter && c.repeats * MAX_TRIPS <= MAX_REPEATS;
     try_stmt        50  2  |g, c| g.may_catch(c);
     cleanup_stmt    45  2  |g, c| g.may_have_pad(c) && g.may_clean_up(c);
     locals          24  2  |g, c| g.on(Feature::Lifetime) && g.has_stack && g.may_have_pad(c);
@@ -99,11 +99,11 @@ impl Grower<'_> {
     /// Whether the program may start an exception here, and should: something may catch it.
     fn may_start(&self, context: &Context) -> bool {
         let wanted = context.handled || context.throws_needed > 0;
-        wanted && context.may_throw && context.place < Place::Cleanup && self.has_stack
+        wanted && context.may_throw && context.place < CodeKind::Cleanup && self.has_stack
     }
 
     pub(super) fn may_allocate(&self, context: &Context) -> bool {
-        self.on(Feature::DynamicAlloca) && self.has_stack && context.place == Place::Body
+        self.on(Feature::DynamicAlloca) && self.has_stack && context.place == CodeKind::Body
     }
 
     pub(super) fn assign(&mut self, dice: &mut Dice, context: &Context) -> Stmt {
@@ -127,11 +127,13 @@ impl Grower<'_> {
             let legal = match callee.func.role {
                 Role::Quiet => true,
                 // Inlining it into a C++ cleanup would nest a pad there.
-                _ if context.place == Place::Cleanup && !self.model.is_seh() => false,
+                _ if context.place == CodeKind::Cleanup && !self.model.is_seh() => false,
                 Role::Rethrower => context.may_rethrow && context.may_throw,
                 _ => context.may_throw,
             };
-            legal && context.place < Place::Filter && callee.cost * context.repeats <= MAX_CALL_COST
+            legal
+                && context.place < CodeKind::Filter
+                && callee.cost * context.repeats <= MAX_CALL_COST
         };
         (0..self.callees.len()).filter(fits).collect()
     }

@@ -2,7 +2,7 @@
 
 use ehfuzz_ir::{BinaryOp, CallConv, IntPredicate};
 
-use super::{Context, Grower, Place};
+use super::{CodeKind, Context, Grower};
 use crate::Feature;
 use crate::ast::{Cond, Event, Expr, Stmt, Storage, Ty, VarId};
 use crate::dice::Dice;
@@ -155,8 +155,9 @@ impl Grower<'_> {
         // A double from outside could make arithmetic inexact.
         let result = self.writable(dice, context, |ty| ty != Ty::Double);
         let result = result.filter(|_| dice.percent(50));
-        let invoke =
-            dice.percent(40) && self.on(Feature::NounwindInvoke) && context.place < Place::Cleanup;
+        let invoke = dice.percent(40)
+            && self.on(Feature::NounwindInvoke)
+            && context.place < CodeKind::Cleanup;
         Event { may_throw, invoke, ..self.quiet_event(dice, args, result) }
     }
 

@@ -1,12 +1,12 @@
 //! Grows one function: its role, its variables and the top of its body.
 
 use cranelift_entity::PrimaryMap;
-use ehfuzz_ir::{BinaryOp, Target};
+use ehfuzz_ir::BinaryOp;
 
-use super::{Callee, Context, Grower, Place, Profile};
+use super::{CodeKind, Context, Grower, GrownFunction, Profile};
 use crate::ast::{Expr, Func, Model, PAGE, Role, Slot, Stmt, Storage, Style, Thrown, Ty, VarId};
 use crate::dice::Dice;
-use crate::{Feature, Kind};
+use crate::{Feature, Form, Kind};
 
 const INLINABLE_BUDGET: usize = 3;
 
@@ -14,10 +14,10 @@ const INLINABLE_BUDGET: usize = 3;
 pub(super) fn grow(
     dice: &Dice,
     profile: &Profile,
-    callees: &mut [Callee],
+    callees: &mut [GrownFunction],
     number: usize,
     budget: usize,
-) -> Callee {
+) -> GrownFunction {
     let is_entry = number == 0;
     let mut own = dice.child(0);
     let model = if is_entry { profile.models[0] } else { own.pick(&profile.models) };
@@ -57,12 +57,12 @@ pub(super) fn grow(
     let result = grower.expr(&mut dice.child(6), &context, grower.ret);
     let Grower { role, ret, params, vars, cost, .. } = grower;
     let func = Func { model, role, conv, ret, params, vars, prologue, body, result, style };
-    Callee { func, cost, called: false }
+    GrownFunction { func, cost, called: false }
 }
 
 fn role(dice: &mut Dice, profile: &Profile, model: Model) -> Role {
     let on = |feature| profile.on.has(feature);
-    let gnu = model == Model::Landingpad && profile.target == Target::X64Gnu;
+    let gnu = model == Model::Landingpad && Form::native(profile.target) == Form::Landingpad;
     let roles = [
         (Role::Inlinable, 35, on(Feature::InlinableCallee)),
         (Role::Noexcept, 50, model.is_cxx() && on(Feature::Noexcept)),
@@ -92,7 +92,7 @@ impl Grower<'_> {
             budget,
             repeats: 1,
             throws_needed: 0,
-            place: Place::Body,
+            place: CodeKind::Body,
             visible: self.params.clone(),
             may_throw: self.role != Role::Quiet,
             may_rethrow: self.role == Role::Rethrower,
@@ -185,7 +185,7 @@ impl Grower<'_> {
     fn call_the_rest(&mut self, dice: &Dice, context: &Context) -> Vec<Stmt> {
         let mut calls = Vec::new();
         for callee in 0..self.callees.len() {
-            let Callee { func, called, .. } = &self.callees[callee];
+            let GrownFunction { func, called, .. } = &self.callees[callee];
             let role = func.role.clone();
             let can_handle = self.model.is_cxx() && self.on(Feature::TryInCatch);
             if !called && (role != Role::Rethrower || can_handle) {

@@ -38,7 +38,7 @@ pub(crate) fn plan(dice: &Dice, profile: &Profile) -> Plan {
 }
 
 /// A finished function.
-struct Callee {
+struct GrownFunction {
     func: Func,
     /// About how many statements a call runs.
     cost: usize,
@@ -48,7 +48,7 @@ struct Callee {
 /// A function while it grows.
 struct Grower<'a> {
     profile: &'a Profile,
-    callees: &'a mut [Callee],
+    callees: &'a mut [GrownFunction],
     model: Model,
     role: Role,
     ret: Ty,
@@ -62,7 +62,7 @@ struct Grower<'a> {
 
 /// What kind of code a statement is part of.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Place {
+enum CodeKind {
     Body,
     /// A catch, which is a funclet.
     Catch,
@@ -80,7 +80,7 @@ struct Context {
     repeats: usize,
     /// How many exceptions it takes to get here.
     throws_needed: usize,
-    place: Place,
+    place: CodeKind,
     visible: Vec<VarId>,
     may_throw: bool,
     may_rethrow: bool,

@@ -1,9 +1,9 @@
 //! Grows handlers, cleanups and filters, as each model allows.
 
-use super::{Context, Grower, Place};
+use super::{CodeKind, Context, Grower};
 use crate::Feature;
 use crate::ast::{
-    CatchParam, Filter, Handler, Model, Pad, Role, Stmt, Storage, Thrown, Ty, VarId, Verdict,
+    CatchParam, Filter, FilterResult, Handler, Model, Pad, Role, Stmt, Storage, Thrown, Ty, VarId,
 };
 use crate::dice::Dice;
 
@@ -13,7 +13,7 @@ const MAX_CLEANUP_BUDGET: usize = 3;
 
 impl Grower<'_> {
     pub(super) fn may_have_pad(&self, context: &Context) -> bool {
-        context.place < Place::Cleanup && context.throws_needed < MAX_THROWS_NEEDED
+        context.place < CodeKind::Cleanup && context.throws_needed < MAX_THROWS_NEEDED
     }
 
     pub(super) fn may_catch(&self, context: &Context) -> bool {
@@ -95,7 +95,7 @@ impl Grower<'_> {
             return self.except(dice, &inner);
         }
         if self.model.is_cxx() {
-            inner = Context { place: Place::Catch, may_rethrow: true, ..inner };
+            inner = Context { place: CodeKind::Catch, may_rethrow: true, ..inner };
         }
         let types = self.handler_types(dice, context);
         inner.budget /= types.len();
@@ -167,14 +167,14 @@ impl Grower<'_> {
 
     fn filter(&mut self, dice: &mut Dice, context: &Context) -> Filter {
         let verdict = match dice.below(10) {
-            0..=2 => Some(Verdict::Search),
-            3..=5 if self.on(Feature::FilterResumes) => Some(Verdict::Resume),
+            0..=2 => Some(FilterResult::Search),
+            3..=5 if self.on(Feature::FilterResumes) => Some(FilterResult::Resume),
             _ => None,
         };
         // On x86 a nested call overwrites the code that decides whether resuming is defined.
-        let may_raise = dice.percent(60) && verdict != Some(Verdict::Resume);
+        let may_raise = dice.percent(60) && verdict != Some(FilterResult::Resume);
         let inner = Context {
-            place: Place::Filter,
+            place: CodeKind::Filter,
             may_throw: may_raise && self.on(Feature::RaisingFilter),
             may_rethrow: false,
             ..context.with_budget(dice.between(1, 3))
@@ -194,7 +194,7 @@ impl Grower<'_> {
             _ => false,
         };
         let inner = Context {
-            place: Place::Cleanup,
+            place: CodeKind::Cleanup,
             may_throw: dice.percent(60) && may_throw,
             may_rethrow: false,
             in_loop: false,

@@ -1,6 +1,7 @@
 //! The choices that hold for a whole program.
 
-use ehfuzz_ir::{Arch, Personality, Target};
+use ehfuzz_ir::{Personality, Target};
+use ehfuzz_platform::{CallingConvention, CxxAbi, UnwindFormat};
 
 use crate::ast::Model;
 use crate::dice::Dice;
@@ -48,13 +49,15 @@ impl Profile {
         let switches = dice.child(2);
         let drawn =
             |feature: &Feature| switches.child(*feature as usize).percent(feature.percent());
-        let allowed = Feature::ALL.iter().copied().filter(|&feature| config.features.has(feature));
+        let allowed = (Feature::ALL.iter().copied())
+            .filter(|&feature| feature.is_switch() && config.features.has(feature));
         let mut on: Features = allowed.filter(drawn).collect();
         if config.single_function {
             on = on.without(BEYOND_PROOF);
         }
-        if target.arch() != Arch::X86 {
-            on = on.without(&[Feature::Stdcall, Feature::Thiscall]);
+        match target.calling_convention() {
+            CallingConvention::Win32 => {}
+            CallingConvention::Win64 => on = on.without(&[Feature::Stdcall, Feature::Thiscall]),
         }
         let mut dice = dice.child(3);
         let mut models = vec![entry_model(&mut dice, target, form, on)];
@@ -80,23 +83,31 @@ impl Profile {
     }
 }
 
+/// How often each form is drawn for `target`, against those of all other targets.
+fn shares(target: Target) -> &'static [(Form, usize)] {
+    match (target.cxx_abi(), target.unwind_format()) {
+        (CxxAbi::Microsoft, UnwindFormat::Pdata) => {
+            &[(Form::Funclet, 30), (Form::Landingpad, 7), (Form::UnwindsTo, 5)]
+        }
+        (CxxAbi::Microsoft, UnwindFormat::RegistrationChain) => {
+            &[(Form::Funclet, 30), (Form::Landingpad, 7), (Form::UnwindsTo, 4)]
+        }
+        (CxxAbi::Itanium, _) => &[(Form::Landingpad, 14), (Form::UnwindsTo, 3)],
+    }
+}
+
 fn setting(dice: &mut Dice, config: &Config) -> (Target, Form) {
-    const SETTINGS: [(Target, Form, usize); 8] = [
-        (Target::X64Msvc, Form::Funclet, 30),
-        (Target::X86Msvc, Form::Funclet, 30),
-        (Target::X64Gnu, Form::Landingpad, 14),
-        (Target::X64Msvc, Form::Landingpad, 7),
-        (Target::X86Msvc, Form::Landingpad, 7),
-        (Target::X64Msvc, Form::UnwindsTo, 5),
-        (Target::X86Msvc, Form::UnwindsTo, 4),
-        (Target::X64Gnu, Form::UnwindsTo, 3),
-    ];
-    let allowed: Vec<_> = SETTINGS.into_iter().filter(|row| config.allows(row.0, row.1)).collect();
-    let &(target, form, _) = if allowed.is_empty() {
-        SETTINGS.iter().find(|row| config.targets.contains(&row.0)).unwrap_or(&SETTINGS[0])
-    } else {
-        dice.weighted(&allowed, |row| row.2)
-    };
+    let mut allowed: Vec<_> = (Target::ALL.into_iter())
+        .flat_map(|target| shares(target).iter().map(move |&(form, share)| (target, form, share)))
+        .filter(|row| config.allows(row.0, row.1))
+        .collect();
+    // The smallest throw of the dice, to which a fuzzer shrinks, gives what a front end would write.
+    allowed.sort_by_key(|&(target, form, _)| (form != Form::native(target), form as u8));
+    if allowed.is_empty() {
+        let target = config.targets.iter().copied().min().unwrap_or(Target::DEFAULT);
+        return (target, Form::native(target));
+    }
+    let &(target, form, _) = dice.weighted(&allowed, |row| row.2);
     (target, form)
 }
 
@@ -109,24 +120,30 @@ fn entry_model(dice: &mut Dice, target: Target, form: Form, on: Features) -> Mod
 
 /// Never empty.
 fn models_of(target: Target, form: Form, on: Features) -> Vec<Model> {
-    let x86 = target.arch() == Arch::X86;
+    let has_chain = match target.unwind_format() {
+        UnwindFormat::Pdata => false,
+        UnwindFormat::RegistrationChain => true,
+    };
     let seh = on.has(Feature::Seh);
     let candidates = match form {
         Form::Funclet => vec![
             (Model::CxxFunclet, on.has(Feature::CxxFunclet)),
-            (Model::Seh(Personality::TableSeh), seh && !x86),
+            (Model::Seh(Personality::TableSeh), seh && !has_chain),
             (
                 Model::Seh(Personality::ExceptHandler3),
-                seh && x86 && on.has(Feature::ExceptHandler3),
+                seh && has_chain && on.has(Feature::ExceptHandler3),
             ),
             (
                 Model::Seh(Personality::ExceptHandler4),
-                seh && x86 && on.has(Feature::ExceptHandler4),
+                seh && has_chain && on.has(Feature::ExceptHandler4),
             ),
         ],
         Form::Landingpad => vec![
             (Model::Landingpad, true),
-            (Model::TokenLandingpad, target == Target::X64Gnu && on.has(Feature::TokenLandingpad)),
+            (
+                Model::TokenLandingpad,
+                Form::native(target) == form && on.has(Feature::TokenLandingpad),
+            ),
         ],
         Form::UnwindsTo => vec![(Model::UnwindsTo, true)],
     };

@@ -1,6 +1,7 @@
 //! Calls, invokes and throws.
 
-use ehfuzz_ir::{AttrFlags, Builtin, CallConv, FuncId, IntPredicate, Op, Operand, Target, Type};
+use ehfuzz_ir::{AttrFlags, Builtin, CallConv, FuncId, IntPredicate, Op, Operand, Type};
+use ehfuzz_platform::CxxAbi;
 
 use super::emitter::Emitter;
 use super::values::Home;
@@ -11,7 +12,7 @@ const REGISTER_ARGUMENTS: usize = 4;
 
 /// How a call site treats exceptions.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Site {
+pub(super) enum CallStyle {
     /// An invoke if the callee may throw.
     Usual,
     /// An invoke wherever there is a pad.
@@ -25,17 +26,18 @@ impl Emitter<'_, '_> {
         let callee = self.unit.builtin(builtin);
         if !builtin.is_intrinsic() {
             // No destructor of an exception throws.
-            let site = if builtin == Builtin::EndCatch { Site::Nounwind } else { Site::Usual };
+            let site =
+                if builtin == Builtin::EndCatch { CallStyle::Nounwind } else { CallStyle::Usual };
             return self.call(callee, args, site);
         }
         let (call, ty) = self.unit.call(callee, args);
         self.value(Op::Call(Box::new(call)), ty)
     }
 
-    pub(super) fn call(&mut self, callee: FuncId, args: Vec<Operand>, site: Site) -> Operand {
+    pub(super) fn call(&mut self, callee: FuncId, args: Vec<Operand>, site: CallStyle) -> Operand {
         let (mut call, ty) = self.unit.call(callee, args);
         call.funclet = self.funclet;
-        call.attrs.flags.set(AttrFlags::NOUNWIND, site == Site::Nounwind);
+        call.attrs.flags.set(AttrFlags::NOUNWIND, site == CallStyle::Nounwind);
         let quiet = self.unit.module.call_has(&call, AttrFlags::NOUNWIND);
         let model = self.func.model;
         if self.unwind.is_some()
@@ -46,7 +48,7 @@ impl Emitter<'_, '_> {
         }
 
         let invokes =
-            model != Model::UnwindsTo && (!quiet || site == Site::Invoke || model.is_seh());
+            model != Model::UnwindsTo && (!quiet || site == CallStyle::Invoke || model.is_seh());
         let call = Box::new(call);
         let Some(unwind) = invokes.then(|| self.unwind_block()).flatten() else {
             return self.value(Op::Call(call), ty);
@@ -59,7 +61,13 @@ impl Emitter<'_, '_> {
     }
 
     /// Sets a variable on the invoke's own edge where it can, so that a phi may take the result.
-    fn call_into(&mut self, var: Option<VarId>, callee: FuncId, args: Vec<Operand>, site: Site) {
+    fn call_into(
+        &mut self,
+        var: Option<VarId>,
+        callee: FuncId,
+        args: Vec<Operand>,
+        site: CallStyle,
+    ) {
         let conv = self.unit.module.functions[callee].signature.conv.clone();
         self.mark_if(conv == CallConv::StdCall, Feature::Stdcall);
         self.mark_if(conv == CallConv::ThisCall, Feature::Thiscall);
@@ -91,9 +99,9 @@ impl Emitter<'_, '_> {
             self.mark_special_throw();
         }
         let site = match (event.may_throw, event.invoke) {
-            (true, _) if raises_only => Site::Nounwind,
-            (false, true) => Site::Invoke,
-            _ => Site::Usual,
+            (true, _) if raises_only => CallStyle::Nounwind,
+            (false, true) => CallStyle::Invoke,
+            _ => CallStyle::Usual,
         };
         self.call_into(event.result, callee, args, site);
     }
@@ -112,14 +120,14 @@ impl Emitter<'_, '_> {
         self.mark_if(self.funclet.is_some() || self.in_handler(), Feature::CallInFunclet);
         let inlinable = self.unit.plan.functions[index].role == Role::Inlinable;
         self.mark_if(inlinable, Feature::InlinableCallee);
-        self.call_into(result, callee, args, Site::Usual);
+        self.call_into(result, callee, args, CallStyle::Usual);
         if let Some(done) = done {
             self.join(done);
         }
     }
 
-    fn is_gnu(&self) -> bool {
-        self.unit.plan.target == Target::X64Gnu
+    pub(super) fn cxx_abi(&self) -> CxxAbi {
+        self.unit.plan.target.cxx_abi()
     }
 
     /// A static alloca for an object of type `ty`.
@@ -137,31 +145,34 @@ impl Emitter<'_, '_> {
         self.mark_if(ty == Thrown::Derived, Feature::ThrowDerived);
         self.mark_if(ty == Thrown::Tracked, Feature::ThrowTracked);
         let payload = self.expr(payload);
-        let object = match self.is_gnu() {
-            true => {
+        let object = match self.cxx_abi() {
+            CxxAbi::Itanium => {
                 self.builtin(Builtin::AllocateException, vec![Operand::int(64, ty.size().into())])
             }
-            false => self.object(ty),
+            CxxAbi::Microsoft => self.object(ty),
         };
         if ty.payload_offset() > 0 {
             self.store(Operand::i32(HEAD_TAG as i32), object.clone());
         }
         let address = self.offset(object.clone(), ty.payload_offset() as i32);
         self.store(payload, address);
-        if self.is_gnu() {
-            let args = vec![object, self.unit.type_info(ty), self.unit.destructor_of(ty)];
-            self.never_return(Builtin::CxaThrow, args);
-        } else {
-            let args = vec![object, self.unit.throw_info(ty)];
-            self.never_return(Builtin::CxxThrow, args);
+        match self.cxx_abi() {
+            CxxAbi::Itanium => {
+                let args = vec![object, self.unit.type_info(ty), self.unit.destructor_of(ty)];
+                self.never_return(Builtin::CxaThrow, args);
+            }
+            CxxAbi::Microsoft => {
+                let args = vec![object, self.unit.throw_info(ty)];
+                self.never_return(Builtin::CxxThrow, args);
+            }
         }
     }
 
     pub(super) fn rethrow(&mut self) {
         self.mark(if self.in_handler() { Feature::Rethrow } else { Feature::RethrowInCallee });
-        match self.is_gnu() {
-            true => self.never_return(Builtin::CxaRethrow, Vec::new()),
-            false => self.never_return(Builtin::CxxThrow, vec![Operand::Null; 2]),
+        match self.cxx_abi() {
+            CxxAbi::Itanium => self.never_return(Builtin::CxaRethrow, Vec::new()),
+            CxxAbi::Microsoft => self.never_return(Builtin::CxxThrow, vec![Operand::Null; 2]),
         }
     }
 

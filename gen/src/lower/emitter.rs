@@ -9,13 +9,13 @@ use super::pads::{PadId, PadState};
 use super::scopes::Scope;
 use super::ssa::Ssa;
 use super::survey;
-use super::unit::Unit;
+use super::unit::ModuleEmitter;
 use super::values::Home;
 use crate::ast::{Func, Model, VarId};
 use crate::{Feature, FeatureSite};
 
 pub(super) struct Emitter<'u, 'p> {
-    pub(super) unit: &'u mut Unit<'p>,
+    pub(super) unit: &'u mut ModuleEmitter<'p>,
     pub(super) id: FuncId,
     pub(super) f: Function,
     /// For a filter or a `__finally`, its parent.
@@ -44,7 +44,11 @@ pub(super) struct Emitter<'u, 'p> {
 }
 
 impl<'u, 'p> Emitter<'u, 'p> {
-    pub(super) fn new(unit: &'u mut Unit<'p>, id: FuncId, func: &'p Func) -> Emitter<'u, 'p> {
+    pub(super) fn new(
+        unit: &'u mut ModuleEmitter<'p>,
+        id: FuncId,
+        func: &'p Func,
+    ) -> Emitter<'u, 'p> {
         let mut f = unit.module.functions[id].clone();
         Emitter {
             block: Some(f.add_block()),

@@ -4,8 +4,8 @@ use ehfuzz_ir::abi::{BY_REFERENCE, CATCH_ALL};
 use ehfuzz_ir::{BlockId, Op, Operand, Type, ValueId};
 
 use super::emitter::Emitter;
-use super::scopes::{Action, ScopeKind};
-use super::values::Memory;
+use super::scopes::{ScopeAction, ScopeKind};
+use super::values::Address;
 use crate::ast::Handler;
 
 impl<'p> Emitter<'_, 'p> {
@@ -36,8 +36,8 @@ impl<'p> Emitter<'_, 'p> {
             self.mark_handler(handler.ty);
             let object =
                 handler.ty.zip(handler.param).map(|(ty, param)| match param.by_reference {
-                    true => Memory { indirect: true, ..Memory::at(self.alloca(Type::Ptr, 0)) },
-                    false => Memory::at(self.object(ty)),
+                    true => Address { indirect: true, ..Address::at(self.alloca(Type::Ptr, 0)) },
+                    false => Address::at(self.object(ty)),
                 });
             let adjectives = match (handler.ty, handler.param) {
                 (None, _) => CATCH_ALL,
@@ -50,7 +50,7 @@ impl<'p> Emitter<'_, 'p> {
                 object.as_ref().map_or(Operand::Null, |object| object.base.clone()),
             ];
             let pad = self.push(Op::CatchPad { switch, args }, Type::Token);
-            self.scoped(ScopeKind::Action(Action::CatchRet(pad)), |this| {
+            self.scoped(ScopeKind::ScopeAction(ScopeAction::CatchRet(pad)), |this| {
                 this.funclet = Some(pad);
                 this.handler_body(handler, object);
             });

@@ -1,13 +1,14 @@
 //! Landingpads. Each lists the clauses of every pad around it, then branches along their chain with
 //! the exception and the selector in two variables.
 
-use ehfuzz_ir::{BlockId, Builtin, Clause, IntPredicate, Op, Operand, Target, Type};
+use ehfuzz_ir::{BlockId, Builtin, Clause, IntPredicate, Op, Operand, Type};
+use ehfuzz_platform::CxxAbi;
 
-use super::calls::Site;
+use super::calls::CallStyle;
 use super::emitter::Emitter;
 use super::pads::{PadId, PadKind};
-use super::scopes::Action;
-use super::values::{Home, Memory};
+use super::scopes::ScopeAction;
+use super::values::{Address, Home};
 use crate::Feature;
 use crate::ast::{Handler, Thrown};
 
@@ -20,7 +21,7 @@ impl<'p> Emitter<'_, 'p> {
     fn exception_home(&mut self, part: usize) -> Home {
         let homes = self.exception.take().unwrap_or_else(|| {
             PARTS.map(|ty| match self.func.style.exception_in_slots {
-                true => Home::Memory(Memory::at(self.alloca(ty, 0))),
+                true => Home::Address(Address::at(self.alloca(ty, 0))),
                 false => self.temporary(ty),
             })
         });
@@ -133,8 +134,8 @@ impl<'p> Emitter<'_, 'p> {
             Some((ty, param)) if !param.by_reference => self.begin_by_value(ty),
             _ => self.begin_catch(),
         };
-        self.with_cleanup(Action::EndCatch, |this| {
-            this.handler_body(handler, Some(Memory::at(object)))
+        self.with_cleanup(ScopeAction::EndCatch, |this| {
+            this.handler_body(handler, Some(Address::at(object)))
         });
         self.jump(done);
     }
@@ -150,14 +151,18 @@ impl<'p> Emitter<'_, 'p> {
             self.store(payload, to);
             return copy;
         }
-        let gnu = self.unit.plan.target == Target::X64Gnu;
+        // GNU copies the parameter before the catch begins.
+        let gnu = match self.cxx_abi() {
+            CxxAbi::Microsoft => false,
+            CxxAbi::Itanium => true,
+        };
         let pointer = self.exception_part(POINTER);
         let object = self.builtin(
             if gnu { Builtin::GetExceptionPtr } else { Builtin::BeginCatch },
             vec![pointer],
         );
         let constructor = self.unit.copy_constructor();
-        self.call(constructor, vec![copy.clone(), object], Site::Usual);
+        self.call(constructor, vec![copy.clone(), object], CallStyle::Usual);
         if gnu {
             self.begin_catch();
         }

@@ -17,13 +17,13 @@ mod survey;
 mod unit;
 mod values;
 
-use ehfuzz_ir::{Module, Op, Personality, Target, edit};
+use ehfuzz_ir::{Module, Op, Personality, edit};
 
 use crate::FeatureSite;
 use crate::ast::{Func, Model, Plan, Role};
 use emitter::Emitter;
 use pads::PadKind;
-use unit::Unit;
+use unit::ModuleEmitter;
 
 /// The name of every program's entry.
 pub(crate) const ENTRY: &str = "f";
@@ -37,7 +37,7 @@ pub(crate) fn function_name(plan: &Plan, index: usize) -> String {
 
 /// The module holds only the functions that the entry can reach.
 pub(crate) fn lower(plan: &Plan) -> (Module, Vec<FeatureSite>) {
-    let mut unit = Unit::new(plan);
+    let mut unit = ModuleEmitter::new(plan);
     unit.function(plan.functions.len() - 1);
     for (index, func) in plan.functions.iter().enumerate().rev() {
         if let Some(id) = unit.defined[index] {
@@ -79,8 +79,7 @@ impl<'p> Emitter<'_, 'p> {
             // It also tells schedules that the module raises SEH codes.
             Model::Seh(personality) => personality,
             _ if !has_pad => return,
-            _ if self.unit.plan.target == Target::X64Gnu => Personality::GnuSeh,
-            _ => Personality::MsvcCxx,
+            _ => Personality::of_cxx(self.unit.plan.target),
         };
         self.f.personality = edit::declare_personality(&mut self.unit.module, personality);
     }

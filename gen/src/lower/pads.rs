@@ -4,10 +4,10 @@
 use cranelift_entity::entity_impl;
 use ehfuzz_ir::{BlockId, Clause, Op, Operand, Type};
 
-use super::calls::Site;
+use super::calls::CallStyle;
 use super::emitter::Emitter;
-use super::scopes::{Action, ScopeKind};
-use super::values::{Home, Memory};
+use super::scopes::{ScopeAction, ScopeKind};
+use super::values::{Address, Home};
 use crate::Feature;
 use crate::ast::{Handler, Model, Pad, Storage, Thrown};
 
@@ -122,7 +122,7 @@ impl<'p> Emitter<'_, 'p> {
                 this.open_cleanup();
             }
             let terminate = this.unit.terminate();
-            this.call(terminate, Vec::new(), Site::Usual);
+            this.call(terminate, Vec::new(), CallStyle::Usual);
             this.end(Op::Unreachable);
         });
     }
@@ -139,7 +139,7 @@ impl<'p> Emitter<'_, 'p> {
     }
 
     /// The body of a C++ handler whose parameter, if it has one, is `object`.
-    pub(super) fn handler_body(&mut self, handler: &'p Handler, object: Option<Memory>) {
+    pub(super) fn handler_body(&mut self, handler: &'p Handler, object: Option<Address>) {
         let mut copy = None;
         if let (Some(ty), Some(param), Some(object)) = (handler.ty, handler.param, object) {
             self.mark(if param.by_reference {
@@ -149,10 +149,12 @@ impl<'p> Emitter<'_, 'p> {
             });
             copy = (ty == Thrown::Tracked && !param.by_reference).then(|| object.base.clone());
             self.homes[param.var] =
-                Some(Home::Memory(Memory { offset: ty.payload_offset(), ..object }));
+                Some(Home::Address(Address { offset: ty.payload_offset(), ..object }));
         }
         self.scoped(ScopeKind::Handler, |this| match copy {
-            Some(copy) => this.with_cleanup(Action::Destroy(copy), |this| this.list(&handler.body)),
+            Some(copy) => {
+                this.with_cleanup(ScopeAction::Destroy(copy), |this| this.list(&handler.body))
+            }
             None => this.list(&handler.body),
         });
     }

@@ -3,11 +3,12 @@
 //! All of it is internal, so that programs can be linked together.
 
 use ehfuzz_ir::{
-    Arch, AttrFlags, BinaryOp, Builder, CallConv, CastOp, Constant, FuncId, GlobalKind, Linkage,
-    Op, OpFlags, Operand, Signature, Target, Type,
+    AttrFlags, BinaryOp, Builder, CallConv, CastOp, Constant, FuncId, GlobalKind, Linkage, Op,
+    OpFlags, Operand, Signature, Type,
 };
+use ehfuzz_platform::CxxAbi;
 
-use super::unit::Unit;
+use super::unit::ModuleEmitter;
 use crate::ast::{COPY_SITE, DESTROY_SITE, HEAD_TAG, Thrown};
 
 /// `CatchableType::properties` of a scalar.
@@ -20,11 +21,10 @@ const OFFSET_SHIFT: u32 = 8;
 
 impl Thrown {
     /// The symbol that a handler names.
-    pub(crate) fn symbol(self, gnu: bool) -> String {
-        if gnu {
-            format!("_ZTI{}", self.gnu_name())
-        } else {
-            format!("??_R0{}@8", self.msvc_name())
+    pub(crate) fn symbol(self, abi: CxxAbi) -> String {
+        match abi {
+            CxxAbi::Microsoft => format!("??_R0{}@8", self.msvc_name()),
+            CxxAbi::Itanium => format!("_ZTI{}", self.gnu_name()),
         }
     }
 
@@ -52,7 +52,7 @@ fn payload_address(builder: &mut Builder, object: &Operand) -> Operand {
     builder.gep(Type::I8, object.clone(), vec![offset])
 }
 
-impl Unit<'_> {
+impl ModuleEmitter<'_> {
     fn internal(
         &mut self,
         name: &str,
@@ -73,18 +73,22 @@ impl Unit<'_> {
 
     /// What a handler names.
     pub(super) fn type_info(&mut self, ty: Thrown) -> Operand {
-        if self.plan.target == Target::X64Gnu {
-            return self.gnu_type_info(ty);
+        match self.plan.target.cxx_abi() {
+            CxxAbi::Microsoft => self.type_descriptor(ty),
+            CxxAbi::Itanium => self.gnu_type_info(ty),
         }
-        self.internal(&ty.symbol(false), GlobalKind::Variable, |unit| {
+    }
+
+    fn type_descriptor(&mut self, ty: Thrown) -> Operand {
+        self.internal(&ty.symbol(CxxAbi::Microsoft), GlobalKind::Variable, |unit| {
             let vtable = unit.external("??_7type_info@@6B@", Type::Ptr);
             record(vec![vtable, Operand::Null, c_string(&format!(".{}", ty.msvc_name()))])
         })
     }
 
-    /// A pointer as MSVC's tables hold it: on x86-64, relative to the image.
+    /// A pointer as MSVC's tables hold it: in 32 bits, so relative to the image if it has more.
     fn table_pointer(&mut self, to: Operand) -> Operand {
-        if self.plan.target.arch() == Arch::X86 {
+        if self.plan.target.arch().pointer_bytes() == 4 {
             return to;
         } else if to == Operand::Null {
             return Operand::i32(0);
@@ -148,7 +152,7 @@ impl Unit<'_> {
     fn gnu_type_info(&mut self, ty: Thrown) -> Operand {
         let name = ty.gnu_name();
         match ty {
-            Thrown::Int | Thrown::Wide => self.external(&ty.symbol(true), Type::Ptr),
+            Thrown::Int | Thrown::Wide => self.external(&ty.symbol(CxxAbi::Itanium), Type::Ptr),
             Thrown::Base => self.gnu_class(name, "17__class", |_| Vec::new()),
             Thrown::Tracked => self
                 .gnu_class(name, "20__si_class", |unit| vec![unit.gnu_type_info(Thrown::Derived)]),
@@ -183,8 +187,7 @@ impl Unit<'_> {
     }
 
     fn method(&self, ret: Type, pointers: usize) -> Signature {
-        let x86 = self.plan.target.arch() == Arch::X86;
-        let conv = if x86 { CallConv::ThisCall } else { CallConv::C };
+        let conv = CallConv::of_methods(self.plan.target);
         Signature { conv, ..Signature::new(ret, vec![Type::Ptr; pointers]) }
     }
 

@@ -2,7 +2,7 @@
 
 use ehfuzz_ir::{BinaryOp, BlockId, Builtin, FuncId, IntPredicate, Op, Operand, Type, ValueId};
 
-use super::calls::Site;
+use super::calls::CallStyle;
 use super::emitter::Emitter;
 use super::pads::{PadId, PadKind};
 use super::values::Home;
@@ -11,7 +11,7 @@ use crate::ast::{Exit, Label, Stmt, Ty};
 
 /// What happens when control leaves a scope.
 #[derive(Clone)]
-pub(super) enum Action<'p> {
+pub(super) enum ScopeAction<'p> {
     Run(&'p [Stmt]),
     Finally(FuncId),
     EndLifetime(Operand),
@@ -23,7 +23,7 @@ pub(super) enum Action<'p> {
 
 #[derive(Clone)]
 pub(super) enum ScopeKind<'p> {
-    Action(Action<'p>),
+    ScopeAction(ScopeAction<'p>),
     Handler,
     Loop {
         done: BlockId,
@@ -48,7 +48,7 @@ pub(super) struct Scope<'p> {
 
 /// How control leaves a scope. A `__finally` is told.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Way {
+pub(super) enum ScopeExit {
     End,
     Jump,
     Unwind,
@@ -60,50 +60,55 @@ impl<'p> Emitter<'_, 'p> {
         self.scopes.push(Scope { kind, unwind: self.unwind, funclet: self.funclet });
         inside(self);
         let scope = self.scopes.pop().expect("scopes nest");
-        self.leave(&scope, Way::End);
+        self.leave(&scope, ScopeExit::End);
     }
 
     /// Like [`Emitter::scoped`], but an exception performs the action too.
-    pub(super) fn with_cleanup(&mut self, action: Action<'p>, inside: impl FnOnce(&mut Self)) {
+    pub(super) fn with_cleanup(&mut self, action: ScopeAction<'p>, inside: impl FnOnce(&mut Self)) {
         let pad = self.new_pad(PadKind::Cleanup);
-        self.scoped(ScopeKind::Action(action.clone()), |this| {
+        self.scoped(ScopeKind::ScopeAction(action.clone()), |this| {
             this.unwind = Some(pad);
             inside(this);
         });
-        self.cleanup_pad(pad, |this| this.perform(&action, Way::Unwind));
+        self.cleanup_pad(pad, |this| this.perform(&action, ScopeExit::Unwind));
     }
 
-    fn leave(&mut self, scope: &Scope<'p>, way: Way) {
+    fn leave(&mut self, scope: &Scope<'p>, way: ScopeExit) {
         self.unwind = scope.unwind;
-        if let (ScopeKind::Action(action), true) = (&scope.kind, self.is_live()) {
+        if let (ScopeKind::ScopeAction(action), true) = (&scope.kind, self.is_live()) {
             self.perform(action, way);
         }
         self.funclet = scope.funclet;
     }
 
-    pub(super) fn perform(&mut self, action: &Action<'p>, way: Way) {
+    pub(super) fn perform(&mut self, action: &ScopeAction<'p>, way: ScopeExit) {
         match action {
-            Action::Run([]) => self.mark_if(way == Way::Unwind, Feature::EmptyCleanup),
-            Action::Run(body) => {
-                let special = (way == Way::Unwind).then_some(Feature::ThrowingCleanup);
-                self.mark_if(way == Way::Unwind, Feature::Cleanup);
-                self.mark_if(way == Way::Unwind && self.in_handler(), Feature::CleanupInCatch);
+            ScopeAction::Run([]) => self.mark_if(way == ScopeExit::Unwind, Feature::EmptyCleanup),
+            ScopeAction::Run(body) => {
+                let special = (way == ScopeExit::Unwind).then_some(Feature::ThrowingCleanup);
+                self.mark_if(way == ScopeExit::Unwind, Feature::Cleanup);
+                self.mark_if(
+                    way == ScopeExit::Unwind && self.in_handler(),
+                    Feature::CleanupInCatch,
+                );
                 let outer = std::mem::replace(&mut self.special_throw, special);
                 self.list(body);
                 self.special_throw = outer;
             }
-            Action::Finally(function) => self.call_finally(*function, way),
-            Action::EndLifetime(slot) => _ = self.builtin(Builtin::LifetimeEnd, vec![slot.clone()]),
-            Action::Destroy(object) => {
-                let destructor = self.unit.destructor();
-                self.call(destructor, vec![object.clone()], Site::Usual);
+            ScopeAction::Finally(function) => self.call_finally(*function, way),
+            ScopeAction::EndLifetime(slot) => {
+                _ = self.builtin(Builtin::LifetimeEnd, vec![slot.clone()])
             }
-            Action::RestoreStack(saved) => {
+            ScopeAction::Destroy(object) => {
+                let destructor = self.unit.destructor();
+                self.call(destructor, vec![object.clone()], CallStyle::Usual);
+            }
+            ScopeAction::RestoreStack(saved) => {
                 self.mark(Feature::StackRestore);
                 self.builtin(Builtin::StackRestore, vec![saved.clone()]);
             }
-            Action::CatchRet(pad) => self.catch_return(*pad),
-            Action::EndCatch => _ = self.builtin(Builtin::EndCatch, Vec::new()),
+            ScopeAction::CatchRet(pad) => self.catch_return(*pad),
+            ScopeAction::EndCatch => _ = self.builtin(Builtin::EndCatch, Vec::new()),
         }
     }
 
@@ -135,7 +140,7 @@ impl<'p> Emitter<'_, 'p> {
     fn leave_all(&mut self, kept: usize, last: Op) {
         let state = (self.unwind, self.funclet);
         for index in (kept..self.scopes.len()).rev() {
-            self.leave(&self.scopes[index].clone(), Way::Jump);
+            self.leave(&self.scopes[index].clone(), ScopeExit::Jump);
         }
         self.end(last);
         (self.unwind, self.funclet) = state;

@@ -1,16 +1,17 @@
 //! SEH. A filter and a `__finally` are functions of their own, which recover the parent's locals.
 
 use ehfuzz_ir::{
-    Arch, AttrFlags, BinaryOp, BlockId, Builtin, FuncId, IntPredicate, Op, Operand, Signature, Type,
+    AttrFlags, BinaryOp, BlockId, Builtin, FuncId, IntPredicate, Op, Operand, Signature, Type,
 };
+use ehfuzz_platform::UnwindFormat;
 
-use super::calls::Site;
+use super::calls::CallStyle;
 use super::emitter::Emitter;
-use super::scopes::{ScopeKind, Way};
-use super::values::{Home, Memory};
+use super::scopes::{ScopeExit, ScopeKind};
+use super::values::{Address, Home};
 use crate::Feature;
 use crate::ast::{
-    Access, CXX_CODE, Filter, Pad, SOFTWARE_CODES, Stmt, Storage, Ty, VarId, Verdict,
+    Access, CXX_CODE, Filter, FilterResult, Pad, SOFTWARE_CODES, Stmt, Storage, Ty, VarId,
 };
 
 /// Where an x86 filter finds the exception pointers, from the ebp that it is given.
@@ -21,11 +22,15 @@ const SEARCH: i32 = 0;
 const RESUME: i32 = -1;
 
 /// A variable of the parent, and its index in `llvm.localescape`.
-type Capture = (VarId, Memory, usize);
+type Capture = (VarId, Address, usize);
 
 impl<'p> Emitter<'_, 'p> {
-    fn is_x86(&self) -> bool {
-        self.unit.plan.target.arch() == Arch::X86
+    /// Whether filters take no arguments, and find all through the frame's node on the chain.
+    fn has_chain(&self) -> bool {
+        match self.unit.plan.target.unwind_format() {
+            UnwindFormat::Pdata => false,
+            UnwindFormat::RegistrationChain => true,
+        }
     }
 
     fn escape(&mut self, slot: &Operand) -> usize {
@@ -41,7 +46,7 @@ impl<'p> Emitter<'_, 'p> {
         vars.sort_unstable();
         vars.dedup();
         let capture = |var| match self.homes[var].clone()? {
-            Home::Memory(memory) => {
+            Home::Address(memory) => {
                 let index = self.escape(&memory.base);
                 Some((var, memory, index))
             }
@@ -64,7 +69,7 @@ impl<'p> Emitter<'_, 'p> {
     fn recover_all(&mut self, parent: FuncId, frame: &Operand, captures: Vec<Capture>) {
         for (var, memory, index) in captures {
             let base = self.recover(parent, frame, index);
-            self.homes[var] = Some(Home::Memory(Memory { base, ..memory }));
+            self.homes[var] = Some(Home::Address(Address { base, ..memory }));
         }
     }
 
@@ -75,7 +80,7 @@ impl<'p> Emitter<'_, 'p> {
         body: &'p [Stmt],
     ) -> FuncId {
         let (parent, captures) = (self.id, self.captures(pad));
-        let extends = self.is_x86();
+        let extends = self.has_chain();
         let signature = Signature::new(Type::Void, vec![Type::I8, Type::Ptr]);
         let mut child = self.child("finally", signature, AttrFlags::empty());
         if extends {
@@ -95,22 +100,26 @@ impl<'p> Emitter<'_, 'p> {
         id
     }
 
-    pub(super) fn call_finally(&mut self, function: FuncId, way: Way) {
-        self.mark(if way == Way::Unwind {
+    pub(super) fn call_finally(&mut self, function: FuncId, way: ScopeExit) {
+        self.mark(if way == ScopeExit::Unwind {
             Feature::FinallyAbnormal
         } else {
             Feature::FinallyNormal
         });
-        self.mark_if(way == Way::Unwind, Feature::Cleanup);
+        self.mark_if(way == ScopeExit::Unwind, Feature::Cleanup);
         let frame = self.builtin(Builtin::LocalAddress, Vec::new());
-        self.call(function, vec![Operand::int(8, (way != Way::End).into()), frame], Site::Usual);
+        self.call(
+            function,
+            vec![Operand::int(8, (way != ScopeExit::End).into()), frame],
+            CallStyle::Usual,
+        );
     }
 
     pub(super) fn except(&mut self, pad: &'p Pad, done: BlockId) {
         let Pad::Except { filter, code, body } = pad else { return };
         // On x86 only the filter sees the code, and there is always a filter.
-        let code_slot = code.filter(|_| self.is_x86()).map(|_| self.alloca(Type::I32, 0));
-        let function = (filter.is_some() || self.is_x86())
+        let code_slot = code.filter(|_| self.has_chain()).map(|_| self.alloca(Type::I32, 0));
+        let function = (filter.is_some() || self.has_chain())
             .then(|| self.filter(pad, filter.as_ref(), code_slot.as_ref()));
         let (switch, blocks) = self.catch_switch(1);
         self.enter(blocks[0]);
@@ -139,7 +148,7 @@ impl<'p> Emitter<'_, 'p> {
     ) -> FuncId {
         let (parent, captures) = (self.id, self.captures(pad));
         let code_index = code_slot.map(|slot| self.escape(slot));
-        let params = if self.is_x86() { Vec::new() } else { vec![Type::Ptr; 2] };
+        let params = if self.has_chain() { Vec::new() } else { vec![Type::Ptr; 2] };
         let mut child =
             self.child("filter", Signature::new(Type::I32, params), AttrFlags::NOUNWIND);
         let (entry_frame, pointers) = child.filter_arguments();
@@ -190,7 +199,7 @@ impl<'p> Emitter<'_, 'p> {
         let Some((cond, verdict)) = &filter.unless else { return };
         let (condition, handle) = (self.cond(cond), self.new_block());
         self.branch_unless(condition, handle);
-        if *verdict == Verdict::Search {
+        if *verdict == FilterResult::Search {
             self.give(SEARCH, Feature::FilterSearches);
         } else {
             // Software codes lie below that of C++, and hardware codes below them.

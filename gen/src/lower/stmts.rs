@@ -2,11 +2,11 @@
 
 use ehfuzz_ir::{BinaryOp, Builtin, IntPredicate, Op, OpFlags, Operand, Type};
 
-use super::calls::Site;
+use super::calls::CallStyle;
 use super::emitter::Emitter;
 use super::pads::PadKind;
-use super::scopes::{Action, ScopeKind, Way};
-use super::values::{Home, Memory};
+use super::scopes::{ScopeAction, ScopeExit, ScopeKind};
+use super::values::{Address, Home};
 use crate::Feature;
 use crate::ast::{Cond, Expr, Fault, Graph, Local, Pad, Stmt, Storage, Ty};
 
@@ -44,7 +44,7 @@ impl<'p> Emitter<'_, 'p> {
                 } else {
                     Feature::NullFault
                 });
-                self.call(callee, vec![value], Site::Usual);
+                self.call(callee, vec![value], CallStyle::Usual);
             }
             Stmt::Trap(var, op, sides) => {
                 let [lhs, rhs] = self.pair(sides);
@@ -124,16 +124,16 @@ impl<'p> Emitter<'_, 'p> {
         self.join(done);
     }
 
-    fn cleanup_action(&mut self, pad: &'p Pad) -> Option<Action<'p>> {
+    fn cleanup_action(&mut self, pad: &'p Pad) -> Option<ScopeAction<'p>> {
         let Pad::Cleanup { abnormal, body } = pad else { return None };
         Some(match self.func.model.is_seh() {
-            true => Action::Finally(self.finally(pad, *abnormal, body)),
-            false => Action::Run(body),
+            true => ScopeAction::Finally(self.finally(pad, *abnormal, body)),
+            false => ScopeAction::Run(body),
         })
     }
 
-    fn local(&mut self, local: &'p Local, home: Memory) {
-        self.homes[local.var] = Some(Home::Memory(home));
+    fn local(&mut self, local: &'p Local, home: Address) {
+        self.homes[local.var] = Some(Home::Address(home));
         let init = self.expr(&local.init);
         self.set(local.var, init);
         self.list(&local.body);
@@ -149,17 +149,20 @@ impl<'p> Emitter<'_, 'p> {
             self.mark(Feature::Lifetime);
             self.builtin(Builtin::LifetimeStart, vec![memory.base.clone()]);
             self.write(&alive, memory.base.clone());
-            self.scoped(ScopeKind::Action(Action::EndLifetime(memory.base.clone())), |this| {
-                this.unwind = pad.or(this.unwind);
-                this.local(local, memory);
-            });
+            self.scoped(
+                ScopeKind::ScopeAction(ScopeAction::EndLifetime(memory.base.clone())),
+                |this| {
+                    this.unwind = pad.or(this.unwind);
+                    this.local(local, memory);
+                },
+            );
         }
         let Some(pad) = pad else { return };
         self.cleanup_pad(pad, |this| {
             this.mark(Feature::EmptyCleanup);
             this.mark_if(locals.len() > 1, Feature::LifetimeOnPhi);
             let slot = this.read(&alive, Type::Ptr);
-            this.perform(&Action::EndLifetime(slot), Way::Unwind);
+            this.perform(&ScopeAction::EndLifetime(slot), ScopeExit::Unwind);
         });
     }
 
@@ -172,14 +175,16 @@ impl<'p> Emitter<'_, 'p> {
         self.mark_if(self.in_loop(), Feature::DynamicAllocaInLoop);
         let base = self.value(Op::Alloca { ty: ty.clone(), count, align: 0 }, Type::Ptr);
         let element = Op::Gep { source: ty, flags: OpFlags::INBOUNDS, base, indices: vec![last] };
-        let mut home = Memory { volatile: true, ..Memory::at(self.value(element, Type::Ptr)) };
+        let mut home = Address { volatile: true, ..Address::at(self.value(element, Type::Ptr)) };
         if self.captured.contains(local.var) {
             let slot = self.alloca(Type::Ptr, 0);
             self.store(home.base, slot.clone());
-            home = Memory { base: slot, indirect: true, ..home };
+            home = Address { base: slot, indirect: true, ..home };
         }
-        match saved.map(Action::RestoreStack) {
-            Some(action) => self.scoped(ScopeKind::Action(action), |this| this.local(local, home)),
+        match saved.map(ScopeAction::RestoreStack) {
+            Some(action) => {
+                self.scoped(ScopeKind::ScopeAction(action), |this| this.local(local, home))
+            }
             None => self.local(local, home),
         }
     }
@@ -219,7 +224,9 @@ impl<'p> Emitter<'_, 'p> {
                     continue;
                 }
                 match this.cleanup_action(&pad.pad) {
-                    Some(action) => this.cleanup_pad(id, |this| this.perform(&action, Way::Unwind)),
+                    Some(action) => {
+                        this.cleanup_pad(id, |this| this.perform(&action, ScopeExit::Unwind))
+                    }
                     None => this.catch_pad(id, &pad.pad, nodes[pad.resume]),
                 }
             }

@@ -1,9 +1,10 @@
 //! Finds the features that no single statement makes: those of frames, pads and edges.
 
 use ehfuzz_ir::{BlockId, Cfg, EdgeKind, Function, Operand, Personality, Target, Type};
+use ehfuzz_platform::CxxAbi;
 
 use super::emitter::Emitter;
-use super::unit::Unit;
+use super::unit::ModuleEmitter;
 use crate::ast::{Model, PAGE, Slot, Storage, Ty, Var};
 use crate::{Feature, FeatureSite};
 
@@ -18,8 +19,10 @@ fn model_feature(model: Model, target: Target) -> Feature {
         Model::Seh(Personality::ExceptHandler3) => Feature::ExceptHandler3,
         Model::Seh(Personality::ExceptHandler4) => Feature::ExceptHandler4,
         Model::Seh(_) => Feature::TableSeh,
-        Model::Landingpad if target == Target::X64Gnu => Feature::GnuLandingpad,
-        Model::Landingpad => Feature::MsvcLandingpad,
+        Model::Landingpad => match target.cxx_abi() {
+            CxxAbi::Microsoft => Feature::MsvcLandingpad,
+            CxxAbi::Itanium => Feature::GnuLandingpad,
+        },
         Model::TokenLandingpad => Feature::TokenLandingpad,
         Model::UnwindsTo => Feature::UnwindsTo,
     }
@@ -57,7 +60,7 @@ impl Emitter<'_, '_> {
     }
 }
 
-pub(super) fn mark_mixed(unit: &mut Unit) {
+pub(super) fn mark_mixed(unit: &mut ModuleEmitter) {
     let functions = unit.plan.functions.iter().zip(&unit.defined).filter(|(_, id)| id.is_some());
     let kinds: Vec<_> =
         functions.map(|(func, _)| model_feature(func.model, unit.plan.target)).collect();

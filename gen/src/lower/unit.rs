@@ -2,14 +2,15 @@
 
 use ehfuzz_ir::{
     AttrFlags, BinaryOp, Builder, Builtin, Call, FuncId, Function, Global, GlobalId, GlobalKind,
-    IntPredicate, Linkage, Module, Op, Operand, Signature, Symbol, Target, Type, edit,
+    IntPredicate, Linkage, Module, Op, Operand, Signature, Symbol, Type, edit,
 };
+use ehfuzz_platform::CxxAbi;
 
 use super::function_name;
 use crate::FeatureSite;
 use crate::ast::{EventType, FAULT_SITE, Fault, Plan, Role, Ty};
 
-pub(super) struct Unit<'p> {
+pub(super) struct ModuleEmitter<'p> {
     pub(super) plan: &'p Plan,
     pub(super) module: Module,
     /// The functions of the plan that something calls.
@@ -18,24 +19,18 @@ pub(super) struct Unit<'p> {
     pub(super) has_seh: bool,
 }
 
-/// What clang 22 prints.
-fn data_layout(target: Target) -> &'static str {
-    match target {
-        Target::X86Msvc => {
-            "e-m:x-p:32:32-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32-a:0:32-S32"
-        }
-        Target::X64Msvc | Target::X64Gnu => {
-            "e-m:w-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
-        }
-    }
-}
-
-impl<'p> Unit<'p> {
-    pub(super) fn new(plan: &'p Plan) -> Unit<'p> {
-        let datalayout = Some(data_layout(plan.target).to_owned());
+impl<'p> ModuleEmitter<'p> {
+    pub(super) fn new(plan: &'p Plan) -> ModuleEmitter<'p> {
+        let datalayout = Some(plan.target.data_layout().to_owned());
         let module = Module { datalayout, ..Module::new(plan.target) };
         let has_seh = plan.functions.iter().any(|func| func.model.is_seh());
-        Unit { plan, module, defined: vec![None; plan.functions.len()], sites: Vec::new(), has_seh }
+        ModuleEmitter {
+            plan,
+            module,
+            defined: vec![None; plan.functions.len()],
+            sites: Vec::new(),
+            has_seh,
+        }
     }
 
     pub(super) fn builtin(&mut self, builtin: Builtin) -> FuncId {
@@ -43,11 +38,17 @@ impl<'p> Unit<'p> {
     }
 
     pub(super) fn terminate(&mut self) -> FuncId {
-        if self.plan.target != Target::X64Gnu {
-            return self.builtin(Builtin::Terminate);
+        match self.plan.target.cxx_abi() {
+            CxxAbi::Microsoft => self.builtin(Builtin::Terminate),
+            CxxAbi::Itanium => {
+                let flags = AttrFlags::NOUNWIND | AttrFlags::NORETURN;
+                self.module.declare(
+                    "_ZSt9terminatev",
+                    Signature::new(Type::Void, Vec::new()),
+                    flags,
+                )
+            }
         }
-        let flags = AttrFlags::NOUNWIND | AttrFlags::NORETURN;
-        self.module.declare("_ZSt9terminatev", Signature::new(Type::Void, Vec::new()), flags)
     }
 
     /// Adds an internal function whose body is still to come.

@@ -11,11 +11,11 @@ use crate::ast::{Cond, DOUBLE_SOURCE_MASK, Expr, QUARTERS, Slot, Storage, Ty, Va
 #[derive(Clone)]
 pub(super) enum Home {
     Ssa(SsaVar),
-    Memory(Memory),
+    Address(Address),
 }
 
 #[derive(Clone)]
-pub(super) struct Memory {
+pub(super) struct Address {
     pub(super) base: Operand,
     /// Whether `base` holds a pointer to the object, and not the object.
     pub(super) indirect: bool,
@@ -23,9 +23,9 @@ pub(super) struct Memory {
     pub(super) volatile: bool,
 }
 
-impl Memory {
-    pub(super) fn at(base: Operand) -> Memory {
-        Memory { base, indirect: false, offset: 0, volatile: false }
+impl Address {
+    pub(super) fn at(base: Operand) -> Address {
+        Address { base, indirect: false, offset: 0, volatile: false }
     }
 }
 
@@ -56,16 +56,16 @@ impl Emitter<'_, '_> {
     fn place(&mut self, var: VarId, fallback: Operand) {
         let ty = self.func.vars[var].ty;
         self.homes[var] = Some(match self.func.vars[var].storage {
-            Storage::Slot(slot) => Home::Memory(self.slot(ty, slot)),
-            _ if self.captured.contains(var) => Home::Memory(self.slot(ty, Slot::PLAIN)),
+            Storage::Slot(slot) => Home::Address(self.slot(ty, slot)),
+            _ if self.captured.contains(var) => Home::Address(self.slot(ty, Slot::PLAIN)),
             _ => Home::Ssa(self.ssa.declare(ty.ir(), fallback)),
         });
     }
 
-    pub(super) fn slot(&mut self, ty: Ty, Slot { volatile, align, len }: Slot) -> Memory {
+    pub(super) fn slot(&mut self, ty: Ty, Slot { volatile, align, len }: Slot) -> Address {
         let whole = if len == 1 { ty.ir() } else { Type::array(len.into(), ty.ir()) };
         let offset = (len - 1) * ty.bits() / 8;
-        Memory { offset, volatile, ..Memory::at(self.alloca(whole, align)) }
+        Address { offset, volatile, ..Address::at(self.alloca(whole, align)) }
     }
 
     /// A variable that the plan does not name.
@@ -75,7 +75,7 @@ impl Emitter<'_, '_> {
 
     pub(super) fn home(&mut self, var: VarId) -> Home {
         match self.func.vars[var].storage {
-            Storage::Global(number) => Home::Memory(Memory::at(self.unit.variable(number))),
+            Storage::Global(number) => Home::Address(Address::at(self.unit.variable(number))),
             _ => self.homes[var].clone().expect("a variable is placed before it is used"),
         }
     }
@@ -96,7 +96,7 @@ impl Emitter<'_, '_> {
         self.push(Op::Store { value, ptr, volatile: false, align: 0 }, Type::Void);
     }
 
-    fn address(&mut self, memory: &Memory) -> Operand {
+    fn address(&mut self, memory: &Address) -> Operand {
         let base = memory.base.clone();
         let object = if memory.indirect { self.load(Type::Ptr, base) } else { base };
         self.offset(object, memory.offset as i32)
@@ -106,7 +106,7 @@ impl Emitter<'_, '_> {
         let block = self.current();
         match home {
             Home::Ssa(var) => self.ssa.get(block, *var),
-            Home::Memory(memory) => {
+            Home::Address(memory) => {
                 let ptr = self.address(memory);
                 self.value(Op::Load { ptr, volatile: memory.volatile, align: 0 }, ty)
             }
@@ -117,7 +117,7 @@ impl Emitter<'_, '_> {
         let block = self.current();
         match home {
             Home::Ssa(var) => self.ssa.set(block, *var, value),
-            Home::Memory(memory) => {
+            Home::Address(memory) => {
                 let ptr = self.address(memory);
                 self.push(
                     Op::Store { value, ptr, volatile: memory.volatile, align: 0 },

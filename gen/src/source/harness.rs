@@ -1,6 +1,5 @@
 //! The part of a file that checks the rest: event stubs, the expected runs and `main`.
 
-use ehfuzz_ir::Target;
 use thiserror::Error;
 
 use super::print::{Printed, declarator, print, type_name};
@@ -133,8 +132,8 @@ impl Harness<'_> {
     ) -> Result<(Option<Thrown>, &'static str), Inexpressible> {
         self.needs(Language::Cpp)?;
         let Some(symbol) = symbol else { return Ok((None, "THROWS_OTHER")) };
-        let gnu = self.source.target() == Target::X64Gnu;
-        let row = TYPES.iter().find(|row| row.0.symbol(gnu) == *symbol);
+        let abi = self.source.target().cxx_abi();
+        let row = TYPES.iter().find(|row| row.0.symbol(abi) == *symbol);
         row.map(|row| (Some(row.0), row.1))
             .ok_or_else(|| Inexpressible::UnknownName(symbol.clone()))
     }

@@ -66,7 +66,7 @@ impl Source {
 
     /// The same program as IR.
     pub fn program(&self) -> Program {
-        let form = if self.target() == Target::X64Gnu { Form::Landingpad } else { Form::Funclet };
+        let form = Form::native(self.target());
         Program::new(&self.plan, form, Kind::Structured)
     }
 

@@ -6,12 +6,12 @@ use super::reachable;
 use crate::ast::{Exit, Expr, Func, Pad, Plan, Role, Stmt, Storage, Ty, VarId, accesses, any_stmt};
 
 /// What may stand in the place of a statement.
-type Step = fn(&Site) -> Vec<Vec<Stmt>>;
+type Simplification = fn(&StmtAt) -> Vec<Vec<Stmt>>;
 
-const STEPS: [Step; 4] = [|_| vec![Vec::new()], unwrap, trim, simplify_expressions];
+const STEPS: [Simplification; 4] = [|_| vec![Vec::new()], unwrap, trim, simplify_expressions];
 
 /// A statement of a plan.
-struct Site<'p> {
+struct StmtAt<'p> {
     plan: &'p Plan,
     function: usize,
     stmt: &'p Stmt,
@@ -28,7 +28,7 @@ pub(super) fn candidates(plan: &Plan) -> impl Iterator<Item = Plan> + '_ {
         functions().flat_map(move |function| {
             let func = &plan.functions[function];
             paths(&func.body).into_iter().flat_map(move |(path, stmt)| {
-                let replacements = step(&Site { plan, function, stmt }).into_iter();
+                let replacements = step(&StmtAt { plan, function, stmt }).into_iter();
                 replacements.map(move |new| with(function, replaced(func, &path, new)))
             })
         })
@@ -78,7 +78,7 @@ fn exits(list: &[Stmt], test: fn(&Exit) -> bool) -> bool {
     any_stmt(list, &mut |stmt| matches!(stmt, Stmt::Exit(exit) if test(exit)))
 }
 
-impl Site<'_> {
+impl StmtAt<'_> {
     fn func(&self) -> &Func {
         &self.plan.functions[self.function]
     }
@@ -98,7 +98,7 @@ impl Site<'_> {
 }
 
 /// One of the statement's lists, if that needs nothing of the statement.
-fn unwrap(site: &Site) -> Vec<Vec<Stmt>> {
+fn unwrap(site: &StmtAt) -> Vec<Vec<Stmt>> {
     let stands_alone = |which: usize, list: &[Stmt]| match site.stmt {
         Stmt::Loop(..) => !exits(list, |exit| matches!(exit, Exit::Break | Exit::Continue)),
         Stmt::Guarded(_, pad) if which == 0 => {
@@ -129,7 +129,7 @@ fn remove<T>(items: &mut Vec<T>, at: usize, least: usize) -> Option<()> {
 }
 
 /// The statement less one of its parts.
-fn trim(site: &Site) -> Vec<Vec<Stmt>> {
+fn trim(site: &StmtAt) -> Vec<Vec<Stmt>> {
     let quiet = site.func().role == Role::Quiet;
     let count = 2 * (site.stmt.lists().len() + site.stmt.exprs().len()) + 3;
     let without = |part: usize| {
@@ -173,7 +173,7 @@ fn to_constant(expr: &mut Expr, ty: Ty, value: u64) -> Option<()> {
     (!matches!(expr, Expr::Const(..))).then(|| *expr = Expr::Const(ty, value))
 }
 
-fn simplify_expressions(site: &Site) -> Vec<Vec<Stmt>> {
+fn simplify_expressions(site: &StmtAt) -> Vec<Vec<Stmt>> {
     let recursive = matches!(site.stmt, Stmt::Call { callee, .. } if *callee == site.function);
     let values: &[u64] = if matches!(site.stmt, Stmt::Loop(..)) { &[1, 2] } else { &[1, 0] };
     let mut found = Vec::new();

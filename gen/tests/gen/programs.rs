@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 
 use arbitrary::Unstructured;
 use ehfuzz_gen::{Config, Feature, Features, Form, Kind, Program, from_seed, generate, seed_bytes};
-use ehfuzz_ir::{Cfg, Target, llvm_shapes, verify, windows_shapes};
+use ehfuzz_ir::{Cfg, Op, Target, ValueId, verify, windows_shapes};
 
 use crate::{config, llvm_verifies, without_unwinds_to};
 
@@ -42,7 +42,14 @@ fn programs_for_llvm_need_no_lowering() {
     let mut config = without_unwinds_to();
     config.for_llvm = true;
     (0..300).for_each(|seed| {
-        assert!(llvm_shapes(&from_seed(seed, &config).module).is_empty(), "seed {seed}")
+        let module = from_seed(seed, &config).module;
+        for (_, function) in module.definitions() {
+            let has_funclets =
+                module.personality_of(function).is_some_and(|it| it.traits().uses_funclets);
+            let is_landingpad =
+                |(_, value): (_, ValueId)| matches!(function[value].op, Op::LandingPad { .. });
+            assert!(!has_funclets || !function.insts().any(is_landingpad), "seed {seed}");
+        }
     });
 }
 

@@ -1,7 +1,7 @@
 //! Declarations of intrinsics, runtime functions and personalities, as clang 22 writes them.
 
 use crate::{
-    Arch, AttrFlags, Builtin, CallConv, DataLayout, FuncId, Module, Personality, Signature, Type,
+    AttrFlags, Builtin, CallConv, DataLayout, FuncId, Module, Personality, Signature, Type,
 };
 
 /// Declares `builtin` with its mangled name, signature and attributes, unless the module has it.
@@ -19,9 +19,8 @@ pub fn declare_builtin(module: &mut Module, builtin: Builtin, overload: &Type) -
     let (ret, params) = shape(builtin, overload, size);
     let mut signature = Signature::new(ret, params);
     signature.variadic = builtin == Builtin::LocalEscape;
-    let is_x86 = target.is_some_and(|target| target.arch() == Arch::X86);
-    if is_x86 && matches!(builtin, Builtin::CxxThrow | Builtin::RaiseException) {
-        signature.conv = CallConv::StdCall;
+    if matches!(builtin, Builtin::CxxThrow | Builtin::RaiseException) {
+        signature.conv = target.map(CallConv::of_system).unwrap_or_default();
     }
     module.declare(&name, signature, flags(builtin))
 }

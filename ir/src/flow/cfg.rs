@@ -15,7 +15,7 @@ use crate::{BlockId, EdgeKind, Function, ValueId};
 pub type Edge = (BlockId, EdgeKind);
 
 #[derive(Clone, Debug, Default)]
-struct Node {
+struct BlockEdges {
     exists: bool,
     outs: Range<usize>,
     ins: Range<usize>,
@@ -25,7 +25,7 @@ struct Node {
 /// The control-flow graph of one function.
 #[derive(Clone, Debug)]
 pub struct Cfg {
-    nodes: SecondaryMap<BlockId, Node>,
+    nodes: SecondaryMap<BlockId, BlockEdges>,
     outs: Vec<Edge>,
     ins: Vec<Edge>,
     order: Vec<BlockId>,
@@ -34,7 +34,7 @@ pub struct Cfg {
 impl Cfg {
     /// The graph of `function`; empty for a declaration.
     pub fn new(function: &Function) -> Cfg {
-        let mut nodes: SecondaryMap<BlockId, Node> = SecondaryMap::new();
+        let mut nodes: SecondaryMap<BlockId, BlockEdges> = SecondaryMap::new();
         nodes.resize(function.blocks.len());
         function.layout.iter().for_each(|&block| nodes[block].exists = true);
         let mut outs = Vec::with_capacity(2 * function.layout.len());

@@ -30,7 +30,7 @@ impl From<Option<BlockId>> for UnwindDest {
 }
 
 #[derive(Clone, Debug)]
-struct Pad {
+struct FuncletPad {
     block: BlockId,
     parent: Funclet,
     is_catch: bool,
@@ -42,7 +42,7 @@ struct Pad {
 pub struct Funclets {
     owners: SecondaryMap<BlockId, SmallVec<[Funclet; 2]>>,
     order: Vec<ValueId>,
-    pads: FxHashMap<ValueId, Pad>,
+    pads: FxHashMap<ValueId, FuncletPad>,
     members: FxHashMap<Funclet, Vec<BlockId>>,
 }
 
@@ -64,7 +64,7 @@ impl Funclets {
                     _ => None,
                 };
                 funclets.order.push(pad);
-                funclets.pads.insert(pad, Pad { block, parent, is_catch, unwind });
+                funclets.pads.insert(pad, FuncletPad { block, parent, is_catch, unwind });
             }
         }
         funclets.colour(function, cfg);

@@ -3,10 +3,8 @@
 mod cfg;
 mod dominators;
 mod funclets;
-mod post_dominators;
 mod tree;
 
 pub use cfg::{Cfg, Edge, Place, Places};
 pub use dominators::Dominators;
 pub use funclets::{Funclet, Funclets, UnwindDest};
-pub use post_dominators::PostDominators;

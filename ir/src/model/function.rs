@@ -3,10 +3,11 @@
 use std::ops::{Index, IndexMut};
 
 use cranelift_entity::{PrimaryMap, entity_impl};
+use ehfuzz_platform::CallingConvention;
 use smallvec::SmallVec;
 
 use super::{Attrs, EdgeKind, FuncId, Op, Operand, Symbol, Type};
-use crate::Builtin;
+use crate::{Builtin, Target};
 
 /// A block of one function.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -32,6 +33,24 @@ pub enum CallConv {
     Fast,
     /// Any other, as its text.
     Other(String),
+}
+
+impl CallConv {
+    /// That of the member functions of C++.
+    pub fn of_methods(target: Target) -> CallConv {
+        match target.calling_convention() {
+            CallingConvention::Win32 => CallConv::ThisCall,
+            CallingConvention::Win64 => CallConv::C,
+        }
+    }
+
+    /// That of the operating system's functions.
+    pub fn of_system(target: Target) -> CallConv {
+        match target.calling_convention() {
+            CallingConvention::Win32 => CallConv::StdCall,
+            CallingConvention::Win64 => CallConv::C,
+        }
+    }
 }
 
 /// A function's type and calling convention.

@@ -5,7 +5,7 @@
 
 use super::constant::is_constant_word;
 use super::inst::is_opcode;
-use super::lexer::Kind;
+use super::lexer::TokenKind;
 use super::module::ITEMS;
 use super::types::is_type_word;
 use super::{Parser, Result};
@@ -47,7 +47,7 @@ impl Parser<'_> {
             _ if self.eat("cc") => {
                 return Ok(CallConv::Other(format!("cc{}", self.number::<u32>()?)));
             }
-            _ if self.token.kind == Kind::Word
+            _ if self.token.kind == TokenKind::Word
                 && (word.starts_with("cc") || word.ends_with("cc")) =>
             {
                 CallConv::Other(word.to_owned())
@@ -88,16 +88,18 @@ impl Parser<'_> {
 
     pub(super) fn at_attr(&self) -> bool {
         match self.token.kind {
-            Kind::Word => self.token.text.starts_with(|first: char| first.is_ascii_lowercase()),
-            Kind::Hash => !self.token.text.starts_with("#dbg_"),
-            kind => kind == Kind::String,
+            TokenKind::Word => {
+                self.token.text.starts_with(|first: char| first.is_ascii_lowercase())
+            }
+            TokenKind::Hash => !self.token.text.starts_with("#dbg_"),
+            kind => kind == TokenKind::String,
         }
     }
 
     /// Adds one attribute, or one group, to `attrs`.
     pub(super) fn attr(&mut self, attrs: &mut Attrs) -> Result<()> {
         let (mark, first) = (self.mark(), self.token);
-        if first.kind == Kind::Hash {
+        if first.kind == TokenKind::Hash {
             // LLVM reads a group that is never defined as empty.
             if let Some(group) = self.groups.get(first.text) {
                 attrs.flags |= group.flags;
@@ -122,13 +124,13 @@ impl Parser<'_> {
             return if bracketed { self.expect(")") } else { Ok(()) };
         }
         self.skip_word()?;
-        if first.kind == Kind::Word && self.eat("=") {
+        if first.kind == TokenKind::Word && self.eat("=") {
             // Only a group writes `alignstack=16`; in place it is `alignstack(16)`.
             attrs.other.push(format!("{}({})", first.text, self.number::<u64>()?).into());
             return Ok(());
         }
         if self.eat("=") {
-            self.take(Kind::String, "a string")?;
+            self.take(TokenKind::String, "a string")?;
         }
         match flag_named::<AttrFlags>(first.text) {
             Some(flag) => attrs.flags |= flag,

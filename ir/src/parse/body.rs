@@ -6,7 +6,7 @@ use std::borrow::Cow;
 
 use cranelift_entity::PrimaryMap;
 
-use super::lexer::{Kind, Token};
+use super::lexer::{Token, TokenKind};
 use super::{ByName, ParseCause, Parser, Result};
 use crate::{Block, BlockId, Function, Inst, Op, Type, ValueId};
 
@@ -150,7 +150,7 @@ impl<'s> Parser<'s> {
 
     fn block(&mut self) -> Result<BlockId> {
         let first = self.token;
-        let label = (first.kind == Kind::Label).then(|| self.advance());
+        let label = (first.kind == TokenKind::Label).then(|| self.advance());
         if label.is_none() && self.at("}") {
             return Err(self.expected("a block"));
         }
@@ -163,7 +163,7 @@ impl<'s> Parser<'s> {
             self.body.blocks[block].unwinds_to = Some(self.block_name()?);
         }
         // A block without a terminator is left for the verifier to report.
-        while self.token.kind != Kind::Label && !self.at("}") {
+        while self.token.kind != TokenKind::Label && !self.at("}") {
             let Some(value) = self.statement()? else { continue };
             self.body.blocks[block].insts.push(value);
             if self.body.values[value].op.is_terminator() {
@@ -176,10 +176,10 @@ impl<'s> Parser<'s> {
     /// Reads an instruction; none for a debug record or a call that only carries metadata.
     fn statement(&mut self) -> Result<Option<ValueId>> {
         let first = self.token;
-        if first.kind == Kind::Hash {
+        if first.kind == TokenKind::Hash {
             return self.skip_word().map(|()| None);
         }
-        let name = (first.kind == Kind::Local).then(|| self.advance());
+        let name = (first.kind == TokenKind::Local).then(|| self.advance());
         if name.is_some() {
             self.expect("=")?;
         }
@@ -189,7 +189,7 @@ impl<'s> Parser<'s> {
     }
 
     pub(super) fn block_name(&mut self) -> Result<BlockId> {
-        let name = self.take(Kind::Local, "the name of a block")?;
+        let name = self.take(TokenKind::Local, "the name of a block")?;
         Ok(self.block_named(name))
     }
 

@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 
 use super::inst::Typed;
-use super::lexer::{Kind, Token};
+use super::lexer::{Token, TokenKind};
 use super::{ParseCause, Parser, Result};
 use crate::{Attrs, Bundle, Call, Constant, FuncId, Function, Op, Operand, Signature, Type};
 
@@ -31,11 +31,11 @@ impl<'s> Parser<'s> {
         self.refuse_function_pointer()?;
         let written = self.eat("(").then(|| self.param_types()).transpose()?;
         let name = self.token;
-        if name.kind == Kind::Global && is_dropped(&name.name()) {
+        if name.kind == TokenKind::Global && is_dropped(&name.name()) {
             self.skip_word()?;
             return self.call_attrs().map(|_| None);
         }
-        let undeclared = name.kind == Kind::Global
+        let undeclared = name.kind == TokenKind::Global
             && name.text.starts_with("@llvm.")
             && !self.symbols.contains_key(&name.name());
         let callee = if undeclared { self.reserve_intrinsic() } else { self.operand(&Type::Ptr)? };
@@ -125,7 +125,7 @@ impl<'s> Parser<'s> {
     }
 
     fn bundle(&mut self, call: &mut Call) -> Result<()> {
-        let tag: Token<'s> = self.take(Kind::String, "the tag of a bundle")?;
+        let tag: Token<'s> = self.take(TokenKind::String, "the tag of a bundle")?;
         self.expect("(")?;
         let operands = self.list(")", Self::typed_operand)?;
         // A malformed or second `funclet` bundle stays among the others, for the verifier to report.

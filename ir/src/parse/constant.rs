@@ -1,6 +1,6 @@
 //! Operands and constants.
 
-use super::lexer::{Kind, Token};
+use super::lexer::{Token, TokenKind};
 use super::{ParseCause, Parser, Result};
 use crate::{BinaryOp, CastOp, Constant, Op, Operand, Type};
 
@@ -82,7 +82,7 @@ impl<'s> Parser<'s> {
 
     pub(super) fn operand(&mut self, ty: &Type) -> Result<Operand> {
         match self.token.kind {
-            Kind::Local => {
+            TokenKind::Local => {
                 let name = self.advance();
                 Ok(self.value_named(name, Some(ty))?.into())
             }
@@ -98,15 +98,15 @@ impl<'s> Parser<'s> {
     pub(super) fn constant(&mut self, ty: &Type) -> Result<Operand> {
         let first = self.token;
         let constant = match first.kind {
-            Kind::Global if *ty == Type::Ptr => {
+            TokenKind::Global if *ty == Type::Ptr => {
                 self.advance();
                 Some(self.symbol_operand(first)?)
             }
-            Kind::Global if matches!(ty, Type::Opaque(_)) => Some(self.opaque_constant(ty)?),
-            Kind::Global => None,
-            Kind::Word if is_number(first.text) => number(ty, self.advance().text),
-            Kind::Word if LITERALS.contains(&first.text) => Some(self.literal(ty)?),
-            Kind::Word => Some(self.nested(|parser| parser.expression(ty))?),
+            TokenKind::Global if matches!(ty, Type::Opaque(_)) => Some(self.opaque_constant(ty)?),
+            TokenKind::Global => None,
+            TokenKind::Word if is_number(first.text) => number(ty, self.advance().text),
+            TokenKind::Word if LITERALS.contains(&first.text) => Some(self.literal(ty)?),
+            TokenKind::Word => Some(self.nested(|parser| parser.expression(ty))?),
             _ => self.nested(|parser| parser.aggregate(ty))?,
         };
         (constant.filter(|it| *ty != Type::Void && it.constant_type().as_ref() == Some(ty)))
@@ -128,16 +128,15 @@ impl<'s> Parser<'s> {
             "none" => Operand::NoToken,
             "undef" => Operand::Undef(ty.clone()),
             "poison" => Operand::Poison(ty.clone()),
-            "c" => {
-                Constant::Bytes(self.take(Kind::String, "a string")?.bytes().into_owned()).into()
-            }
+            "c" => Constant::Bytes(self.take(TokenKind::String, "a string")?.bytes().into_owned())
+                .into(),
             "asm" => {
-                while self.token.kind == Kind::Word {
+                while self.token.kind == TokenKind::Word {
                     self.advance();
                 }
-                self.take(Kind::String, "the text of the assembly")?;
+                self.take(TokenKind::String, "the text of the assembly")?;
                 self.expect(",")?;
-                self.take(Kind::String, "the constraints of the assembly")?;
+                self.take(TokenKind::String, "the constraints of the assembly")?;
                 Constant::Opaque(Type::Ptr, self.text_since(mark)?).into()
             }
             _ => Operand::zero(ty),
@@ -168,7 +167,7 @@ impl<'s> Parser<'s> {
     /// Keeps as text any words and then a symbol or a bracket.
     fn opaque_constant(&mut self, ty: &Type) -> Result<Operand> {
         let mark = self.mark();
-        while self.token.kind == Kind::Word {
+        while self.token.kind == TokenKind::Word {
             self.advance();
         }
         self.skip_group()?;

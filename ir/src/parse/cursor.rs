@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use super::lexer::{Kind, Lexer, Token};
+use super::lexer::{Lexer, Token, TokenKind};
 use super::{MAX_NESTING, ParseCause, ParseError, Parser, Result};
 
 /// How much of a token a message quotes.
@@ -49,19 +49,19 @@ impl<'s> Parser<'s> {
 
     /// Takes a comma that does not lead to a metadata attachment.
     pub(super) fn eat_comma(&mut self) -> bool {
-        self.at(",") && self.peek().kind != Kind::Metadata && self.eat(",")
+        self.at(",") && self.peek().kind != TokenKind::Metadata && self.eat(",")
     }
 
     pub(super) fn expect(&mut self, text: &str) -> Result<()> {
         if self.eat(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
     }
 
-    pub(super) fn take(&mut self, kind: Kind, wanted: &str) -> Result<Token<'s>> {
+    pub(super) fn take(&mut self, kind: TokenKind, wanted: &str) -> Result<Token<'s>> {
         if self.token.kind == kind { Ok(self.advance()) } else { Err(self.expected(wanted)) }
     }
 
     pub(super) fn string(&mut self) -> Result<String> {
-        Ok(self.take(Kind::String, "a string")?.name().into_owned())
+        Ok(self.take(TokenKind::String, "a string")?.name().into_owned())
     }
 
     /// Takes the current token if it spells a `T`.
@@ -107,8 +107,8 @@ impl<'s> Parser<'s> {
 
     pub(super) fn expected(&self, wanted: &str) -> Box<ParseError> {
         let found = match self.token.kind {
-            Kind::End => "the end of the file".to_owned(),
-            Kind::Unclosed => "a quote that is never closed".to_owned(),
+            TokenKind::End => "the end of the file".to_owned(),
+            TokenKind::Unclosed => "a quote that is never closed".to_owned(),
             _ if self.at("\x1b") => "a terminal's colour code".to_owned(),
             _ => {
                 let shown = self.token.text.chars().take(QUOTED_CHARS);

@@ -1,7 +1,7 @@
 //! Instructions other than calls.
 
 use super::body::unknown_type;
-use super::lexer::Kind;
+use super::lexer::TokenKind;
 use super::{ParseCause, Parser, Result};
 use crate::{BlockId, Clause, Constant, Op, OpFlags, Operand, Type, ValueId};
 
@@ -38,7 +38,7 @@ impl Parser<'_> {
     /// None for a call that is dropped.
     pub(super) fn inst(&mut self) -> Result<Option<Typed>> {
         let mark = self.mark();
-        if self.token.kind != Kind::Word
+        if self.token.kind != TokenKind::Word
             || !self.at_attr()
             || self.at("define")
             || self.at("declare")
@@ -286,7 +286,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn pad_name(&mut self) -> Result<ValueId> {
-        let name = self.take(Kind::Local, "the name of a pad")?;
+        let name = self.take(TokenKind::Local, "the name of a pad")?;
         self.value_named(name, Some(&Type::Token))
     }
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::print::is_name_byte;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum TokenKind {
     /// A keyword, a number or `...`.
     Word,
     /// A name with a colon after it.
@@ -27,7 +27,7 @@ pub(super) enum Kind {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Token<'s> {
-    pub(super) kind: Kind,
+    pub(super) kind: TokenKind,
     /// As written, with its sigil and its quotes.
     pub(super) text: &'s str,
     pub(super) start: usize,
@@ -62,8 +62,10 @@ impl<'s> Token<'s> {
 
     fn inner(&self) -> &'s str {
         let text = match self.kind {
-            Kind::Local | Kind::Global | Kind::Comdat | Kind::Hash => &self.text[1..],
-            Kind::Label => &self.text[..self.text.len() - 1],
+            TokenKind::Local | TokenKind::Global | TokenKind::Comdat | TokenKind::Hash => {
+                &self.text[1..]
+            }
+            TokenKind::Label => &self.text[..self.text.len() - 1],
             _ => self.text,
         };
         text.strip_prefix('"').and_then(|text| text.strip_suffix('"')).unwrap_or(text)
@@ -147,37 +149,45 @@ impl<'s> Lexer<'s> {
         let (start, line) = (self.at, self.line);
         let kind = self.cut();
         let text = &self.source[start..self.at];
-        Token { kind, text, start, line, starts_line: line != line_before || kind == Kind::End }
+        Token {
+            kind,
+            text,
+            start,
+            line,
+            starts_line: line != line_before || kind == TokenKind::End,
+        }
     }
 
-    fn cut(&mut self) -> Kind {
-        let Some(first) = self.peek(0) else { return Kind::End };
+    fn cut(&mut self) -> TokenKind {
+        let Some(first) = self.peek(0) else { return TokenKind::End };
         let sigil = match first {
-            b'%' => Kind::Local,
-            b'@' => Kind::Global,
-            b'$' => Kind::Comdat,
-            b'!' => Kind::Metadata,
-            b'#' => Kind::Hash,
-            b'"' => return self.name(Kind::String),
-            _ if is_word_byte(first) => return self.name(Kind::Word),
+            b'%' => TokenKind::Local,
+            b'@' => TokenKind::Global,
+            b'$' => TokenKind::Comdat,
+            b'!' => TokenKind::Metadata,
+            b'#' => TokenKind::Hash,
+            b'"' => return self.name(TokenKind::String),
+            _ if is_word_byte(first) => return self.name(TokenKind::Word),
             _ => {
                 self.at += self.source[self.at..].chars().next().map_or(1, char::len_utf8);
-                return Kind::Symbol;
+                return TokenKind::Symbol;
             }
         };
         self.at += 1;
         self.name(sigil)
     }
 
-    fn name(&mut self, kind: Kind) -> Kind {
+    fn name(&mut self, kind: TokenKind) -> TokenKind {
         if self.peek(0) != Some(b'"') {
             self.skip_while(is_word_byte);
         } else if !self.skip_past(1, "\"") {
-            return Kind::Unclosed;
+            return TokenKind::Unclosed;
         }
-        if matches!(kind, Kind::Word | Kind::String | Kind::Comdat) && self.peek(0) == Some(b':') {
+        if matches!(kind, TokenKind::Word | TokenKind::String | TokenKind::Comdat)
+            && self.peek(0) == Some(b':')
+        {
             self.at += 1;
-            return Kind::Label;
+            return TokenKind::Label;
         }
         kind
     }

@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 
 use super::call::{is_dropped, trimmed};
-use super::lexer::{Kind, Token};
+use super::lexer::{Token, TokenKind};
 use super::types::Named;
 use super::{Parser, Result};
 use crate::{
@@ -31,7 +31,7 @@ pub(super) const ITEMS: [&str; 7] =
 impl<'s> Parser<'s> {
     pub(super) fn module(mut self) -> Result<Module> {
         let [globals, functions] = self.survey()?;
-        while self.token.kind != Kind::End {
+        while self.token.kind != TokenKind::End {
             self.item()?;
         }
         let unread = globals.get(self.module.globals.len());
@@ -50,28 +50,30 @@ impl<'s> Parser<'s> {
         let start = self.mark();
         let (mut globals, mut functions) = (Vec::new(), Vec::new());
         let (mut groups, mut in_header) = (Vec::new(), false);
-        while self.token.kind != Kind::End {
+        while self.token.kind != TokenKind::End {
             let token = self.advance();
             let is_new = match token.kind {
-                Kind::Word => {
+                TokenKind::Word => {
                     in_header |= matches!(token.text, "define" | "declare");
                     true
                 }
-                Kind::Global if std::mem::take(&mut in_header) && !is_dropped(&token.name()) => {
+                TokenKind::Global
+                    if std::mem::take(&mut in_header) && !is_dropped(&token.name()) =>
+                {
                     let id = FuncId::new(self.function_count);
                     self.function_count += 1;
                     functions.push(token);
                     self.symbols.insert(token.name(), Operand::Function(id)).is_none()
                 }
-                Kind::Global if self.at("=") => {
+                TokenKind::Global if self.at("=") => {
                     let id = GlobalId::new(globals.len());
                     globals.push(token);
                     self.symbols.insert(token.name(), Operand::Global(id)).is_none()
                 }
-                Kind::Local if self.eat_pair("=", "type") => {
+                TokenKind::Local if self.eat_pair("=", "type") => {
                     self.types.insert(token.name(), Named::Unread(self.mark())).is_none()
                 }
-                Kind::Hash if self.eat_pair("=", "{") => {
+                TokenKind::Hash if self.eat_pair("=", "{") => {
                     groups.push((token.text, self.mark()));
                     true
                 }
@@ -84,7 +86,7 @@ impl<'s> Parser<'s> {
         for (name, mark) in groups {
             self.rewind(mark);
             let attrs =
-                self.attrs(|parser| parser.token.kind == Kind::Hash || parser.ends_call())?;
+                self.attrs(|parser| parser.token.kind == TokenKind::Hash || parser.ends_call())?;
             self.expect("}")?;
             self.groups.insert(name, attrs);
         }
@@ -95,25 +97,25 @@ impl<'s> Parser<'s> {
     fn item(&mut self) -> Result<()> {
         let first = self.token;
         match (first.kind, first.text) {
-            (Kind::Global, _) => self.global()?,
+            (TokenKind::Global, _) => self.global()?,
             (_, "define" | "declare") => self.function()?,
-            (Kind::Local, _) => {
+            (TokenKind::Local, _) => {
                 self.advance();
                 self.expect("=")?;
                 self.expect("type")?;
                 self.named_type(first)?;
                 self.skip_group()?;
             }
-            (Kind::Comdat, _) => {
+            (TokenKind::Comdat, _) => {
                 self.advance();
                 self.expect("=")?;
                 self.expect("comdat")?;
-                let kind = self.take(Kind::Word, "the kind of a comdat")?.text;
+                let kind = self.take(TokenKind::Word, "the kind of a comdat")?.text;
                 if kind != "any" {
                     self.module.comdat_kinds.insert(first.name().into_owned(), kind.to_owned());
                 }
             }
-            (Kind::Metadata, _) => {
+            (TokenKind::Metadata, _) => {
                 self.advance();
                 self.expect("=")?;
                 self.skip_metadata()?;
@@ -123,7 +125,7 @@ impl<'s> Parser<'s> {
                 self.skip_line()?;
             }
             _ if self.eat_pair("module", "asm") => {
-                let line = self.take(Kind::String, "a string")?;
+                let line = self.take(TokenKind::String, "a string")?;
                 self.module.asm.push(line.text.to_owned());
             }
             _ if self.eat_pair("target", "triple") => self.module.triple = Some(self.setting()?),
@@ -162,7 +164,7 @@ impl<'s> Parser<'s> {
         } else if self.eat("align") {
             symbol.align = self.alignment()?;
         } else if self.eat_pair("comdat", "(") {
-            symbol.comdat = Some(self.take(Kind::Comdat, "a comdat")?.name().into_owned());
+            symbol.comdat = Some(self.take(TokenKind::Comdat, "a comdat")?.name().into_owned());
             self.expect(")")?;
         } else if self.eat("comdat") {
             symbol.comdat = Some(symbol.name.clone());
@@ -229,7 +231,7 @@ impl<'s> Parser<'s> {
 
     fn at_item(&self) -> bool {
         ITEMS.contains(&self.token.text)
-            || self.token.kind != Kind::String && self.peek().text == "="
+            || self.token.kind != TokenKind::String && self.peek().text == "="
     }
 
     fn aliasee(&mut self, ty: &mut Type) -> Result<Operand> {
@@ -248,13 +250,13 @@ impl<'s> Parser<'s> {
     fn function(&mut self) -> Result<()> {
         let keyword = self.advance();
         let mut symbol = Symbol { line: keyword.line, ..Symbol::default() };
-        while self.token.kind == Kind::Metadata {
+        while self.token.kind == TokenKind::Metadata {
             self.skip_metadata()?;
         }
         self.prefixes(&mut symbol)?;
         let (conv, ret_attrs, ret) = (self.call_conv()?, self.result_attrs()?, self.ty()?);
         self.refuse_function_pointer()?;
-        let name = self.take(Kind::Global, "the name of a function")?;
+        let name = self.take(TokenKind::Global, "the name of a function")?;
         let mut signature = Signature { conv, ..Signature::new(ret, Vec::new()) };
         let (mut names, mut param_attrs) = (Vec::new(), Vec::new());
         self.expect("(")?;
@@ -263,7 +265,7 @@ impl<'s> Parser<'s> {
             signature.variadic = ty.is_none();
             signature.params.extend(ty);
             param_attrs.push(parser.param_attrs()?);
-            names.push((parser.token.kind == Kind::Local).then(|| parser.advance()));
+            names.push((parser.token.kind == TokenKind::Local).then(|| parser.advance()));
             Ok(())
         })?;
         let mut function = Function::new(name.name(), signature);
@@ -295,7 +297,7 @@ impl<'s> Parser<'s> {
                     };
                     function.personality = Some(personality);
                 }
-                _ if self.token.kind == Kind::Metadata => self.skip_metadata()?,
+                _ if self.token.kind == TokenKind::Metadata => self.skip_metadata()?,
                 _ if self.at_attr() => self.attr(&mut function.attrs)?,
                 _ => break,
             }

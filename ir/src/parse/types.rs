@@ -1,7 +1,7 @@
 //! Types, and the limits that keep every walk over one short.
 
 use super::cursor::Mark;
-use super::lexer::{Kind, Token};
+use super::lexer::{Token, TokenKind};
 use super::{MAX_NESTING, MAX_TYPE_PARTS, ParseCause, Parser, Result};
 use crate::Type;
 use crate::print::Quoted;
@@ -61,12 +61,12 @@ impl<'s> Parser<'s> {
     fn measured_type(&mut self) -> Result<(Type, Extent)> {
         let first = self.token;
         // This comes first because a type may hold a typed pointer to itself.
-        if first.kind == Kind::Local && self.peek().text == "*" {
+        if first.kind == TokenKind::Local && self.peek().text == "*" {
             return Err(self.error(first, ParseCause::TypedPointer));
         }
         let (ty, extent) = match first.kind {
-            Kind::Word if is_type_word(first.text) => (self.word_type()?, LEAF),
-            Kind::Local => {
+            TokenKind::Word if is_type_word(first.text) => (self.word_type()?, LEAF),
+            TokenKind::Local => {
                 self.advance();
                 self.named_type(first)?
             }
@@ -139,7 +139,7 @@ impl<'s> Parser<'s> {
         let scale = if is_vector && self.eat_pair("vscale", "x") { "vscale x " } else { "" };
         let (len, mut extent) = (self.number()?, LEAF);
         self.expect("x")?;
-        if is_vector && self.token.kind != Kind::Word {
+        if is_vector && self.token.kind != TokenKind::Word {
             return Err(self.expected("a scalar type"));
         }
         let element = self.member_type(&mut extent)?;
@@ -177,7 +177,9 @@ impl<'s> Parser<'s> {
         self.rewind(definition);
         let (ty, extent) = match self.token.kind {
             _ if self.at("opaque") => (Type::Opaque(format!("%{}", Quoted(&name)).into()), LEAF),
-            Kind::Symbol => self.nested(|parser| parser.bracketed_type(Some(name.to_string())))?,
+            TokenKind::Symbol => {
+                self.nested(|parser| parser.bracketed_type(Some(name.to_string())))?
+            }
             _ => self.nested(Self::measured_type)?,
         };
         self.within_limits(token, extent)?;

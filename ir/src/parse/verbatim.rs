@@ -1,7 +1,7 @@
 //! Text that is skipped, or kept without being understood.
 
 use super::cursor::Mark;
-use super::lexer::{Kind, Token};
+use super::lexer::{Token, TokenKind};
 use super::types::is_type_word;
 use super::{Parser, Result};
 use crate::print::Quoted;
@@ -13,7 +13,7 @@ impl<'s> Parser<'s> {
         let mut depth = 0;
         loop {
             depth += self.token.nesting();
-            if depth < 0 || matches!(self.token.kind, Kind::End | Kind::Unclosed) {
+            if depth < 0 || matches!(self.token.kind, TokenKind::End | TokenKind::Unclosed) {
                 return Err(self.expected(if depth > 0 {
                     "a closing bracket"
                 } else {
@@ -43,14 +43,14 @@ impl<'s> Parser<'s> {
     /// Skips `!0`, `!{...}` or `!DILocation(...)`.
     pub(super) fn skip_metadata(&mut self) -> Result<()> {
         self.eat("distinct");
-        let head = self.take(Kind::Metadata, "metadata")?;
+        let head = self.take(TokenKind::Metadata, "metadata")?;
         if head.text == "!" || self.at("(") { self.skip_group() } else { Ok(()) }
     }
 
     /// Skips each `, !kind !node`.
     pub(super) fn skip_attachments(&mut self) -> Result<()> {
         while self.eat(",") {
-            self.take(Kind::Metadata, "metadata")?;
+            self.take(TokenKind::Metadata, "metadata")?;
             self.skip_metadata()?;
         }
         Ok(())
@@ -73,16 +73,16 @@ impl<'s> Parser<'s> {
     /// Appends `token` as the printer spells it.
     fn spell(&mut self, token: Token<'s>, text: &mut String) -> Result<()> {
         match token.kind {
-            Kind::Local if self.types.contains_key(&token.name()) => {
+            TokenKind::Local if self.types.contains_key(&token.name()) => {
                 let ty = self.named_type(token)?.0;
                 *text += &ty.to_string();
                 self.mentioned.insert(token.name().into_owned(), ty);
             }
             // The block of a `blockaddress`, as the printer renames it.
-            Kind::Local if token.name().parse::<u32>().is_ok() => {
+            TokenKind::Local if token.name().parse::<u32>().is_ok() => {
                 *text += &format!("%b{}", token.name());
             }
-            Kind::Global => {
+            TokenKind::Global => {
                 self.symbol_operand(token)?;
                 *text += &format!("@{}", Quoted(&token.name()));
             }
@@ -110,7 +110,7 @@ impl<'s> Parser<'s> {
         while self.token.start < end {
             let token = self.advance();
             // Attribute groups are not printed, so a reference to one goes.
-            if token.kind == Kind::Hash {
+            if token.kind == TokenKind::Hash {
                 continue;
             }
             if token.start > before.end() {
@@ -128,7 +128,7 @@ impl<'s> Parser<'s> {
     }
 
     fn at_attachment(&self) -> bool {
-        self.at(",") && self.peek().kind == Kind::Metadata
+        self.at(",") && self.peek().kind == TokenKind::Metadata
     }
 
     /// Adds `token` to the operands or the targets, if it is one.
@@ -140,16 +140,16 @@ impl<'s> Parser<'s> {
     ) -> Result<bool> {
         // A value and a type may share a name; a value follows a type.
         let follows_type =
-            is_type_word(before.text) || before.kind == Kind::Local || before.nesting() < 0;
+            is_type_word(before.text) || before.kind == TokenKind::Local || before.nesting() < 0;
         let operand = match token.kind {
-            Kind::Local if before.text == "label" => {
+            TokenKind::Local if before.text == "label" => {
                 to.targets.get_or_insert_default().push(self.block_named(token));
                 return Ok(true);
             }
-            Kind::Local if follows_type || !self.types.contains_key(&token.name()) => {
+            TokenKind::Local if follows_type || !self.types.contains_key(&token.name()) => {
                 self.value_named(token, None)?.into()
             }
-            Kind::Global => self.symbol_operand(token)?,
+            TokenKind::Global => self.symbol_operand(token)?,
             _ => return Ok(false),
         };
         if to.targets.as_ref().is_some_and(|targets| !targets.is_empty()) {

@@ -74,7 +74,7 @@ impl Names {
         let blocks =
             || function.layout.iter().filter_map(|&id| Some((id, function.blocks.get(id)?)));
         let values = function.params.iter().chain(blocks().flat_map(|(_, block)| &block.insts));
-        let mut taken = Taken { names: FxHashSet::default(), keep_numbers, suffix: 0 };
+        let mut taken = TakenNames { names: FxHashSet::default(), keep_numbers, suffix: 0 };
         // Given names go first, so that an invented one never displaces them.
         for given in [true, false] {
             for (id, block) in blocks().filter(|(_, block)| block.name.is_some() == given) {
@@ -125,13 +125,13 @@ fn write_name(out: &mut String, name: Option<&str>, id: impl Display) {
     }
 }
 
-struct Taken {
+struct TakenNames {
     names: FxHashSet<Box<str>>,
     keep_numbers: bool,
     suffix: u32,
 }
 
-impl Taken {
+impl TakenNames {
     /// A name like `wanted` that nothing else has, quoted if it must be.
     fn claim(&mut self, wanted: Option<&str>, prefix: char, id: u32) -> Box<str> {
         let stem = match wanted.filter(|name| !name.is_empty()) {

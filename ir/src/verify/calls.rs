@@ -1,7 +1,7 @@
 //! Calls, and what intrinsics ask of theirs. Like LLVM, this lets a call disagree with the signature of
 //! an ordinary callee: that is undefined only if it runs.
 
-use super::{Checker, Rule, Site};
+use super::{Checker, InstAt, Rule};
 use crate::{AttrFlags, Attrs, Builtin, Call, Function, Op, Operand, Type, ValueId};
 
 pub(super) fn attrs_fit(attrs: &Attrs, ty: &Type) -> bool {
@@ -64,7 +64,7 @@ impl<'m> Checker<'m> {
         }
     }
 
-    fn check_intrinsic(&self, site: Site, call: &Call, builtin: Builtin, callee: &Function) {
+    fn check_intrinsic(&self, site: InstAt, call: &Call, builtin: Builtin, callee: &Function) {
         let signature = &callee.signature;
         let types = || call.args.iter().map(|arg| self.type_of(arg));
         let fits = if callee.is_lifetime_marker() {
@@ -93,7 +93,7 @@ impl<'m> Checker<'m> {
         self.report(Rule::Intrinsic, site, format!("@{} {cause}", callee.name()));
     }
 
-    fn check_escape(&self, site: Site, call: &Call, ordinal: u32) {
+    fn check_escape(&self, site: InstAt, call: &Call, ordinal: u32) {
         let statics = self.static_allocas();
         let is_static = |arg: &Operand| {
             *arg == Operand::Null
@@ -111,7 +111,7 @@ impl<'m> Checker<'m> {
         self.report(Rule::FrameEscape, site, cause);
     }
 
-    fn check_recover(&self, site: Site, call: &Call) {
+    fn check_recover(&self, site: InstAt, call: &Call) {
         let parent = match call.args.first() {
             Some(Operand::Function(id)) => Some(&self.module.functions[*id]),
             _ => None,

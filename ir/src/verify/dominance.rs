@@ -2,12 +2,12 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Checker, Rule, Site};
+use super::{Checker, InstAt, Rule};
 use crate::{BlockId, Cfg, Dominators, Edge, EdgeKind, Op, Operand, Place, ValueId};
 
 /// The edges from one predecessor into the block being checked.
 #[derive(Clone, Copy, Default)]
-struct Incoming<'m> {
+struct PhiEdges<'m> {
     edges: u32,
     /// The kind of the edge that leaves earliest, and so has the fewest values.
     earliest: Option<EdgeKind>,
@@ -16,7 +16,7 @@ struct Incoming<'m> {
     value: Option<&'m Operand>,
 }
 
-type Preds<'m> = SecondaryMap<BlockId, Incoming<'m>>;
+type Preds<'m> = SecondaryMap<BlockId, PhiEdges<'m>>;
 
 impl<'m> Checker<'m> {
     pub(super) fn check_dominance(&self, cfg: &Cfg) {
@@ -29,7 +29,7 @@ impl<'m> Checker<'m> {
                     count_edges(cfg.in_edges(block), &mut preds);
                     self.check_entries(site, entries, cfg, &mut preds);
                     self.check_incoming(site, entries, cfg, &dominators, &preds);
-                    cfg.preds(block).for_each(|pred| preds[pred] = Incoming::default());
+                    cfg.preds(block).for_each(|pred| preds[pred] = PhiEdges::default());
                     continue;
                 }
                 let mut reported = None;
@@ -52,7 +52,7 @@ impl<'m> Checker<'m> {
 
     fn check_entries(
         &self,
-        site: Site,
+        site: InstAt,
         entries: &'m [(Operand, BlockId)],
         cfg: &Cfg,
         preds: &mut Preds<'m>,
@@ -74,8 +74,8 @@ impl<'m> Checker<'m> {
         }
         for pred in cfg.in_edges(site.0).chunk_by(|a, b| a.0 == b.0).map(|edges| edges[0].0) {
             match preds[pred] {
-                Incoming { entries: 0, .. } => report(pred, "has no entry for its predecessor"),
-                Incoming { entries, edges, .. } if entries != edges => {
+                PhiEdges { entries: 0, .. } => report(pred, "has no entry for its predecessor"),
+                PhiEdges { entries, edges, .. } if entries != edges => {
                     report(pred, &format!("has {entries} entries for {edges} edges from"));
                 }
                 _ => {}
@@ -85,7 +85,7 @@ impl<'m> Checker<'m> {
 
     fn check_incoming(
         &self,
-        site: Site,
+        site: InstAt,
         entries: &[(Operand, BlockId)],
         cfg: &Cfg,
         dominators: &Dominators,

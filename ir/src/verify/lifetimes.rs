@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Checker, Rule, Site};
+use super::{Checker, InstAt, Rule};
 use crate::{BlockId, Builtin, Cfg, EdgeKind, Op, Operand, ValueId};
 
 /// The markers of each alloca in each block: their positions, and whether each is a start.
@@ -53,7 +53,7 @@ impl Checker<'_> {
 
     fn follow_lifetime(
         &self,
-        site: Site,
+        site: InstAt,
         index: usize,
         alloca: ValueId,
         cfg: &Cfg,

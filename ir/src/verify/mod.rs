@@ -17,7 +17,7 @@ mod violation;
 
 use std::cell::{OnceCell, RefCell};
 
-pub use violation::{Rule, RuleClass, Violation, Witness};
+pub use violation::{Rule, RuleClass, UsePath, Violation};
 
 use crate::{BlockId, Cfg, FuncId, Function, Module, Names, Op, Personality, ValueId};
 
@@ -51,14 +51,6 @@ pub fn windows_shapes(module: &Module) -> Vec<Violation> {
     each_function(module, |checker, cfg| checker.check_shapes(cfg))
 }
 
-/// Those of [`windows_shapes`], and what must be lowered before LLVM sees the module.
-pub fn llvm_shapes(module: &Module) -> Vec<Violation> {
-    each_function(module, |checker, cfg| {
-        checker.check_shapes(cfg);
-        checker.check_lowered();
-    })
-}
-
 fn each_function(module: &Module, check: impl Fn(&Checker<'_>, &Cfg)) -> Vec<Violation> {
     let mut violations = Vec::new();
     for (id, function) in module.definitions() {
@@ -79,7 +71,7 @@ fn each_function(module: &Module, check: impl Fn(&Checker<'_>, &Cfg)) -> Vec<Vio
 }
 
 /// An instruction with its block.
-type Site = (BlockId, ValueId);
+type InstAt = (BlockId, ValueId);
 
 /// The checks of one function.
 struct Checker<'m> {
@@ -98,7 +90,7 @@ impl<'m> Checker<'m> {
     }
 
     /// Every instruction, in layout order.
-    fn ops(&self) -> impl Iterator<Item = (Site, &'m Op)> + use<'m> {
+    fn ops(&self) -> impl Iterator<Item = (InstAt, &'m Op)> + use<'m> {
         let function = self.function;
         function.insts().map(move |site| (site, &function[site.1].op))
     }
@@ -120,7 +112,7 @@ impl<'m> Checker<'m> {
     }
 
     #[cold]
-    fn report(&self, rule: Rule, (block, inst): Site, cause: impl Into<String>) {
+    fn report(&self, rule: Rule, (block, inst): InstAt, cause: impl Into<String>) {
         self.report_at(rule, Some(block), Some(inst), cause.into());
     }
 
@@ -150,7 +142,7 @@ impl<'m> Checker<'m> {
         if found.len() <= MAX_WITNESSES
             && let Some((violation, path)) = found.last_mut().zip(find())
         {
-            violation.witness = Some(Witness { value, text: self.names().path(&path), path });
+            violation.witness = Some(UsePath { value, text: self.names().path(&path), path });
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The rules that each pad, and each edge into one, must keep by itself.
 
-use super::{Checker, Rule, Site};
+use super::{Checker, InstAt, Rule};
 use crate::{BlockId, Cfg, EdgeKind, Op, Type, ValueId};
 
 impl<'m> Checker<'m> {
@@ -43,7 +43,7 @@ impl<'m> Checker<'m> {
         has_funclets && nests_rightly
     }
 
-    fn check_exception_type(&self, site: Site, ty: &Type, first: &mut Option<Type>) {
+    fn check_exception_type(&self, site: InstAt, ty: &Type, first: &mut Option<Type>) {
         let first = first.get_or_insert_with(|| ty.clone());
         if first != ty {
             let opcode = self.op(site.1).opcode();
@@ -53,7 +53,7 @@ impl<'m> Checker<'m> {
         }
     }
 
-    fn check_pad_operand(&self, site: Site, op: &Op) -> bool {
+    fn check_pad_operand(&self, site: InstAt, op: &Op) -> bool {
         if op.call().is_some_and(|call| call.bundles.iter().any(|it| it.tag == "funclet")) {
             self.report(
                 Rule::PadOperand,

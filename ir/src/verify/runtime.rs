@@ -2,7 +2,7 @@
 //!
 //! A back end deletes unreachable code first, so these rules leave it alone.
 
-use super::{Checker, Rule, Site};
+use super::{Checker, InstAt, Rule};
 use crate::{
     Builtin, Call, Cfg, Constant, Funclet, Funclets, Op, Operand, Personality, Type, ValueId,
 };
@@ -30,7 +30,7 @@ impl Checker<'_> {
         }
     }
 
-    fn check_catchpad(&self, site: Site, args: &[Operand], personality: Personality) {
+    fn check_catchpad(&self, site: InstAt, args: &[Operand], personality: Personality) {
         let wanted = match args {
             [Operand::Null | Operand::Global(_), Operand::Int { bits: 32, .. }, object]
                 if personality == Personality::MsvcCxx && *self.type_of(object) == Type::Ptr =>
@@ -48,7 +48,7 @@ impl Checker<'_> {
         self.report(Rule::CatchpadOperands, site, format!("a catchpad of @{name} needs {wanted}"));
     }
 
-    fn check_catch_object(&self, site: Site, object: &Operand) {
+    fn check_catch_object(&self, site: InstAt, object: &Operand) {
         let name = match *object {
             Operand::Null => return,
             Operand::Value(value) if self.has_fixed_offset(value) => return,
@@ -81,7 +81,7 @@ impl Checker<'_> {
     }
 
     /// LLVM takes a call that names the wrong funclet for dead code, and deletes the rest of its block.
-    fn check_bundle(&self, site: Site, call: &Call, owners: &[Funclet]) {
+    fn check_bundle(&self, site: InstAt, call: &Call, owners: &[Funclet]) {
         let Some(&owner) = owners.iter().find(|&&owner| owner != call.funclet) else { return };
         if self.is_inline(call) {
             return;

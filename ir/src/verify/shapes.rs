@@ -1,6 +1,6 @@
 //! Shapes that LLVM's verifier accepts but Windows cannot express.
 
-use super::{Checker, Rule, Site};
+use super::{Checker, InstAt, Rule};
 use crate::{AttrFlags, Call, Cfg, Funclet, Funclets, Op, Personality, UnwindDest};
 
 impl Checker<'_> {
@@ -17,7 +17,7 @@ impl Checker<'_> {
         }
     }
 
-    fn check_pad_shape(&self, site: Site, op: &Op, personality: Personality) {
+    fn check_pad_shape(&self, site: InstAt, op: &Op, personality: Personality) {
         let cleanup =
             op.pad_use().filter(|&parent| matches!(self.op(parent), Op::CleanupPad { .. }));
         if let Some(cleanup) = cleanup.filter(|_| personality == Personality::MsvcCxx) {
@@ -34,7 +34,7 @@ impl Checker<'_> {
 
     fn check_in_funclet(
         &self,
-        site: Site,
+        site: InstAt,
         owner: Funclet,
         funclets: &Funclets,
         personality: Personality,
@@ -66,22 +66,5 @@ impl Checker<'_> {
             false => self.module.call_has(call, AttrFlags::NOUNWIND),
         };
         !is_quiet && !self.is_inline(call)
-    }
-
-    pub(super) fn check_lowered(&self) {
-        let has_funclets = (self.personality())
-            .is_some_and(|it| it != Personality::Unknown && it.traits().uses_funclets);
-        for &block in &self.function.layout {
-            let pad = self.function.pad(block);
-            let what = match pad.map(|pad| self.op(pad)) {
-                _ if self.function[block].unwinds_to.is_some() => "`unwinds to`",
-                Some(Op::LandingPad { .. }) if has_funclets => {
-                    "a landingpad under this personality"
-                }
-                _ => continue,
-            };
-            let cause = format!("LLVM cannot compile {what}, as in {}", self.block(block));
-            self.report_at(Rule::NotLowered, Some(block), pad, cause);
-        }
     }
 }

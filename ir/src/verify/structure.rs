@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntityRef;
 
-use super::{Checker, Rule, Site};
+use super::{Checker, InstAt, Rule};
 use crate::{BlockId, Cfg, Constant, Module, Op, Operand, ValueId};
 
 /// Whether `constant` names only symbols of `module`, and no value.
@@ -25,9 +25,9 @@ pub(super) fn is_resolved(module: &Module, constant: &Operand) -> bool {
 }
 
 /// The ids that are in use, out of an arena.
-struct Present(Vec<bool>);
+struct LiveIds(Vec<bool>);
 
-impl Present {
+impl LiveIds {
     /// False if `id` is outside the arena, or was added before.
     fn add(&mut self, id: impl EntityRef) -> bool {
         self.0.get_mut(id.index()).is_some_and(|present| !std::mem::replace(present, true))
@@ -42,8 +42,8 @@ impl Checker<'_> {
     /// Whether everything that the function names exists.
     pub(super) fn check_ids(&self) -> bool {
         let function = self.function;
-        let mut blocks = Present(vec![false; function.blocks.len()]);
-        let mut values = Present(vec![false; function.values.len()]);
+        let mut blocks = LiveIds(vec![false; function.blocks.len()]);
+        let mut values = LiveIds(vec![false; function.values.len()]);
         self.check_header(&mut values);
         for &block in &function.layout {
             if !blocks.add(block) {
@@ -74,7 +74,7 @@ impl Checker<'_> {
         self.found.borrow().is_empty()
     }
 
-    fn check_header(&self, values: &mut Present) {
+    fn check_header(&self, values: &mut LiveIds) {
         let function = self.function;
         let mut params = (0..).zip(&function.params).zip(&function.signature.params);
         let fits = function.params.len() == function.signature.params.len()
@@ -96,7 +96,7 @@ impl Checker<'_> {
         }
     }
 
-    fn check_references(&self, site: Site, blocks: &Present, values: &Present) {
+    fn check_references(&self, site: InstAt, blocks: &LiveIds, values: &LiveIds) {
         let op = self.op(site.1);
         let check = |operand: &Operand| match *operand {
             Operand::Value(value) if values.has(value) => {}

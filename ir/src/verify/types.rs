@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashSet;
 
-use super::{Checker, Rule, Site};
+use super::{Checker, InstAt, Rule};
 use crate::{BinaryOp, CastOp, Clause, Op, Operand, Type, print_inst};
 
 fn is_int(ty: &Type) -> bool {
@@ -48,9 +48,9 @@ fn cast_fits(op: CastOp, from: &Type, to: &Type) -> bool {
 }
 
 /// What an instruction needs, if it does not have it.
-type Verdict = Result<(), &'static str>;
+type TypeCheck = Result<(), &'static str>;
 
-fn need(holds: bool, what: &'static str) -> Verdict {
+fn need(holds: bool, what: &'static str) -> TypeCheck {
     if holds { Ok(()) } else { Err(what) }
 }
 
@@ -84,7 +84,7 @@ impl<'m> Checker<'m> {
         }
     }
 
-    fn check_cases(&self, site: Site, cases: impl Iterator<Item = &'m Operand>) {
+    fn check_cases(&self, site: InstAt, cases: impl Iterator<Item = &'m Operand>) {
         let mut seen = FxHashSet::default();
         for case in cases.filter(|&case| !seen.insert(case)) {
             let value = case.as_signed().map_or("one value".to_owned(), |it| it.to_string());
@@ -92,7 +92,7 @@ impl<'m> Checker<'m> {
         }
     }
 
-    fn judge(&self, op: &Op, ty: &Type) -> Verdict {
+    fn judge(&self, op: &Op, ty: &Type) -> TypeCheck {
         let compares = |lhs, rhs| {
             need(self.is(rhs, &self.type_of(lhs)), "operands of one type")?;
             need(is_condition(ty), "an i1 result")
@@ -156,7 +156,7 @@ impl<'m> Checker<'m> {
         }
     }
 
-    fn judge_memory(&self, op: &Op, ty: &Type) -> Verdict {
+    fn judge_memory(&self, op: &Op, ty: &Type) -> TypeCheck {
         let address = |ptr| need(is_pointer(&self.type_of(ptr)), "a pointer as its address");
         match op {
             Op::Alloca { ty: element, count, .. } => {
@@ -179,7 +179,7 @@ impl<'m> Checker<'m> {
         }
     }
 
-    fn judge_control(&self, op: &Op, ty: &Type) -> Verdict {
+    fn judge_control(&self, op: &Op, ty: &Type) -> TypeCheck {
         let ret = &self.function.signature.ret;
         match op {
             Op::LandingPad { clauses, .. } => {

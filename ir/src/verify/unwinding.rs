@@ -6,7 +6,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Checker, Rule, Site};
+use super::{Checker, InstAt, Rule};
 use crate::{Funclet, Op, UnwindDest, ValueId};
 
 /// Where each pad is known to unwind.
@@ -14,7 +14,7 @@ type Exits = SecondaryMap<ValueId, Option<UnwindDest>>;
 
 impl Checker<'_> {
     pub(super) fn check_unwinding(&self) {
-        let pads: Vec<Site> = (self.function.layout.iter())
+        let pads: Vec<InstAt> = (self.function.layout.iter())
             .filter_map(|&block| Some((block, self.function.pad(block)?)))
             .collect();
         let misplaced = self.ops().filter(|(_, op)| op.is_pad()).count() != pads.len();
@@ -46,7 +46,7 @@ impl Checker<'_> {
     }
 
     /// Reports each circle that following `next` from a pad runs into.
-    fn has_cycle(&self, pads: &[Site], fault: &str, next: impl Fn(ValueId) -> Funclet) -> bool {
+    fn has_cycle(&self, pads: &[InstAt], fault: &str, next: impl Fn(ValueId) -> Funclet) -> bool {
         let mut walk_of: SecondaryMap<ValueId, Option<ValueId>> = SecondaryMap::new();
         let mut on_cycle = Vec::new();
         for &(_, start) in pads {
@@ -64,7 +64,7 @@ impl Checker<'_> {
         !on_cycle.is_empty()
     }
 
-    fn check_unwind_edge(&self, site: Site, exits: &mut Exits) {
+    fn check_unwind_edge(&self, site: InstAt, exits: &mut Exits) {
         let op = self.op(site.1);
         let (from, to) = match op {
             Op::Invoke { call, unwind, .. } => (call.funclet, Some(*unwind)),
@@ -96,7 +96,7 @@ impl Checker<'_> {
         }
     }
 
-    fn check_nesting(&self, site: Site, from: Funclet, to: ValueId) -> bool {
+    fn check_nesting(&self, site: InstAt, from: Funclet, to: ValueId) -> bool {
         let stays_in = self.parent(to);
         let mut outward = std::iter::successors(Some(from), |pad| Some(self.parent((*pad)?)));
         let stop = outward.find(|&pad| pad == stays_in || pad == Some(to));
@@ -114,7 +114,7 @@ impl Checker<'_> {
         false
     }
 
-    fn check_agreement(&self, site: Site, pad: ValueId, known: UnwindDest, dest: UnwindDest) {
+    fn check_agreement(&self, site: InstAt, pad: ValueId, known: UnwindDest, dest: UnwindDest) {
         if known == dest {
             return;
         }

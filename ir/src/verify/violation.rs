@@ -16,7 +16,7 @@ pub enum RuleClass {
     Dominance,
     /// LLVM's verifier lacks the rule, but its back end crashes or miscompiles without it.
     Stricter,
-    /// Valid IR that Windows or LLVM cannot express. [`verify`](crate::verify) leaves it alone.
+    /// Valid IR that Windows cannot express. [`verify`](crate::verify) leaves it alone.
     Shape,
     /// Valid IR that is worth a look.
     Lint,
@@ -91,7 +91,6 @@ rules! {
         FuncletExit: "A funclet is left only by its `catchret`, its `cleanupret` or unwinding.",
         SehHandlers: "An SEH catchswitch has one handler.",
         AllocaInFunclet: "No alloca stands in a funclet.",
-        NotLowered: "LLVM gets no `unwinds to`, and no landingpad under a personality of funclets.",
     }
     Lint {
         OpenLifetime: "A lifetime that starts also ends, before the function does and before it starts again.",
@@ -124,7 +123,7 @@ impl Display for Rule {
 /// A path through a function that shows what happens to a value.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Witness {
+pub struct UsePath {
     /// The value that the path does not assign, or whose lifetime it does not end.
     pub value: ValueId,
     /// The blocks in order: from the entry to the use, or from the start of the lifetime.
@@ -152,7 +151,7 @@ pub struct Violation {
     /// What is wrong, with the names of the source or of the printer.
     pub cause: String,
     /// For dominance and lifetimes, a path that shows it. Only a function's first 100 have one.
-    pub witness: Option<Witness>,
+    pub witness: Option<UsePath>,
 }
 
 impl Display for Violation {

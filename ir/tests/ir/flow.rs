@@ -1,8 +1,7 @@
-//! Dominators, post-dominators and funclets, against their definitions.
+//! Dominators and funclets, against their definitions.
 
 use ehfuzz_ir::{
-    BlockId, Cfg, Dominators, EdgeKind, Funclets, Function, Op, Operand, PostDominators, Signature,
-    Type, UnwindDest,
+    Cfg, Dominators, EdgeKind, Funclets, Function, Op, Operand, Signature, Type, UnwindDest,
 };
 
 use crate::support::{Dice, block, case, function, value};
@@ -31,23 +30,14 @@ fn dominance_is_the_absence_of_a_path_around() {
     for _ in 0..200 {
         let f = random_graph(&mut dice);
         let cfg = Cfg::new(&f);
-        let (above, below) = (Dominators::new(&f, &cfg), PostDominators::new(&f, &cfg));
-        let exits: Vec<_> =
-            f.layout.iter().filter(|&&it| cfg.successors(it).next().is_none()).collect();
-        let leaves = |from, avoid: Option<BlockId>| {
-            exits
-                .iter()
-                .any(|&&exit| cfg.path(from, exit, |_, (to, _)| Some(to) != avoid).is_some())
-        };
+        let above = Dominators::new(&f, &cfg);
         for &a in cfg.reverse_postorder() {
             for &b in cfg.reverse_postorder().iter().filter(|&&b| b != a) {
                 let around = cfg
                     .path(f.entry(), b, |from, edge| from != a || edge.1 == EdgeKind::BlockUnwind);
                 assert_eq!(above.dominates(a, b), around.is_none());
-                assert_eq!(below.post_dominates(a, b), leaves(b, None) && !leaves(b, Some(a)));
             }
             assert!(above.idom(a).is_none_or(|it| it != a && above.dominates(it, a)));
-            assert!(below.ipdom(a).is_none_or(|it| it != a && below.post_dominates(it, a)));
         }
     }
 }

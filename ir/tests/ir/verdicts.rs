@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs::read_to_string;
 
-use ehfuzz_ir::{BlockId, Op, Rule, ValueId, lint, llvm_shapes, parse, verify};
+use ehfuzz_ir::{BlockId, Op, Rule, ValueId, lint, parse, verify, windows_shapes};
 use strum::VariantArray;
 
 use crate::support::{Dice, block, case, corpus, function, round_trip, run, value};
@@ -26,8 +26,7 @@ fn files_break_the_rules_that_they_name() {
         let module = round_trip(&text);
         let mut found = verify(&module);
         if found.is_empty() {
-            found = [llvm_shapes(&module), lint(&module)].concat();
-            found.retain(|it| it.rule != Rule::NotLowered || !text.contains("unwinds to %"));
+            found = [windows_shapes(&module), lint(&module)].concat();
         }
         let rules: Vec<_> = found.iter().map(|it| it.rule).collect();
         assert_eq!(rules, expected(&text), "{found:#?}\n{text}");
@@ -93,7 +92,7 @@ fn damaged_modules_are_reported_without_a_panic() {
             for _ in 0..=dice.below(3) {
                 damage(function(&mut module), &mut dice);
             }
-            let found = [verify(&module), lint(&module), llvm_shapes(&module)].concat();
+            let found = [verify(&module), lint(&module), windows_shapes(&module)].concat();
             rules.extend(found.iter().map(|it| it.rule));
             assert!(module.to_string().contains("define"));
         }

@@ -5,16 +5,16 @@ use std::collections::hash_map::Entry;
 use ehfuzz_ir::{BlockId, Cfg, Edge, FuncId, Funclets, Function, Op, Operand, Type, ValueId, edit};
 use rustc_hash::FxHashMap;
 
-use super::{Edit, Scene, functions, pads, within};
+use super::{Edit, MoveContext, functions, pads, within};
 
 /// Cuts each edge from a block that the failing run entered to one that it did not.
-pub(super) fn cut_cold(scene: &Scene) -> Vec<Edit> {
-    if scene.entered.is_empty() {
+pub(super) fn cut_cold(context: &MoveContext) -> Vec<Edit> {
+    if context.entered.is_empty() {
         return Vec::new();
     }
     let (mut edits, mut searched) = (Vec::new(), FxHashMap::default());
-    for (id, function, block) in scene.blocks() {
-        let is_hot = |block| scene.entered.contains(&(id, block));
+    for (id, function, block) in context.blocks() {
+        let is_hot = |block| context.entered.contains(&(id, block));
         if !is_hot(block) {
             edits.extend(
                 (block == function.entry()).then(|| functions::stub_body(id, function)).flatten(),
@@ -95,8 +95,8 @@ fn strand(id: FuncId, block: BlockId) -> Edit {
     })
 }
 
-fn take(scene: &Scene, pick: fn(&[Edge]) -> Option<&Edge>) -> Vec<Edit> {
-    let branches = scene.blocks().filter_map(|(id, function, block)| {
+fn take(context: &MoveContext, pick: fn(&[Edge]) -> Option<&Edge>) -> Vec<Edit> {
+    let branches = context.blocks().filter_map(|(id, function, block)| {
         let op @ (Op::CondBr { .. } | Op::Switch { .. }) = function.ending(block) else {
             return None;
         };
@@ -106,14 +106,14 @@ fn take(scene: &Scene, pick: fn(&[Edge]) -> Option<&Edge>) -> Vec<Edit> {
 }
 
 /// Makes a branch take its true edge, and a switch its default.
-pub(super) fn take_first(scene: &Scene) -> Vec<Edit> {
-    take(scene, <[_]>::first)
+pub(super) fn take_first(context: &MoveContext) -> Vec<Edit> {
+    take(context, <[_]>::first)
 }
 
 /// Makes a branch take its false edge and a switch its last case, or takes a case from a switch.
-pub(super) fn take_last(scene: &Scene) -> Vec<Edit> {
-    let mut edits = take(scene, <[_]>::last);
-    for (id, function, block) in scene.blocks() {
+pub(super) fn take_last(context: &MoveContext) -> Vec<Edit> {
+    let mut edits = take(context, <[_]>::last);
+    for (id, function, block) in context.blocks() {
         let Op::Switch { cases, .. } = function.ending(block) else { continue };
         edits.extend(cases.iter().cloned().map(|case| {
             within(id, move |function| {
@@ -142,9 +142,9 @@ pub(super) fn return_zero(function: &Function) -> Op {
 }
 
 /// Replaces the code of a block by the way out of its funclet.
-pub(super) fn exit_early(scene: &Scene) -> Vec<Edit> {
+pub(super) fn exit_early(context: &MoveContext) -> Vec<Edit> {
     let mut edits = Vec::new();
-    for (id, function) in scene.module.definitions() {
+    for (id, function) in context.module.definitions() {
         let cfg = Cfg::new(function);
         let funclets = Funclets::new(function, &cfg);
         let first_exits: FxHashMap<_, _> = exits(function).rev().collect();
@@ -169,9 +169,9 @@ pub(super) fn exit_early(scene: &Scene) -> Vec<Edit> {
 }
 
 /// Removes a branch: the next block moves up, or the block itself is bypassed if it is empty.
-pub(super) fn join_blocks(scene: &Scene) -> Vec<Edit> {
+pub(super) fn join_blocks(context: &MoveContext) -> Vec<Edit> {
     let is_jump = |it: &(_, &Function, _)| matches!(it.1.ending(it.2), Op::Br(_));
-    let jumps = scene.blocks().filter(is_jump);
+    let jumps = context.blocks().filter(is_jump);
     let join = |(id, _, block)| -> Edit { Box::new(move |draft| draft.remove_jump(id, block)) };
     jumps.map(join).collect()
 }

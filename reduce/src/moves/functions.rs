@@ -5,20 +5,20 @@ use ehfuzz_ir::{
     Type, edit,
 };
 
-use super::{Edit, Scene, control, signatures, within};
+use super::{Edit, MoveContext, control, signatures, within};
 
 /// The name of the event function that takes the place of a throw.
 const MAY_THROW: &str = "may_throw";
 
 /// The functions whose signature may change, that have a body and are not the entry.
-fn callees(scene: &Scene) -> impl Iterator<Item = FuncId> {
-    let is_callee = |it: &(_, &Function)| !it.1.is_declaration() && it.1.name() != scene.entry;
-    signatures::plain_functions(scene).filter(is_callee).map(|it| it.0)
+fn callees(context: &MoveContext) -> impl Iterator<Item = FuncId> {
+    let is_callee = |it: &(_, &Function)| !it.1.is_declaration() && it.1.name() != context.entry;
+    signatures::plain_functions(context).filter(is_callee).map(|it| it.0)
 }
 
 /// Makes a callee the entry, which drops all above it.
-pub(super) fn reroot(scene: &Scene) -> Vec<Edit> {
-    let Some(entry) = scene.module.function_named(scene.entry) else { return Vec::new() };
+pub(super) fn reroot(context: &MoveContext) -> Vec<Edit> {
+    let Some(entry) = context.module.function_named(context.entry) else { return Vec::new() };
     let swap = |id: FuncId| -> Edit {
         Box::new(move |draft| {
             let functions = &mut draft.module.functions;
@@ -26,11 +26,11 @@ pub(super) fn reroot(scene: &Scene) -> Vec<Edit> {
             functions[entry].symbol = std::mem::replace(&mut functions[id].symbol, symbol);
         })
     };
-    callees(scene).map(swap).collect()
+    callees(context).map(swap).collect()
 }
 
 /// Takes a function's body away, so that a schedule says what it does.
-pub(super) fn declare(scene: &Scene) -> Vec<Edit> {
+pub(super) fn declare(context: &MoveContext) -> Vec<Edit> {
     let declare = |function: &mut Function| {
         function.layout.clear();
         function.personality = None;
@@ -38,7 +38,7 @@ pub(super) fn declare(scene: &Scene) -> Vec<Edit> {
         function.symbol.comdat = None;
         function.symbol.section = None;
     };
-    callees(scene).map(|id| within(id, declare)).collect()
+    callees(context).map(|id| within(id, declare)).collect()
 }
 
 /// Replaces a body by a `ret`, unless it is no more than that.
@@ -56,14 +56,14 @@ pub(super) fn stub_body(id: FuncId, function: &Function) -> Option<Edit> {
     }))
 }
 
-pub(super) fn stub(scene: &Scene) -> Vec<Edit> {
-    scene.module.definitions().filter_map(|(id, function)| stub_body(id, function)).collect()
+pub(super) fn stub(context: &MoveContext) -> Vec<Edit> {
+    context.module.definitions().filter_map(|(id, function)| stub_body(id, function)).collect()
 }
 
 /// Replaces a throw by a call of an event function, which drops the thrown type's tables.
-pub(super) fn throw_by_schedule(scene: &Scene) -> Vec<Edit> {
-    let throws = scene.insts().filter(|(_, function, value)| {
-        let builtin = function[*value].op.call().and_then(|call| scene.module.builtin_of(call));
+pub(super) fn throw_by_schedule(context: &MoveContext) -> Vec<Edit> {
+    let throws = context.insts().filter(|(_, function, value)| {
+        let builtin = function[*value].op.call().and_then(|call| context.module.builtin_of(call));
         matches!(builtin, Some(Builtin::CxxThrow | Builtin::CxaThrow | Builtin::RaiseException))
     });
     let edit = |(id, _, value): (FuncId, _, ehfuzz_ir::ValueId)| -> Edit {
@@ -82,19 +82,19 @@ pub(super) fn throw_by_schedule(scene: &Scene) -> Vec<Edit> {
 }
 
 /// For a fault that needs dead code: drops the unreachable blocks of one function, or unused symbols.
-pub(super) fn drop_unused(scene: &Scene) -> Vec<Edit> {
+pub(super) fn drop_unused(context: &MoveContext) -> Vec<Edit> {
     // Edits run last to first, and this one renumbers the functions.
     let mut edits: Vec<Edit> =
         vec![Box::new(|draft| _ = edit::remove_unused_symbols(&mut draft.module))];
     let prune = |id| within(id, |function| _ = edit::remove_unreachable_blocks(function));
-    edits.extend(scene.module.definitions().map(|it| prune(it.0)));
+    edits.extend(context.module.definitions().map(|it| prune(it.0)));
     edits
 }
 
 /// Drops what decorates a function and its instructions: first the hints, then each promise.
-pub(super) fn drop_attributes(scene: &Scene) -> Vec<Edit> {
+pub(super) fn drop_attributes(context: &MoveContext) -> Vec<Edit> {
     let mut edits = Vec::new();
-    for (id, function) in scene.module.functions.iter().filter(|it| it.1.builtin.is_none()) {
+    for (id, function) in context.module.functions.iter().filter(|it| it.1.builtin.is_none()) {
         edits.push(within(id, drop_hints));
         let has_pads = function.layout.iter().any(|&block| function.pad(block).is_some());
         if function.personality.is_some() && !has_pads {

@@ -1,9 +1,9 @@
 //! The table of moves. A new kind of edit is one row here and one function.
 
 mod control;
+mod exception_values;
 mod functions;
 mod pads;
-mod plumbing;
 mod signatures;
 mod values;
 
@@ -16,7 +16,7 @@ use crate::draft::Draft;
 pub(crate) type Edit = Box<dyn Fn(&mut Draft)>;
 
 /// What a move looks at.
-pub(crate) struct Scene<'a> {
+pub(crate) struct MoveContext<'a> {
     pub(crate) module: &'a Module,
     pub(crate) entry: &'a str,
     /// The blocks of the failing run; empty if they are not known.
@@ -37,10 +37,10 @@ pub(crate) enum Chunking {
 pub(crate) struct Move {
     pub(crate) name: &'static str,
     pub(crate) chunking: Chunking,
-    pub(crate) list: fn(&Scene) -> Vec<Edit>,
+    pub(crate) list: fn(&MoveContext) -> Vec<Edit>,
 }
 
-const fn row(name: &'static str, chunking: Chunking, list: fn(&Scene) -> Vec<Edit>) -> Move {
+const fn row(name: &'static str, chunking: Chunking, list: fn(&MoveContext) -> Vec<Edit>) -> Move {
     Move { name, chunking, list }
 }
 
@@ -79,7 +79,7 @@ pub(crate) const MOVES: &[Move] = &[
     row("attributes", Fully, functions::drop_attributes),
 ];
 
-impl<'a> Scene<'a> {
+impl<'a> MoveContext<'a> {
     /// Each block of each body.
     fn blocks(&self) -> impl Iterator<Item = (FuncId, &'a Function, BlockId)> + use<'a> {
         let blocks = |(id, function): (_, &'a Function)| {

@@ -6,28 +6,28 @@ use ehfuzz_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Edit, Scene, control, within};
+use super::{Edit, MoveContext, control, within};
 
 pub(super) fn drop_unwind_edge(id: FuncId, block: BlockId) -> Edit {
     within(id, move |function| edit::unwind_to_caller(function, block))
 }
 
 /// Turns an invoke into a call, and lets a pad or an `unwinds to` block unwind to the caller.
-pub(super) fn drop_unwind_edges(scene: &Scene) -> Vec<Edit> {
+pub(super) fn drop_unwind_edges(context: &MoveContext) -> Vec<Edit> {
     use ehfuzz_ir::EdgeKind::{BlockUnwind, Unwind};
     let unwinds = |it: &(_, &Function, _)| {
         it.1.out_edges(it.2).iter().any(|edge| matches!(edge.1, Unwind | BlockUnwind))
     };
-    scene.blocks().filter(unwinds).map(|(id, _, block)| drop_unwind_edge(id, block)).collect()
+    context.blocks().filter(unwinds).map(|(id, _, block)| drop_unwind_edge(id, block)).collect()
 }
 
 /// Removes a whole pad: what unwound to it unwinds to where it did.
-pub(super) fn bypass(scene: &Scene) -> Vec<Edit> {
+pub(super) fn bypass(context: &MoveContext) -> Vec<Edit> {
     let is_target = |it: &(_, &Function, _)| {
         it.1.pad(it.2).is_some_and(|pad| !matches!(it.1[pad].op, Op::CatchPad { .. }))
     };
     let edit = |(id, _, block)| within(id, move |function| bypass_pad(function, block, |_| true));
-    scene.blocks().filter(is_target).map(edit).collect()
+    context.blocks().filter(is_target).map(edit).collect()
 }
 
 fn bypass_pad(function: &mut Function, block: BlockId, is_chosen: impl Fn(&Op) -> bool) {
@@ -60,10 +60,10 @@ pub(super) fn drop_handler(id: FuncId, block: BlockId, handler: BlockId) -> Edit
 }
 
 /// Drops one of several handlers of a catchswitch, or a clause from all landingpads of a function.
-pub(super) fn drop_handlers(scene: &Scene) -> Vec<Edit> {
+pub(super) fn drop_handlers(context: &MoveContext) -> Vec<Edit> {
     let mut edits = Vec::new();
     let (mut listed, mut seen) = (Vec::new(), FxHashSet::default());
-    for (id, function, block) in scene.blocks() {
+    for (id, function, block) in context.blocks() {
         match function.pad(block).map(|pad| &function[pad].op) {
             Some(Op::CatchSwitch { handlers, .. }) if handlers.len() > 1 => {
                 edits.extend(handlers.iter().map(|&handler| drop_handler(id, block, handler)));
@@ -89,7 +89,7 @@ pub(super) fn drop_handlers(scene: &Scene) -> Vec<Edit> {
 }
 
 /// Makes a typed C++ catch take everything.
-pub(super) fn catch_all(scene: &Scene) -> Vec<Edit> {
+pub(super) fn catch_all(context: &MoveContext) -> Vec<Edit> {
     let all = || vec![Operand::Null, Operand::i32(CATCH_ALL), Operand::Null];
     let is_typed = |it: &(_, &Function, ValueId)| match &it.1[it.2].op {
         Op::CatchPad { args, .. } => args.len() == all().len() && *args != all(),
@@ -102,15 +102,15 @@ pub(super) fn catch_all(scene: &Scene) -> Vec<Edit> {
             }
         })
     };
-    scene.insts().filter(is_typed).map(edit).collect()
+    context.insts().filter(is_typed).map(edit).collect()
 }
 
 /// Turns a handler into ordinary code, which its invokes jump to. What nested in it moves one level out.
-pub(super) fn flatten(scene: &Scene) -> Vec<Edit> {
+pub(super) fn flatten(context: &MoveContext) -> Vec<Edit> {
     let home = |(id, function, block): (_, &Function, _)| Some(((id, function.pad(block)?), block));
-    let homes: FxHashMap<_, _> = scene.blocks().filter_map(home).collect();
+    let homes: FxHashMap<_, _> = context.blocks().filter_map(home).collect();
     let mut edits: Vec<Edit> = Vec::new();
-    for (id, function, block) in scene.blocks() {
+    for (id, function, block) in context.blocks() {
         if let Some(to) = function[block].unwinds_to {
             edits.push(within(id, move |function| {
                 edit::replace_terminator(function, block, Op::Br(to));

@@ -7,22 +7,22 @@ use ehfuzz_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Edit, Scene};
+use super::{Edit, MoveContext};
 
 /// A call, with the function that it stands in.
-type Site = (FuncId, ValueId);
+type CallAt = (FuncId, ValueId);
 
 /// The functions whose signature is the reducer's to change: each use of one is as the callee of a
 /// call with its own parameters.
 pub(super) fn plain_functions<'a>(
-    scene: &Scene<'a>,
+    context: &MoveContext<'a>,
 ) -> impl Iterator<Item = (FuncId, &'a Function)> + use<'a> {
-    let Module { functions, globals, .. } = scene.module;
+    let Module { functions, globals, .. } = context.module;
     let mut pinned: FxHashSet<_> = functions.values().filter_map(|it| it.personality).collect();
     let mut work: Vec<_> = globals.values().filter_map(|it| it.init.as_ref()).collect();
     let fits =
         |call: &Call| call.direct().is_some_and(|id| functions[id].params.len() == call.args.len());
-    for (_, function, value) in scene.insts() {
+    for (_, function, value) in context.insts() {
         let op = &function[value].op;
         let mut is_callee = op.call().is_some_and(fits);
         op.for_each_operand(|it| work.extend((!std::mem::take(&mut is_callee)).then_some(it)));
@@ -41,16 +41,16 @@ pub(super) fn plain_functions<'a>(
     functions.iter().filter(move |(id, it)| it.builtin.is_none() && !pinned.contains(id))
 }
 
-fn calls<'a>(scene: &Scene<'a>) -> impl Iterator<Item = (Site, &'a Call)> + use<'a> {
-    scene
+fn calls<'a>(context: &MoveContext<'a>) -> impl Iterator<Item = (CallAt, &'a Call)> + use<'a> {
+    context
         .insts()
         .filter_map(|(id, function, value)| Some(((id, value), function[value].op.call()?)))
 }
 
 /// The direct calls of each function.
-fn call_sites(scene: &Scene) -> FxHashMap<FuncId, Vec<Site>> {
+fn call_sites(context: &MoveContext) -> FxHashMap<FuncId, Vec<CallAt>> {
     let mut sites = FxHashMap::<_, Vec<_>>::default();
-    for (site, call) in calls(scene) {
+    for (site, call) in calls(context) {
         if let Some(callee) = call.direct() {
             sites.entry(callee).or_default().push(site);
         }
@@ -59,7 +59,7 @@ fn call_sites(scene: &Scene) -> FxHashMap<FuncId, Vec<Site>> {
 }
 
 /// Visits the call at each of `sites`, with its instruction's type.
-fn edit_calls(module: &mut Module, sites: &[Site], mut visit: impl FnMut(&mut Call, &mut Type)) {
+fn edit_calls(module: &mut Module, sites: &[CallAt], mut visit: impl FnMut(&mut Call, &mut Type)) {
     for &(id, value) in sites {
         let inst = &mut module.functions[id][value];
         if let Some(call) = inst.op.call_mut() {
@@ -75,10 +75,10 @@ fn remove_at<T>(items: &mut Vec<T>, index: usize) {
 }
 
 /// Takes from `llvm.localescape` a local that no `llvm.localrecover` names.
-pub(super) fn drop_escapes(scene: &Scene) -> Vec<Edit> {
-    let module = scene.module;
+pub(super) fn drop_escapes(context: &MoveContext) -> Vec<Edit> {
+    let module = context.module;
     let calls_of =
-        |builtin| calls(scene).filter(move |it| module.builtin_of(it.1) == Some(builtin));
+        |builtin| calls(context).filter(move |it| module.builtin_of(it.1) == Some(builtin));
     let mut recovers = FxHashMap::<_, Vec<_>>::default();
     let mut named = FxHashSet::default();
     for (site, call) in calls_of(Builtin::LocalRecover) {
@@ -88,7 +88,7 @@ pub(super) fn drop_escapes(scene: &Scene) -> Vec<Edit> {
     }
     let mut edits: Vec<Edit> = Vec::new();
     for (escape @ (id, _), call) in calls_of(Builtin::LocalEscape) {
-        let recovers: Rc<[Site]> = recovers.get(&id).cloned().unwrap_or_default().into();
+        let recovers: Rc<[CallAt]> = recovers.get(&id).cloned().unwrap_or_default().into();
         for index in (0..call.args.len()).filter(|&index| !named.contains(&(id, index as u64))) {
             let recovers = recovers.clone();
             edits.push(Box::new(move |draft| {
@@ -107,13 +107,13 @@ pub(super) fn drop_escapes(scene: &Scene) -> Vec<Edit> {
 }
 
 /// Drops a parameter that is not used, or for a declaration one that only ever gets constants.
-pub(super) fn drop_parameters(scene: &Scene) -> Vec<Edit> {
-    let mut sites = call_sites(scene);
+pub(super) fn drop_parameters(context: &MoveContext) -> Vec<Edit> {
+    let mut sites = call_sites(context);
     let mut edits = Vec::new();
-    for (id, function) in plain_functions(scene).filter(|it| !it.1.signature.variadic) {
+    for (id, function) in plain_functions(context).filter(|it| !it.1.signature.variadic) {
         let uses = edit::use_counts(function);
-        let sites: Rc<[Site]> = sites.remove(&id).unwrap_or_default().into();
-        let calls = sites.iter().filter_map(|&(at, it)| scene.module.functions[at][it].op.call());
+        let sites: Rc<[CallAt]> = sites.remove(&id).unwrap_or_default().into();
+        let calls = sites.iter().filter_map(|&(at, it)| context.module.functions[at][it].op.call());
         for (index, &param) in function.params.iter().enumerate() {
             let is_observed = function.is_declaration()
                 && calls.clone().any(|call| call.args[index].as_value().is_some());
@@ -125,7 +125,7 @@ pub(super) fn drop_parameters(scene: &Scene) -> Vec<Edit> {
     edits
 }
 
-fn drop_parameter(id: FuncId, index: usize, sites: Rc<[Site]>) -> Edit {
+fn drop_parameter(id: FuncId, index: usize, sites: Rc<[CallAt]>) -> Edit {
     Box::new(move |draft| {
         let function = &mut draft.module.functions[id];
         remove_at(&mut function.params, index);
@@ -142,20 +142,20 @@ fn drop_parameter(id: FuncId, index: usize, sites: Rc<[Site]>) -> Edit {
 }
 
 /// Makes a function void if no call uses its result.
-pub(super) fn drop_results(scene: &Scene) -> Vec<Edit> {
+pub(super) fn drop_results(context: &MoveContext) -> Vec<Edit> {
     let mut used = FxHashSet::default();
-    for (_, function) in scene.module.definitions() {
+    for (_, function) in context.module.definitions() {
         let uses = edit::use_counts(function);
         let read = function.insts().filter(|it| uses[it.1] > 0);
         used.extend(read.filter_map(|it| function[it.1].op.call()?.direct()));
     }
-    let mut sites = call_sites(scene);
-    let functions = plain_functions(scene).filter(|it| it.1.signature.ret != Type::Void);
+    let mut sites = call_sites(context);
+    let functions = plain_functions(context).filter(|it| it.1.signature.ret != Type::Void);
     let unused = functions.map(|it| it.0).filter(|id| !used.contains(id));
     unused.map(|id| drop_result(id, sites.remove(&id).unwrap_or_default())).collect()
 }
 
-fn drop_result(id: FuncId, sites: Vec<Site>) -> Edit {
+fn drop_result(id: FuncId, sites: Vec<CallAt>) -> Edit {
     Box::new(move |draft| {
         let function = &mut draft.module.functions[id];
         (function.signature.ret, function.ret_attrs) = (Type::Void, Attrs::default());

@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use ehfuzz_ir::{Builtin, FuncId, Function, Module, Op, Operand, Type, ValueId};
 use rustc_hash::FxHashMap;
 
-use super::plumbing::Plumbing;
-use super::{Edit, Scene, within};
+use super::exception_values::ExceptionValues;
+use super::{Edit, MoveContext, within};
 
 /// How many values are looked at in the search for an earlier one of the same type.
 const MAX_ANCESTORS: usize = 12;
@@ -24,10 +24,11 @@ fn replace(id: FuncId, value: ValueId, by: Operand) -> Edit {
     Box::new(move |draft| draft.replace(id, value, by.clone()))
 }
 
-fn remove(scene: &Scene, is_chosen: impl Fn(&Function, ValueId) -> bool) -> Vec<Edit> {
-    let plumbing = Plumbing::of(scene.module);
-    let chosen =
-        scene.insts().filter(|it| is_chosen(it.1, it.2) && !plumbing.carries(it.0, &it.2.into()));
+fn remove(context: &MoveContext, is_chosen: impl Fn(&Function, ValueId) -> bool) -> Vec<Edit> {
+    let exception_values = ExceptionValues::of(context.module);
+    let chosen = context
+        .insts()
+        .filter(|it| is_chosen(it.1, it.2) && !exception_values.carries(it.0, &it.2.into()));
     chosen.map(|(id, function, value)| replace(id, value, stand_in(&function[value].ty))).collect()
 }
 
@@ -35,27 +36,29 @@ fn builtin(module: &Module, op: &Op) -> Option<Builtin> {
     module.builtin_of(op.call()?)
 }
 
-pub(super) fn remove_calls(scene: &Scene) -> Vec<Edit> {
-    remove(scene, |function, value| {
+pub(super) fn remove_calls(context: &MoveContext) -> Vec<Edit> {
+    remove(context, |function, value| {
         let op = &function[value].op;
-        op.call().is_some() && builtin(scene.module, op).is_none()
+        op.call().is_some() && builtin(context.module, op).is_none()
     })
 }
 
 /// Removes the calls of intrinsics and of the runtime that are made for their effect.
-pub(super) fn remove_builtins(scene: &Scene) -> Vec<Edit> {
-    remove(scene, |function, value| {
+pub(super) fn remove_builtins(context: &MoveContext) -> Vec<Edit> {
+    remove(context, |function, value| {
         let is_effect = |it: Builtin| function[value].ty == Type::Void || !it.is_intrinsic();
-        builtin(scene.module, &function[value].op).is_some_and(is_effect)
+        builtin(context.module, &function[value].op).is_some_and(is_effect)
     })
 }
 
-pub(super) fn remove_loads(scene: &Scene) -> Vec<Edit> {
-    remove(scene, |it, value| matches!(it[value].op, Op::Load { .. }) && it[value].ty != Type::Ptr)
+pub(super) fn remove_loads(context: &MoveContext) -> Vec<Edit> {
+    remove(context, |it, value| {
+        matches!(it[value].op, Op::Load { .. }) && it[value].ty != Type::Ptr
+    })
 }
 
-pub(super) fn remove_stores(scene: &Scene) -> Vec<Edit> {
-    remove(scene, |function, value| matches!(function[value].op, Op::Store { .. }))
+pub(super) fn remove_stores(context: &MoveContext) -> Vec<Edit> {
+    remove(context, |function, value| matches!(function[value].op, Op::Store { .. }))
 }
 
 fn is_computed(function: &Function, value: ValueId) -> bool {
@@ -64,12 +67,13 @@ fn is_computed(function: &Function, value: ValueId) -> bool {
 }
 
 /// Replaces a value by a constant. An unused alloca, or an opaque instruction, just goes.
-pub(super) fn constant_values(scene: &Scene) -> Vec<Edit> {
-    let plumbing = Plumbing::of(scene.module);
+pub(super) fn constant_values(context: &MoveContext) -> Vec<Edit> {
+    let exception_values = ExceptionValues::of(context.module);
     let mut edits = Vec::new();
-    for (id, function) in scene.module.definitions() {
+    for (id, function) in context.module.definitions() {
         let uses = ehfuzz_ir::edit::use_counts(function);
-        for (_, value) in function.insts().filter(|it| !plumbing.carries(id, &it.1.into())) {
+        for (_, value) in function.insts().filter(|it| !exception_values.carries(id, &it.1.into()))
+        {
             let inst = &function[value];
             let is_free = inst.ty != Type::Ptr || uses[value] == 0 || inst.op.is_phi();
             let is_opaque = matches!(inst.op, Op::Opaque(_)) && !inst.op.is_terminator();
@@ -82,13 +86,15 @@ pub(super) fn constant_values(scene: &Scene) -> Vec<Edit> {
 }
 
 /// Replaces a value by one that it was computed from: a phi by an input, a load by what was stored.
-pub(super) fn forward(scene: &Scene) -> Vec<Edit> {
-    let plumbing = Plumbing::of(scene.module);
+pub(super) fn forward(context: &MoveContext) -> Vec<Edit> {
+    let exception_values = ExceptionValues::of(context.module);
     let mut edits = Vec::new();
-    for (id, function) in scene.module.definitions() {
+    for (id, function) in context.module.definitions() {
         let stores = stores(function);
         for (_, value) in function.insts().filter(|it| is_computed(function, it.1)) {
-            let is_alike = |it: &_| plumbing.carries(id, it) == plumbing.carries(id, &value.into());
+            let is_alike = |it: &_| {
+                exception_values.carries(id, it) == exception_values.carries(id, &value.into())
+            };
             let sources = sources(function, &stores, value).into_iter().filter(is_alike);
             edits.extend(sources.map(|source| replace(id, value, source)));
         }
@@ -135,10 +141,10 @@ fn sources(function: &Function, stores: &Stores, value: ValueId) -> Vec<Operand>
 }
 
 /// Replaces each operand that `is_chosen` picks, given its user, by a constant.
-fn operands(scene: &Scene, is_chosen: impl Fn(&Op, &Operand, &Type) -> bool) -> Vec<Edit> {
-    let plumbing = Plumbing::of(scene.module);
+fn operands(context: &MoveContext, is_chosen: impl Fn(&Op, &Operand, &Type) -> bool) -> Vec<Edit> {
+    let exception_values = ExceptionValues::of(context.module);
     let mut edits = Vec::new();
-    for (id, function, user) in scene.insts() {
+    for (id, function, user) in context.insts() {
         let op = &function[user].op;
         let mut count = 0;
         op.for_each_operand(|operand| {
@@ -147,7 +153,7 @@ fn operands(scene: &Scene, is_chosen: impl Fn(&Op, &Operand, &Type) -> bool) -> 
             let is_callee = index == 0 && op.call().is_some();
             if is_callee
                 || ty == Type::Token
-                || plumbing.carries(id, operand)
+                || exception_values.carries(id, operand)
                 || !is_chosen(op, operand, &ty)
             {
                 return;
@@ -166,11 +172,11 @@ fn operands(scene: &Scene, is_chosen: impl Fn(&Op, &Operand, &Type) -> bool) -> 
 }
 
 /// Cuts what flows into calls and results, so that all which computes it dies.
-pub(super) fn constant_arguments(scene: &Scene) -> Vec<Edit> {
-    operands(scene, |op, operand, ty| {
-        let is_event = |id| scene.module.functions[id].is_declaration();
+pub(super) fn constant_arguments(context: &MoveContext) -> Vec<Edit> {
+    operands(context, |op, operand, ty| {
+        let is_event = |id| context.module.functions[id].is_declaration();
         let is_sink = match op.call() {
-            Some(call) if scene.module.builtin_of(call).is_some() => false,
+            Some(call) if context.module.builtin_of(call).is_some() => false,
             Some(call) => *ty != Type::Ptr || call.direct().is_some_and(is_event),
             None => matches!(op, Op::Ret(_)),
         };
@@ -178,8 +184,8 @@ pub(super) fn constant_arguments(scene: &Scene) -> Vec<Edit> {
     })
 }
 
-pub(super) fn constant_operands(scene: &Scene) -> Vec<Edit> {
-    operands(scene, |op, operand, ty| {
+pub(super) fn constant_operands(context: &MoveContext) -> Vec<Edit> {
+    operands(context, |op, operand, ty| {
         let is_address = match op {
             Op::Load { ptr, .. } | Op::Store { ptr, .. } | Op::Gep { base: ptr, .. } => {
                 std::ptr::eq(ptr, operand)
@@ -187,7 +193,7 @@ pub(super) fn constant_operands(scene: &Scene) -> Vec<Edit> {
             Op::LandingPad { .. } => true,
             // A null filter means another thing on each target.
             Op::CatchPad { .. } => operand.as_value().is_none(),
-            _ => *ty == Type::Ptr && builtin(scene.module, op).is_some(),
+            _ => *ty == Type::Ptr && builtin(context.module, op).is_some(),
         };
         let is_branch = matches!(op, Op::CondBr { .. } | Op::Switch { .. });
         !is_address

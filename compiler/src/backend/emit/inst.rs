@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 use super::asm::{Operand, Reference, at};
 use super::{CallSite, Emitter};
 use crate::backend::abi::{AX, SP, Width, register};
-use crate::backend::frame::Place;
-use crate::backend::mir::{Arg, Base, Callee, Kind, Label, conditional};
+use crate::backend::frame::StackPlace;
+use crate::backend::mir::{Arg, Base, Callee, Label, MachineOp, conditional};
 use crate::backend::object::Address;
 use crate::backend::regalloc::SPILL_BYTES;
 use crate::error::Result;
@@ -18,37 +18,39 @@ use crate::faults::BackendFault;
 impl Emitter<'_, '_, '_> {
     pub(super) fn inst(
         &mut self,
-        kind: &Kind,
+        kind: &MachineOp,
         registers: &[PReg],
         next: Option<Label>,
     ) -> Result<()> {
         let full = |index: usize| self.abi.full(registers[index]);
         match *kind {
-            Kind::Plain(code, ref args) => {
+            MachineOp::Plain(code, ref args) => {
                 let operands: SmallVec<[_; 3]> =
                     args.iter().map(|&arg| self.operand(arg, registers)).collect();
                 self.asm.op(code, &operands);
             }
-            Kind::SymbolAddress(symbol, offset) => {
+            MachineOp::SymbolAddress(symbol, offset) => {
                 self.asm.load_address(full(0), Reference::Linked(Address::Symbol(symbol, offset)));
             }
-            Kind::LabelAddress(label) => self.asm.load_address(full(0), Reference::Label(label)),
-            Kind::Recover(owner, index) => self.recover(full(0), full(1), owner, index)?,
-            Kind::MoveDoubleIf(condition) => {
+            MachineOp::LabelAddress(label) => {
+                self.asm.load_address(full(0), Reference::Label(label))
+            }
+            MachineOp::Recover(owner, index) => self.recover(full(0), full(1), owner, index)?,
+            MachineOp::MoveDoubleIf(condition) => {
                 self.move_double_if(condition, registers[0], registers[2])
             }
 
-            Kind::GrowStack => {
+            MachineOp::GrowStack => {
                 self.convention.grow_stack(self);
                 let overlaps = self.faults.has(BackendFault::AllocaOverlapsArguments);
                 let start = if overlaps { 0 } else { self.region.stack.outgoing };
                 self.asm.lea(self.abi.full(AX), at(self.abi.full(SP), start));
             }
-            Kind::StackMoved => self.convention.stack_moved(self),
-            Kind::Enter => self.convention.prolog(self),
-            Kind::Resume => self.convention.resume(self),
-            Kind::Call { callee, pops, state } => self.call(callee, pops, state),
-            Kind::Return { pops } => {
+            MachineOp::StackMoved => self.convention.stack_moved(self),
+            MachineOp::Enter => self.convention.prolog(self),
+            MachineOp::Resume => self.convention.resume(self),
+            MachineOp::Call { callee, pops, state } => self.call(callee, pops, state),
+            MachineOp::Return { pops } => {
                 self.leave_call_behind();
                 self.convention.epilog(self);
                 match pops {
@@ -56,16 +58,16 @@ impl Emitter<'_, '_, '_> {
                     _ => self.asm.op(Code::Retnd_imm16, &[Operand::Imm(pops.into())]),
                 }
             }
-            Kind::Jump(to) => self.jump(to, next),
-            Kind::Branch(condition, taken, otherwise) if next == Some(taken) => {
+            MachineOp::Jump(to) => self.jump(to, next),
+            MachineOp::Branch(condition, taken, otherwise) if next == Some(taken) => {
                 self.asm.jump_if(negation(condition), otherwise);
             }
-            Kind::Branch(condition, taken, otherwise) => {
+            MachineOp::Branch(condition, taken, otherwise) => {
                 self.asm.jump_if(condition, taken);
                 self.jump(otherwise, next);
             }
-            Kind::Trap => self.asm.op(Code::Int3, &[]),
-            Kind::Dispatch => {}
+            MachineOp::Trap => self.asm.op(Code::Int3, &[]),
+            MachineOp::Dispatch => {}
         }
         Ok(())
     }
@@ -112,7 +114,7 @@ impl Emitter<'_, '_, '_> {
                 Base::Frame => self.place(self.frame().anchor, offset),
                 Base::Outgoing => at(self.abi.full(SP), offset),
                 Base::Incoming => {
-                    self.place(Place::Fixed(self.region.stack.incoming(self.abi)), offset)
+                    self.place(StackPlace::Fixed(self.region.stack.incoming(self.abi)), offset)
                 }
             },
         }

@@ -6,7 +6,7 @@ use iced_x86::{Code, Register};
 use super::Emitter;
 use super::asm::{Operand, at};
 use crate::backend::abi::{BP, PAGE, SP};
-use crate::backend::frame::Place;
+use crate::backend::frame::StackPlace;
 use crate::backend::object::Address;
 use crate::error::{ErrorKind, Result};
 use crate::faults::BackendFault;
@@ -32,7 +32,7 @@ impl Emitter<'_, '_, '_> {
     pub(super) fn align_base_pointer(&mut self) {
         if let Some(realignment) = self.frame().realignment {
             let base = self.abi.full(self.abi.base_pointer);
-            self.asm.lea(base, self.place(Place::Fixed(realignment.from), 0));
+            self.asm.lea(base, self.place(StackPlace::Fixed(realignment.from), 0));
             self.asm.round_down(base, realignment.align);
         }
     }
@@ -47,16 +47,16 @@ impl Emitter<'_, '_, '_> {
     pub(super) fn release_stack(&mut self) {
         let (sp, size) = (self.abi.full(SP), self.region.stack.size);
         if self.frame().frame_pointer.is_some() && !self.is_in_frame(self.region_id) {
-            self.asm.lea(sp, self.place(Place::Fixed(size), 0));
+            self.asm.lea(sp, self.place(StackPlace::Fixed(size), 0));
         } else if size > 0 {
             self.asm.add(sp, size);
         }
     }
 
-    pub(super) fn place(&self, place: Place, offset: i32) -> Operand {
+    pub(super) fn place(&self, place: StackPlace, offset: i32) -> Operand {
         let (base, bias) = match (place, self.frame().frame_pointer) {
-            (Place::Fixed(_), Some(bias)) => (BP, bias),
-            (Place::Aligned(_), _) => (self.abi.base_pointer, 0),
+            (StackPlace::Fixed(_), Some(bias)) => (BP, bias),
+            (StackPlace::Aligned(_), _) => (self.abi.base_pointer, 0),
             _ => (SP, 0),
         };
         at(self.abi.full(base), (place.offset() - bias).wrapping_add(offset))
@@ -81,7 +81,9 @@ impl Emitter<'_, '_, '_> {
         let is_capture_block = self.allocated.family.placement.has_capture_block(owner);
         let unaware = is_capture_block && self.faults.has(BackendFault::CaptureFromWrongPointer);
         match (frame.anchor, frame.slots[slot], frame.realignment) {
-            (Place::Fixed(start), Place::Aligned(offset), Some(realignment)) if !unaware => {
+            (StackPlace::Fixed(start), StackPlace::Aligned(offset), Some(realignment))
+                if !unaware =>
+            {
                 self.asm.lea(to, at(anchor, realignment.from - start));
                 self.asm.round_down(to, realignment.align);
                 self.asm.lea(to, at(to, offset));

@@ -7,7 +7,7 @@ use iced_x86::{Code, Register};
 
 use super::asm::{Operand, at};
 use super::{Convention, Emitter, PrologStep};
-use crate::backend::frame::Place;
+use crate::backend::frame::StackPlace;
 use crate::faults::BackendFault;
 
 /// The offset of rdx's home slot from the stack pointer at entry.
@@ -54,12 +54,18 @@ impl Convention for X64 {
             .unwind_help
             .filter(|_| !emitter.faults.has(BackendFault::UnwindHelpNotInitialised))
         {
-            emitter.asm.store_constant(emitter.place(Place::Fixed(offset), 0), UNWIND_HELP_FRESH);
+            emitter
+                .asm
+                .store_constant(emitter.place(StackPlace::Fixed(offset), 0), UNWIND_HELP_FRESH);
         }
     }
 
     fn epilog(&self, emitter: &mut Emitter) {
-        let place = if emitter.is_in_frame(emitter.region_id) { Place::Own } else { Place::Fixed };
+        let place = if emitter.is_in_frame(emitter.region_id) {
+            StackPlace::Own
+        } else {
+            StackPlace::Fixed
+        };
         for &(reg, offset) in &emitter.region.stack.saved_xmm {
             let operands = [Operand::Reg(emitter.abi.full(reg)), emitter.place(place(offset), 0)];
             emitter.asm.op(Code::Movaps_xmm_xmmm128, &operands);

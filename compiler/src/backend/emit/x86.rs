@@ -8,7 +8,7 @@ use iced_x86::{Code, MemoryOperand, Register};
 
 use super::asm::{Operand, Reference, at};
 use super::{Convention, Emitter};
-use crate::backend::frame::Place;
+use crate::backend::frame::StackPlace;
 use crate::backend::object::{Address, Form};
 use crate::backend::scheme::{Scheme, node};
 use crate::backend::states::NO_STATE;
@@ -176,7 +176,7 @@ fn xor_cookie(emitter: &mut Emitter) {
 /// Turns the runtime's ebp into the function's own, and into its esi if the node floats.
 fn adopt_frame(emitter: &mut Emitter) {
     let frame = emitter.frame();
-    let Place::Aligned(node_end) = frame.anchor else {
+    let StackPlace::Aligned(node_end) = frame.anchor else {
         return emitter.asm.add(EBP, frame.frame_pointer.unwrap_or(0) - frame.anchor.offset());
     };
     if !(emitter.faults.has(BackendFault::EsiNotReset) && emitter.is_in_frame(emitter.region_id)) {

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::Selector;
 use super::value::Word;
 use crate::backend::abi::Width;
-use crate::backend::mir::{Arg, Base, Inst, Kind, Label, MachineBlock};
+use crate::backend::mir::{Arg, Base, Inst, Label, MachineBlock, MachineOp};
 use crate::faults::BackendFault;
 
 /// A memory operand.
@@ -70,11 +70,16 @@ impl Selector<'_, '_> {
         &mut self.code.blocks[last]
     }
 
-    pub(super) fn push(&mut self, kind: Kind, operands: &[Operand]) {
+    pub(super) fn push(&mut self, kind: MachineOp, operands: &[Operand]) {
         self.push_clobbering(kind, operands, PRegSet::empty());
     }
 
-    pub(super) fn push_clobbering(&mut self, kind: Kind, operands: &[Operand], clobbers: PRegSet) {
+    pub(super) fn push_clobbering(
+        &mut self,
+        kind: MachineOp,
+        operands: &[Operand],
+        clobbers: PRegSet,
+    ) {
         let start = self.code.operands.len() as u32;
         self.code.operands.extend(operands);
         self.code.insts.push(Inst {
@@ -123,7 +128,7 @@ impl Selector<'_, '_> {
                 }
             });
         }
-        self.push(Kind::Plain(code, args), &operands);
+        self.push(MachineOp::Plain(code, args), &operands);
     }
 
     /// Emits `code result, source` and returns the result.

@@ -9,7 +9,7 @@ use super::builder::Memory;
 use super::convention::{Assigner, Location, MAX_ARGUMENT_BYTES, check_attrs, class_of};
 use super::value::{Anchor, Value, Word};
 use crate::backend::abi::{AX, DX, set_of, xmm};
-use crate::backend::mir::{Base, Callee, Kind};
+use crate::backend::mir::{Base, Callee, MachineOp};
 use crate::backend::scheme::node;
 use crate::error::{ErrorKind, Result};
 use crate::faults::BackendFault;
@@ -172,7 +172,7 @@ impl Selector<'_, '_> {
         }
         let pops =
             if self.faults.has(BackendFault::CalleePopIgnored) { 0 } else { assigner.pops() };
-        self.push_clobbering(Kind::Call { callee, pops, state }, &operands, clobbers);
+        self.push_clobbering(MachineOp::Call { callee, pops, state }, &operands, clobbers);
     }
 
     /// The state of a call. On x86 the code itself tells the runtime, through the node.

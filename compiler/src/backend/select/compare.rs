@@ -9,7 +9,7 @@ use super::builder::Use;
 use super::integer::{CMP, OR, SBB, XOR};
 use super::value::{Int, Word};
 use crate::backend::abi::{AX, Width};
-use crate::backend::mir::{Kind, conditional};
+use crate::backend::mir::{MachineOp, conditional};
 
 impl Selector<'_, '_> {
     /// Sets the flags, and returns the condition under which the predicate holds.
@@ -91,7 +91,7 @@ impl Selector<'_, '_> {
             Operand::reg_use(if_false),
             Operand::reg_use(if_true),
         ];
-        self.push(Kind::MoveDoubleIf(condition), &operands);
+        self.push(MachineOp::MoveDoubleIf(condition), &operands);
         Word::Register(result)
     }
 

@@ -8,7 +8,7 @@ use super::Selector;
 use super::builder::Memory;
 use super::value::{Value, Word};
 use crate::backend::abi::{AX, CX, DX};
-use crate::backend::mir::{Base, Kind, Label};
+use crate::backend::mir::{Base, Label, MachineOp};
 use crate::backend::scheme::Scheme;
 use crate::error::{ErrorKind, Result, unsupported};
 use crate::faults::BackendFault;
@@ -23,11 +23,11 @@ impl Selector<'_, '_> {
             // Only on x86-64 has a filter parameters: the exception pointers, and the frame.
             Role::Filter if !params.is_empty() => {
                 let pointers = self.fixed_def(CX);
-                self.push(Kind::Enter, &[pointers]);
+                self.push(MachineOp::Enter, &[pointers]);
                 vec![Word::Register(pointers.vreg()), self.root_frame()]
             }
             _ => {
-                self.push(Kind::Enter, &[]);
+                self.push(MachineOp::Enter, &[]);
                 if self.is_outlined() { vec![self.root_frame()] } else { Vec::new() }
             }
         };
@@ -45,11 +45,11 @@ impl Selector<'_, '_> {
         }
         self.entries.push(label);
         let Some(pad) = pad else {
-            self.push(Kind::Resume, &[]);
+            self.push(MachineOp::Resume, &[]);
             return Ok(());
         };
         let passed = [self.fixed_def(AX), self.fixed_def(DX)];
-        self.push(Kind::Resume, &passed);
+        self.push(MachineOp::Resume, &passed);
         let passed = passed.map(|def| Word::Register(def.vreg()));
         self.source.values[pad] = Some(match self.landing_slot {
             Some(slot) => {
@@ -90,7 +90,7 @@ impl Selector<'_, '_> {
             Op::CondBr { condition, if_true, if_false } => {
                 let holds = self.condition(condition)?;
                 let (taken, otherwise) = (self.edge_label(*if_true), self.edge_label(*if_false));
-                self.push(Kind::Branch(holds, taken, otherwise), &[]);
+                self.push(MachineOp::Branch(holds, taken, otherwise), &[]);
                 self.fill_edge(otherwise, block, *if_false)?;
                 self.fill_edge(taken, block, *if_true)?;
             }
@@ -106,7 +106,7 @@ impl Selector<'_, '_> {
                 );
             }
             Op::CatchRet { to, .. } => return self.jump(block, *to),
-            Op::CleanupRet { .. } => self.push(Kind::Return { pops: 0 }, &[]),
+            Op::CleanupRet { .. } => self.push(MachineOp::Return { pops: 0 }, &[]),
             Op::Resume(exception) => {
                 let Some(&pointer) = self.value(exception)?.first() else {
                     return Err(
@@ -114,9 +114,9 @@ impl Selector<'_, '_> {
                     );
                 };
                 self.call_runtime("_Unwind_Resume", &[pointer], &Type::Void)?;
-                self.push(Kind::Trap, &[]);
+                self.push(MachineOp::Trap, &[]);
             }
-            Op::Unreachable => self.push(Kind::Trap, &[]),
+            Op::Unreachable => self.push(MachineOp::Trap, &[]),
             other => drop(self.compute(other, &Type::Void)?),
         }
         Ok(())
@@ -138,8 +138,8 @@ impl Selector<'_, '_> {
 
     fn continue_at(&mut self, continuation: Label) {
         let address = self.new_register(RegClass::Int);
-        self.push(Kind::LabelAddress(continuation), &[RegOperand::reg_def(address)]);
-        self.push(Kind::Return { pops: 0 }, &[RegOperand::reg_fixed_use(address, AX)]);
+        self.push(MachineOp::LabelAddress(continuation), &[RegOperand::reg_def(address)]);
+        self.push(MachineOp::Return { pops: 0 }, &[RegOperand::reg_fixed_use(address, AX)]);
     }
 
     /// Sets the flags from an `i1`, or from the comparison that was left for this use.
@@ -167,7 +167,7 @@ impl Selector<'_, '_> {
             let case = self.int(case)?;
             let equal = self.compare(IntPredicate::Eq, value, case);
             let (taken, next) = (self.edge_label(*to), self.new_label());
-            self.push(Kind::Branch(equal, taken, next), &[]);
+            self.push(MachineOp::Branch(equal, taken, next), &[]);
             self.fill_edge(taken, block, *to)?;
             self.begin_block(next);
         }
@@ -201,7 +201,7 @@ impl Selector<'_, '_> {
             args.extend(self.registers(value)?);
         }
         self.current_block().args = args;
-        self.push(Kind::Jump(self.label(to)), &[]);
+        self.push(MachineOp::Jump(self.label(to)), &[]);
         Ok(())
     }
 }

@@ -8,7 +8,7 @@ use super::Selector;
 use super::builder::{Memory, Use};
 use super::value::{Anchor, Value, Word};
 use crate::backend::abi::{AX, SP, set_of};
-use crate::backend::mir::{Base, Home, Kind, Slot, SlotId};
+use crate::backend::mir::{Base, Home, MachineOp, Slot, SlotId};
 use crate::backend::types::size_and_align;
 use crate::error::{ErrorKind, Result, unsupported};
 use crate::faults::BackendFault;
@@ -87,9 +87,9 @@ impl Selector<'_, '_> {
         let bytes = self.binary_with(BinaryOp::And, bytes, stack_align.wrapping_neg());
 
         let (start, size) = (self.fixed_def(AX), self.fixed_use(bytes.low, AX));
-        self.push_clobbering(Kind::GrowStack, &[start, size], set_of(self.abi.probe_clobbers));
+        self.push_clobbering(MachineOp::GrowStack, &[start, size], set_of(self.abi.probe_clobbers));
         if !self.faults.has(BackendFault::SavedEspStaleAfterAlloca) {
-            self.push(Kind::StackMoved, &[]);
+            self.push(MachineOp::StackMoved, &[]);
         }
         let mut start = self.intptr(Word::Register(start.vreg()));
         if slack > 0 {
@@ -152,7 +152,7 @@ impl Selector<'_, '_> {
                 width.pick(Code::Mov_r32_rm32, Code::Mov_r64_rm64),
                 &[sp, Use::Read(restored, width)],
             );
-            self.push(Kind::StackMoved, &[]);
+            self.push(MachineOp::StackMoved, &[]);
         }
         Ok(Value::new())
     }
@@ -195,7 +195,7 @@ impl Selector<'_, '_> {
     fn recover_from(&mut self, owner: FuncId, frame: VReg, index: u32) -> VReg {
         let local = self.new_register(RegClass::Int);
         let operands = [regalloc2::Operand::reg_def(local), regalloc2::Operand::reg_use(frame)];
-        self.push(Kind::Recover(owner, index), &operands);
+        self.push(MachineOp::Recover(owner, index), &operands);
         local
     }
 

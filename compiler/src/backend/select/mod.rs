@@ -25,7 +25,7 @@ use smallvec::SmallVec;
 use self::value::{Anchor, Value, Word};
 use super::abi::Abi;
 use super::family::{Family, Part, Unit};
-use super::mir::{Kind, Label, MachineFunction, SlotId};
+use super::mir::{Label, MachineFunction, MachineOp, SlotId};
 use super::object::Symbols;
 use super::states::States;
 use crate::Faults;
@@ -123,7 +123,7 @@ pub(super) fn unit<'a>(
     };
     let runtime = selector.new_label();
     selector.begin_block(runtime);
-    selector.push(Kind::Dispatch, &[]);
+    selector.push(MachineOp::Dispatch, &[]);
     for (region, part) in unit {
         selector.select_region(region, part)?;
     }

@@ -9,7 +9,7 @@ use super::builder::Memory;
 use super::convention::{Assigner, Location, MAX_ARGUMENT_BYTES, check_attrs, has_attr};
 use super::value::{Value, Word};
 use crate::backend::abi::AX;
-use crate::backend::mir::{Base, Kind};
+use crate::backend::mir::{Base, MachineOp};
 use crate::backend::types::{Scalar, leaves};
 use crate::error::{ErrorKind, Result};
 
@@ -49,7 +49,7 @@ impl Selector<'_, '_> {
                 defs.push(self.fixed_def(reg));
             }
         }
-        self.push(Kind::Enter, &defs);
+        self.push(MachineOp::Enter, &defs);
 
         let mut defs = defs.into_iter();
         for (&param, locations) in function.params.iter().zip(parameters) {
@@ -103,7 +103,7 @@ impl Selector<'_, '_> {
             operands.push(RegOperand::reg_fixed_use(self.load_word(slot), AX));
         }
         let (_, pops) = self.own_parameters()?;
-        self.push(Kind::Return { pops }, &operands);
+        self.push(MachineOp::Return { pops }, &operands);
         Ok(())
     }
 }

@@ -10,7 +10,7 @@ use smallvec::{SmallVec, smallvec};
 use super::Selector;
 use super::builder::{Memory, Use};
 use crate::backend::abi::Width;
-use crate::backend::mir::{Base, Kind, SlotId};
+use crate::backend::mir::{Base, MachineOp, SlotId};
 use crate::backend::object::{Address, SymbolId};
 use crate::backend::types::{Scalar, leaves, scalar};
 use crate::error::{ErrorKind, Result, unsupported};
@@ -247,7 +247,7 @@ impl Selector<'_, '_> {
             Word::Address(Anchor::Symbol(symbol), offset) => {
                 let result = self.new_register(RegClass::Int);
                 self.push(
-                    Kind::SymbolAddress(symbol, offset),
+                    MachineOp::SymbolAddress(symbol, offset),
                     &[regalloc2::Operand::reg_def(result)],
                 );
                 return result;

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use ehfuzz_ir::{BlockId, Function, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::selector::{Dispatch, Selector, Step, target};
+use super::selector::{BlockEnd, Dispatch, Selector, target};
 use crate::lower::{LowerError, MAX_NESTING, Refusal};
 
 /// Where a clause leads.
@@ -23,20 +23,20 @@ pub(super) struct Handler {
 }
 
 /// Handlers in the order in which they are tried. Their levels never fall.
-pub(super) type Row = Rc<[Handler]>;
+pub(super) type HandlerList = Rc<[Handler]>;
 
 /// What a catch means to the code around it.
 #[derive(Default)]
 struct Catch {
     /// The handlers for what leaves it; none if nothing can.
-    exit: Option<Row>,
+    exit: Option<HandlerList>,
     /// The blocks where it goes on when it has ended.
     continuations: Vec<BlockId>,
 }
 
 /// Where the paths from one place end, for one selector.
 #[derive(Default)]
-struct Flight {
+struct SelectorPaths {
     /// Each block passed, with its level, earlier tests first.
     blocks: Vec<(BlockId, usize)>,
     begins: Vec<(BlockId, usize)>,
@@ -46,7 +46,7 @@ struct Flight {
 
 pub(super) struct Finder<'a> {
     dispatch: &'a Dispatch,
-    rows: FxHashMap<BlockId, Row>,
+    rows: FxHashMap<BlockId, HandlerList>,
     /// By the block that begins the catch; none while it is being explored.
     catches: FxHashMap<BlockId, Option<Rc<Catch>>>,
     depth: usize,
@@ -58,7 +58,11 @@ impl<'a> Finder<'a> {
     }
 
     /// The handlers of the landingpad in `pad`.
-    pub(super) fn row(&mut self, function: &Function, pad: BlockId) -> Result<Row, LowerError> {
+    pub(super) fn row(
+        &mut self,
+        function: &Function,
+        pad: BlockId,
+    ) -> Result<HandlerList, LowerError> {
         if let Some(row) = self.rows.get(&pad) {
             return Ok(row.clone());
         }
@@ -77,7 +81,7 @@ impl<'a> Finder<'a> {
         tested.extend(catch_all.filter(|&it| tested.last() != Some(it)));
         let mut seen = FxHashSet::default();
         let agree = tested.iter().filter(|it| seen.insert(it.selector)).eq(&listed);
-        let row: Row = if agree { tested } else { listed }.into();
+        let row: HandlerList = if agree { tested } else { listed }.into();
         if !row.is_sorted_by_key(|handler| handler.level) {
             return Err(Refusal::NotNested.at(function, pad));
         }
@@ -89,12 +93,12 @@ impl<'a> Finder<'a> {
     fn tested(
         &self,
         function: &Function,
-        unmatched: &Flight,
+        unmatched: &SelectorPaths,
         selectors: &[Selector],
     ) -> Result<Vec<Handler>, LowerError> {
         let mut tested = Vec::new();
         for &(block, level) in &unmatched.blocks {
-            let Step::Branch(targets) = &self.dispatch.steps[block] else { continue };
+            let BlockEnd::Branch(targets) = &self.dispatch.steps[block] else { continue };
             for &selector in selectors {
                 let taken = target(targets, selector);
                 if taken == target(targets, Selector::NO_MATCH) {
@@ -138,8 +142,8 @@ impl<'a> Finder<'a> {
         function: &Function,
         from: (BlockId, usize),
         selector: Selector,
-    ) -> Result<Flight, LowerError> {
-        let mut flight = Flight::default();
+    ) -> Result<SelectorPaths, LowerError> {
+        let mut flight = SelectorPaths::default();
         let mut levels = FxHashMap::default();
         let mut work = vec![from];
         while let Some((block, level)) = work.pop() {
@@ -150,9 +154,9 @@ impl<'a> Finder<'a> {
                 Some(_) => return Err(Refusal::UnbalancedCatch.at(function, block)),
             }
             match (&self.dispatch.steps[block], ending) {
-                (Step::Branch(targets), _) => work.push((target(targets, selector), level)),
-                (Step::Begin(_), _) => flight.begins.push((block, level)),
-                (Step::End(next), _) => work.push((*next, level + 1)),
+                (BlockEnd::Branch(targets), _) => work.push((target(targets, selector), level)),
+                (BlockEnd::Begin(_), _) => flight.begins.push((block, level)),
+                (BlockEnd::End(next), _) => work.push((*next, level + 1)),
                 (_, Op::Invoke { .. }) => return Err(Refusal::ThrowInCleanup.at(function, block)),
                 (_, Op::Resume(_)) => flight.resumes = true,
                 (_, Op::Ret(_)) => flight.returns = true,
@@ -169,7 +173,7 @@ impl<'a> Finder<'a> {
         function: &Function,
         row: &[Handler],
         pad: BlockId,
-    ) -> Result<(usize, Option<Row>), LowerError> {
+    ) -> Result<(usize, Option<HandlerList>), LowerError> {
         let mut exit = None;
         for (index, handler) in row.iter().enumerate().take_while(|it| it.1.level == 0) {
             if !unify(&mut exit, self.catch(function, handler)?.exit.clone()) {
@@ -217,10 +221,10 @@ impl<'a> Finder<'a> {
                 continue;
             }
             match &self.dispatch.steps[block] {
-                Step::Plain => work.extend(function.out_edges(block).iter().map(|edge| edge.0)),
-                Step::End(next) => catch.continuations.push(*next),
-                Step::Begin(_) => return Err(Refusal::UnbalancedCatch.at(function, block)),
-                Step::Branch(_) => return Err(Refusal::StaleException.at(function, block)),
+                BlockEnd::Plain => work.extend(function.out_edges(block).iter().map(|edge| edge.0)),
+                BlockEnd::End(next) => catch.continuations.push(*next),
+                BlockEnd::Begin(_) => return Err(Refusal::UnbalancedCatch.at(function, block)),
+                BlockEnd::Branch(_) => return Err(Refusal::StaleException.at(function, block)),
             }
         }
         Ok(catch)
@@ -233,7 +237,7 @@ impl<'a> Finder<'a> {
         function: &Function,
         pad: BlockId,
         work: &mut Vec<BlockId>,
-    ) -> Result<Option<Row>, LowerError> {
+    ) -> Result<Option<HandlerList>, LowerError> {
         let mut row = self.row(function, pad)?;
         let mut seen = FxHashSet::default();
         while row.first().is_some_and(|first| first.level == 0) {
@@ -251,6 +255,6 @@ impl<'a> Finder<'a> {
 }
 
 /// Records `row` in `known`, and says whether the two agree. None agrees with any.
-fn unify(known: &mut Option<Row>, row: Option<Row>) -> bool {
+fn unify(known: &mut Option<HandlerList>, row: Option<HandlerList>) -> bool {
     row.is_none_or(|row| *known.get_or_insert_with(|| row.clone()) == row)
 }

@@ -28,7 +28,7 @@ impl Selector {
 
 /// What the end of a block means to an exception.
 #[derive(Clone, Default)]
-pub(super) enum Step {
+pub(super) enum BlockEnd {
     #[default]
     Plain,
     /// It branches on the selector; this is the target for each.
@@ -42,7 +42,7 @@ pub(super) enum Step {
 /// The types that a function names, and the step of each block.
 pub(super) struct Dispatch {
     types: Vec<Operand>,
-    pub(super) steps: SecondaryMap<BlockId, Step>,
+    pub(super) steps: SecondaryMap<BlockId, BlockEnd>,
 }
 
 impl Dispatch {
@@ -51,7 +51,7 @@ impl Dispatch {
         let mut dispatch = Dispatch { types: Vec::new(), steps: SecondaryMap::new() };
         dispatch.number_types(function, context);
         let cfg = Cfg::new(function);
-        let flow = Flow::new(function, &cfg);
+        let flow = PadValues::new(function, &cfg);
         flow.check_uses(function, &cfg, context)?;
         let selectors = (0..=dispatch.types.len()).map(Selector);
         let facts: Vec<_> = selectors.map(|selector| flow.evaluate(function, selector)).collect();
@@ -121,7 +121,7 @@ impl Dispatch {
     }
 }
 
-/// The target of a [`Step::Branch`] for `selector`.
+/// The target of a [`BlockEnd::Branch`] for `selector`.
 pub(super) fn target(targets: &[BlockId], selector: Selector) -> BlockId {
     targets[selector.0]
 }
@@ -138,14 +138,14 @@ enum Fact {
 }
 
 /// The values that are computed from landingpads.
-struct Flow {
+struct PadValues {
     /// In reverse postorder.
     values: Vec<ValueId>,
     index: SecondaryMap<ValueId, Option<usize>>,
 }
 
-impl Flow {
-    fn new(function: &Function, cfg: &Cfg) -> Flow {
+impl PadValues {
+    fn new(function: &Function, cfg: &Cfg) -> PadValues {
         let insts = || cfg.reverse_postorder().iter().flat_map(|&block| &function[block].insts);
         let mut is_derived = SecondaryMap::<ValueId, bool>::new();
         let mut grew = true;
@@ -162,7 +162,7 @@ impl Flow {
         let values: Vec<_> = insts().copied().filter(|&value| is_derived[value]).collect();
         let mut index = SecondaryMap::new();
         values.iter().enumerate().for_each(|(at, &value)| index[value] = Some(at));
-        Flow { values, index }
+        PadValues { values, index }
     }
 
     fn check_uses(
@@ -310,26 +310,26 @@ fn fold(
 fn step(
     function: &Function,
     block: BlockId,
-    flow: &Flow,
+    flow: &PadValues,
     facts: &[Vec<Fact>],
     context: &Context,
-) -> Result<Step, LowerError> {
+) -> Result<BlockEnd, LowerError> {
     let ending = function.ending(block);
     let (Op::CondBr { condition: tested, .. } | Op::Switch { value: tested, .. }) = ending else {
         let before_last = function[block].insts.iter().nth_back(1);
         return Ok(match (before_last.and_then(|&it| context.builtin(&function[it].op)), ending) {
-            (Some(Builtin::BeginCatch), &Op::Br(next)) => Step::Begin(next),
-            (Some(Builtin::EndCatch), &Op::Br(next)) => Step::End(next),
-            _ => Step::Plain,
+            (Some(Builtin::BeginCatch), &Op::Br(next)) => BlockEnd::Begin(next),
+            (Some(Builtin::EndCatch), &Op::Br(next)) => BlockEnd::End(next),
+            _ => BlockEnd::Plain,
         });
     };
     let Some(at) = tested.as_value().and_then(|value| flow.index[value]) else {
-        return Ok(Step::Plain);
+        return Ok(BlockEnd::Plain);
     };
     let target = |facts: &Vec<Fact>| match &facts[at] {
         Fact::Int(value) => surgery::branch_target(ending, value),
         _ => None,
     };
     let targets = facts.iter().map(target).collect::<Option<_>>();
-    targets.map(Step::Branch).ok_or_else(|| Refusal::ExceptionEscapes.at(function, block))
+    targets.map(BlockEnd::Branch).ok_or_else(|| Refusal::ExceptionEscapes.at(function, block))
 }

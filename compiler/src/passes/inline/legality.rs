@@ -6,7 +6,7 @@ use ehfuzz_ir::{
     Module, Op, Operand,
 };
 
-use super::{Site, unwind_of};
+use super::{InlinedCall, unwind_of};
 use crate::faults::PassFault;
 use crate::passes::context::Context;
 use crate::passes::surgery::{self, Forms};
@@ -77,7 +77,7 @@ pub(super) struct Pair<'a> {
 }
 
 impl Pair<'_> {
-    pub(super) fn may_inline(&self, site: Site, context: &Context) -> bool {
+    pub(super) fn may_inline(&self, site: InlinedCall, context: &Context) -> bool {
         let Some(call) = self.caller[site.value].op.call() else { return false };
         let [_, callee] = self.of;
         self.is_plain_call(site, call)
@@ -88,7 +88,7 @@ impl Pair<'_> {
     }
 
     /// Whether the call means no more than running the callee's body on its arguments.
-    fn is_plain_call(&self, site: Site, call: &Call) -> bool {
+    fn is_plain_call(&self, site: InlinedCall, call: &Call) -> bool {
         use Linkage::{ExternWeak, Linkonce, Weak};
         let (callee, signature) = (self.callee, &self.callee.signature);
         let copies = |attrs: &Attrs| {
@@ -110,7 +110,7 @@ impl Pair<'_> {
             && !call.arg_attrs.iter().chain(&callee.param_attrs).any(copies)
     }
 
-    fn handlers_fit(&self, site: Site, call: &Call, context: &Context) -> bool {
+    fn handlers_fit(&self, site: InlinedCall, call: &Call, context: &Context) -> bool {
         let [caller, callee] = self.of;
         let personalities = [self.caller, self.callee].map(|it| context.personality(it));
         if callee.forms == Forms::default() {
@@ -150,7 +150,7 @@ impl Pair<'_> {
     }
 
     /// A dynamic alloca cannot be in a funclet, and in a loop it would pile up.
-    fn may_grow_stack(&self, site: Site, call: &Call, context: &Context) -> bool {
+    fn may_grow_stack(&self, site: InlinedCall, call: &Call, context: &Context) -> bool {
         let [caller, _] = self.of;
         let may_become_funclet = caller.forms.landingpads
             && context.personality(self.caller).is_some_and(|it| it.traits().uses_funclets);

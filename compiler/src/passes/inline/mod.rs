@@ -37,7 +37,7 @@ pub(super) fn run(module: &mut Module, context: &Context) -> bool {
 
 /// A call or an invoke.
 #[derive(Clone, Copy)]
-struct Site {
+struct InlinedCall {
     block: BlockId,
     value: ValueId,
 }
@@ -52,7 +52,8 @@ struct Inliner<'a> {
 impl Inliner<'_> {
     fn inline_calls(&mut self, caller: &mut Function, budget: &mut usize) -> bool {
         let mut changed = edit::remove_unreachable_blocks(caller);
-        let sites: Vec<_> = caller.insts().map(|(block, value)| Site { block, value }).collect();
+        let sites: Vec<_> =
+            caller.insts().map(|(block, value)| InlinedCall { block, value }).collect();
         let mut results = super::phis::Substitution::default();
         let mut has_grown = false;
         // Last first, so that splitting a block leaves the sites still to come where they were.
@@ -86,7 +87,7 @@ impl Inliner<'_> {
 }
 
 /// Where the invoke of `site` unwinds to; none for a call.
-fn unwind_of(caller: &Function, site: Site) -> Option<BlockId> {
+fn unwind_of(caller: &Function, site: InlinedCall) -> Option<BlockId> {
     let Op::Invoke { unwind, .. } = caller[site.value].op else { return None };
     Some(unwind)
 }

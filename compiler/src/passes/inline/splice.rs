@@ -5,7 +5,7 @@ use ehfuzz_ir::{
     AttrFlags, BlockId, Call, Cfg, Funclets, Function, Op, Operand, Type, UnwindDest, ValueId, edit,
 };
 
-use super::{Site, unwind, unwind_of};
+use super::{InlinedCall, unwind, unwind_of};
 use crate::faults::PassFault;
 use crate::passes::context::Context;
 use crate::passes::surgery::{self, Forms};
@@ -13,7 +13,7 @@ use crate::passes::surgery::{self, Forms};
 /// Inlines `callee` at `site`, whose uses the caller then replaces by the operand returned.
 pub(super) fn inline(
     caller: &mut Function,
-    site: Site,
+    site: InlinedCall,
     callee: &Function,
     context: &Context,
 ) -> Operand {

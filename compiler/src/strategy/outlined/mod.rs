@@ -12,9 +12,10 @@ mod extract;
 use std::borrow::Cow;
 
 use ehfuzz_ir::{
-    Arch, AttrFlags, Builtin, DataLayout, FuncId, Function, Linkage, Module, Op, Operand,
-    Signature, Target, Type, edit,
+    AttrFlags, Builtin, DataLayout, FuncId, Function, Linkage, Module, Op, Operand, Signature,
+    Target, Type, edit,
 };
+use ehfuzz_platform::UnwindFormat;
 use rustc_hash::FxHashMap;
 
 use self::capture::CaptureBlock;
@@ -30,8 +31,12 @@ use crate::regions::{Regions, Role, pads};
 /// The largest alignment of a local that the capture block of `function` can hold. On x86-64 a table
 /// gives a catch object's offset from the frame, so a block that holds one cannot be realigned.
 pub(crate) fn largest_direct_align(function: &Function, target: Target) -> u32 {
-    let is_pinned = target.arch() == Arch::X64
-        && pads(function).any(|(_, pad)| function[pad].op.catch_object().is_some());
+    let is_pinned = match target.unwind_format() {
+        UnwindFormat::Pdata => {
+            pads(function).any(|(_, pad)| function[pad].op.catch_object().is_some())
+        }
+        UnwindFormat::RegistrationChain => false,
+    };
     if is_pinned { stack_alignment(target) } else { u32::MAX }
 }
 

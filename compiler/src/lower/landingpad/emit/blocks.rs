@@ -2,9 +2,9 @@
 
 use ehfuzz_ir::{BlockId, Builtin, Op, ValueId};
 
-use super::{Emitter, Funclet, FuncletId, Kind, Mode};
+use super::{Emitter, Funclet, FuncletId, Mode, NewPadKind};
 use crate::faults::PassFault;
-use crate::lower::landingpad::selector::{Step, target};
+use crate::lower::landingpad::selector::{BlockEnd, target};
 use crate::lower::{LowerError, Refusal};
 use crate::passes::surgery;
 
@@ -54,9 +54,9 @@ impl Emitter<'_> {
             (Some(Builtin::BeginCatch | Builtin::GetExceptionPtr), _) => {
                 let Mode::Flying(funclet) = mode else { return Err(Refusal::UnbalancedCatch) };
                 match self.funclets[funclet].kind {
-                    Kind::Cleanup { .. } => Err(Refusal::CleanupCatches),
-                    Kind::Catch { .. } if self.uses[value] == 0 => Ok(None),
-                    Kind::Catch { object, .. } => {
+                    NewPadKind::Cleanup { .. } => Err(Refusal::CleanupCatches),
+                    NewPadKind::Catch { .. } if self.uses[value] == 0 => Ok(None),
+                    NewPadKind::Catch { object, .. } => {
                         object.map(|slot| Some(surgery::load(slot))).ok_or(Refusal::CatchAllObject)
                     }
                 }
@@ -129,12 +129,12 @@ impl Emitter<'_> {
         catch: Option<FuncletId>,
     ) -> Result<Option<Op>, Refusal> {
         match (&self.dispatch.steps[block], op, catch) {
-            (&Step::End(next), _, Some(catch)) => {
+            (&BlockEnd::End(next), _, Some(catch)) => {
                 let Funclet { pad, parent, .. } = self.funclets[catch];
                 Ok(Some(Op::CatchRet { pad, to: self.copy_of(next, Mode::Running(parent)) }))
             }
-            (Step::End(_) | Step::Begin(_), ..) => Err(Refusal::UnbalancedCatch),
-            (Step::Branch(_), ..) => Err(Refusal::StaleException),
+            (BlockEnd::End(_) | BlockEnd::Begin(_), ..) => Err(Refusal::UnbalancedCatch),
+            (BlockEnd::Branch(_), ..) => Err(Refusal::StaleException),
             (_, Op::Ret(_), Some(_)) => Err(Refusal::CatchNotEnded),
             // Code that is shared with a cleanup; no exception is in flight here.
             (_, Op::Resume(_), _) => Ok(Some(Op::Unreachable)),
@@ -152,29 +152,29 @@ impl Emitter<'_> {
     ) -> Result<Option<Op>, Refusal> {
         let Funclet { kind, parent, exit, .. } = self.funclets[funclet];
         let to = match (&self.dispatch.steps[block], op, kind) {
-            (Step::Branch(targets), ..) => {
+            (BlockEnd::Branch(targets), ..) => {
                 self.copy_of(target(targets, self.selector(funclet)), Mode::Flying(funclet))
             }
-            (&Step::Begin(next), _, Kind::Catch { handler, .. })
+            (&BlockEnd::Begin(next), _, NewPadKind::Catch { handler, .. })
                 if handler.begin == Some(block) =>
             {
                 self.copy_of(next, Mode::Running(Some(funclet)))
             }
-            (Step::Begin(_), ..) => return Err(Refusal::AmbiguousHandler),
-            (&Step::End(next), _, Kind::Cleanup { done }) => {
+            (BlockEnd::Begin(_), ..) => return Err(Refusal::AmbiguousHandler),
+            (&BlockEnd::End(next), _, NewPadKind::Cleanup { done }) => {
                 self.enter(exit.ok_or(Refusal::UnbalancedCatch)?, next, true);
                 if !self.context.has(PassFault::StaleSiteAfterCatch) {
                     self.record_site(copy, next);
                 }
                 done
             }
-            (Step::End(_), ..) => return Err(Refusal::UnbalancedCatch),
+            (BlockEnd::End(_), ..) => return Err(Refusal::UnbalancedCatch),
             (_, Op::Invoke { .. }, _) => return Err(Refusal::ThrowInCleanup),
-            (_, Op::Resume(_) | Op::Ret(_), Kind::Catch { .. }) => {
+            (_, Op::Resume(_) | Op::Ret(_), NewPadKind::Catch { .. }) => {
                 return Err(Refusal::ClauseNotCaught);
             }
             (_, Op::Resume(_), _) if parent.is_some() => return Err(Refusal::CatchNotEnded),
-            (_, Op::Resume(_), Kind::Cleanup { done }) => done,
+            (_, Op::Resume(_), NewPadKind::Cleanup { done }) => done,
             // Code that is shared with the normal path, which a cleanup never takes.
             (_, Op::Ret(_), _) => return Ok(Some(Op::Unreachable)),
             _ => return Ok(None),

@@ -4,9 +4,9 @@ use cranelift_entity::EntityRef;
 use ehfuzz_ir::abi::{BY_REFERENCE, CATCH_ALL};
 use ehfuzz_ir::{BlockId, Op, Operand, Type, ValueId};
 
-use super::{Emitter, Funclet, FuncletId, Kind, Link, LinkId, Mode};
+use super::{Emitter, Funclet, FuncletId, Link, LinkId, Mode, NewPadKind};
 use crate::faults::PassFault;
-use crate::lower::landingpad::handlers::{Handler, Row};
+use crate::lower::landingpad::handlers::{Handler, HandlerList};
 use crate::lower::landingpad::selector::Selector;
 use crate::lower::{LowerError, Refusal};
 use crate::passes::surgery;
@@ -19,7 +19,7 @@ impl Emitter<'_> {
         parent: Option<FuncletId>,
     ) -> Result<LinkId, LowerError> {
         let mut row = self.finder.row(self.function, pad)?;
-        let mut trys: Vec<(Row, usize)> = Vec::new();
+        let mut trys: Vec<(HandlerList, usize)> = Vec::new();
         let mut next = loop {
             if row.first().is_none_or(|first| first.level > 0) {
                 if parent.is_none() && !row.is_empty() {
@@ -54,7 +54,7 @@ impl Emitter<'_> {
         let pad = self.function.append(block, op, Type::Token);
         let unwind = exit.map(|link| self.links[link].block);
         self.function.append(done, Op::CleanupRet { pad, unwind }, Type::Void);
-        let kind = Kind::Cleanup { done };
+        let kind = NewPadKind::Cleanup { done };
         let id = self.funclets.push(Funclet { block, pad, parent, exit, kind, sites: Vec::new() });
         self.links.push(Link { block, funclets: vec![id], next: None })
     }
@@ -85,7 +85,8 @@ impl Emitter<'_> {
                 object.map_or(Operand::Null, Operand::Value),
             ];
             let pad = self.function.append(block, Op::CatchPad { switch, args }, Type::Token);
-            let (kind, exit, sites) = (Kind::Catch { handler, object }, Some(next), Vec::new());
+            let (kind, exit, sites) =
+                (NewPadKind::Catch { handler, object }, Some(next), Vec::new());
             funclets.push(self.funclets.push(Funclet { block, pad, parent, exit, kind, sites }));
         }
         self.links.push(Link { block: dispatch, funclets, next: Some(next) })
@@ -99,11 +100,11 @@ impl Emitter<'_> {
         for funclet in chain {
             let selector = self.selector(funclet);
             let is_entered = match self.funclets[funclet].kind {
-                Kind::Catch { .. } => !taken.contains(&selector),
-                Kind::Cleanup { .. } if self.context.has(PassFault::DroppedCleanup) => {
+                NewPadKind::Catch { .. } => !taken.contains(&selector),
+                NewPadKind::Cleanup { .. } if self.context.has(PassFault::DroppedCleanup) => {
                     taken.is_empty()
                 }
-                Kind::Cleanup { .. } => has_cleanup,
+                NewPadKind::Cleanup { .. } => has_cleanup,
             };
             if is_entered && !self.funclets[funclet].sites.iter().any(|it| it.0 == site) {
                 let copy = self.copy_of(site, Mode::Flying(funclet));
@@ -118,8 +119,8 @@ impl Emitter<'_> {
 
     pub(super) fn selector(&self, funclet: FuncletId) -> Selector {
         match self.funclets[funclet].kind {
-            Kind::Catch { handler, .. } => handler.selector,
-            Kind::Cleanup { .. } => Selector::NO_MATCH,
+            NewPadKind::Catch { handler, .. } => handler.selector,
+            NewPadKind::Cleanup { .. } => Selector::NO_MATCH,
         }
     }
 
@@ -135,7 +136,7 @@ impl Emitter<'_> {
                 funclet.sites.iter().map(|it| (site_number(it.0), it.1)).collect();
             let default = match funclet.kind {
                 // A site without a cleanup passes through, but in a catch there is no such site.
-                Kind::Cleanup { done } if funclet.parent.is_none() || cases.is_empty() => {
+                NewPadKind::Cleanup { done } if funclet.parent.is_none() || cases.is_empty() => {
                     Some(done)
                 }
                 _ => cases.pop().map(|case| case.1),

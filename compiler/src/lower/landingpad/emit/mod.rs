@@ -13,7 +13,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use ehfuzz_ir::{BlockId, Function, Type, ValueId, edit};
 use rustc_hash::FxHashMap;
 
-use super::handlers::{Finder, Handler, Row};
+use super::handlers::{Finder, Handler, HandlerList};
 use super::selector::Dispatch;
 use crate::lower::{LowerError, MAX_CLONED, Refusal};
 use crate::passes::context::Context;
@@ -34,13 +34,13 @@ struct Funclet {
     parent: Option<FuncletId>,
     /// Where an exception that leaves it goes; none for the caller.
     exit: Option<LinkId>,
-    kind: Kind,
+    kind: NewPadKind,
     /// Each site that it can be entered from, with its copy of the site's code.
     sites: Vec<(BlockId, BlockId)>,
 }
 
 #[derive(Clone, Copy)]
-enum Kind {
+enum NewPadKind {
     /// `object` is the slot that gets the object's address; a catch-all has none.
     Catch { handler: Handler, object: Option<ValueId> },
     /// `done` holds the `cleanupret`.
@@ -127,7 +127,7 @@ struct Emitter<'a> {
     funclets: PrimaryMap<FuncletId, Funclet>,
     links: PrimaryMap<LinkId, Link>,
     /// The first link for a row in a catch.
-    chains: FxHashMap<(Option<FuncletId>, Row), LinkId>,
+    chains: FxHashMap<(Option<FuncletId>, HandlerList), LinkId>,
     /// The first link for a landingpad in a catch.
     entered: FxHashMap<(BlockId, Option<FuncletId>), LinkId>,
     copies: FxHashMap<(BlockId, Mode), BlockId>,

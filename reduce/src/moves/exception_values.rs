@@ -6,15 +6,15 @@
 use ehfuzz_ir::{Builtin, FuncId, Module, Op, Operand, Type, ValueId};
 use rustc_hash::FxHashSet;
 
-pub(crate) struct Plumbing(FxHashSet<(FuncId, ValueId)>);
+pub(crate) struct ExceptionValues(FxHashSet<(FuncId, ValueId)>);
 
-impl Plumbing {
-    pub(crate) fn of(module: &Module) -> Plumbing {
-        let mut plumbing = Plumbing(FxHashSet::default());
+impl ExceptionValues {
+    pub(crate) fn of(module: &Module) -> ExceptionValues {
+        let mut exception_values = ExceptionValues(FxHashSet::default());
         for (id, function) in module.definitions() {
             let mut slots = FxHashSet::default();
             let mut before = usize::MAX;
-            while std::mem::replace(&mut before, plumbing.0.len() + slots.len()) != before {
+            while std::mem::replace(&mut before, exception_values.0.len() + slots.len()) != before {
                 for (_, value) in function.insts() {
                     let inst = &function[value];
                     let mut carries = false;
@@ -23,20 +23,20 @@ impl Plumbing {
                         Op::Call(call) => {
                             carries = module.builtin_of(call) == Some(Builtin::TypeIdFor)
                         }
-                        Op::Store { value, ptr, .. } if plumbing.carries(id, value) => {
+                        Op::Store { value, ptr, .. } if exception_values.carries(id, value) => {
                             slots.insert(ptr);
                         }
                         Op::Load { ptr, .. } => carries = slots.contains(ptr),
                         op @ (Op::Phi(_) | Op::ExtractValue { .. } | Op::InsertValue { .. }) => {
-                            op.for_each_operand(|it| carries |= plumbing.carries(id, it));
+                            op.for_each_operand(|it| carries |= exception_values.carries(id, it));
                         }
                         _ => {}
                     }
-                    plumbing.0.extend(carries.then_some((id, value)));
+                    exception_values.0.extend(carries.then_some((id, value)));
                 }
             }
         }
-        plumbing
+        exception_values
     }
 
     pub(crate) fn carries(&self, function: FuncId, operand: &Operand) -> bool {
