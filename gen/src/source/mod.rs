@@ -83,7 +83,7 @@ impl Source {
 
     /// Whether the type with this symbol has bases in source, which a thrown run of bytes lacks.
     pub fn has_bases(symbol: &str) -> bool {
-        let is_it = |ty: Thrown| ty.symbol(true) == symbol || ty.symbol(false) == symbol;
+        let is_it = |ty: Thrown| Target::ALL.iter().any(|it| ty.symbol(it.cxx_abi()) == symbol);
         is_it(Thrown::Tracked) || is_it(Thrown::Derived)
     }
 
