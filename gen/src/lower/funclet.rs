@@ -50,7 +50,7 @@ impl<'p> Emitter<'_, 'p> {
                 object.as_ref().map_or(Operand::Null, |object| object.base.clone()),
             ];
             let pad = self.push(Op::CatchPad { switch, args }, Type::Token);
-            self.scoped(ScopeKind::ScopeAction(ScopeAction::CatchRet(pad)), |this| {
+            self.scoped(ScopeKind::Action(ScopeAction::CatchRet(pad)), |this| {
                 this.funclet = Some(pad);
                 this.handler_body(handler, object);
             });

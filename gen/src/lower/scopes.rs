@@ -23,7 +23,7 @@ pub(super) enum ScopeAction<'p> {
 
 #[derive(Clone)]
 pub(super) enum ScopeKind<'p> {
-    ScopeAction(ScopeAction<'p>),
+    Action(ScopeAction<'p>),
     Handler,
     Loop {
         done: BlockId,
@@ -66,7 +66,7 @@ impl<'p> Emitter<'_, 'p> {
     /// Like [`Emitter::scoped`], but an exception performs the action too.
     pub(super) fn with_cleanup(&mut self, action: ScopeAction<'p>, inside: impl FnOnce(&mut Self)) {
         let pad = self.new_pad(PadKind::Cleanup);
-        self.scoped(ScopeKind::ScopeAction(action.clone()), |this| {
+        self.scoped(ScopeKind::Action(action.clone()), |this| {
             this.unwind = Some(pad);
             inside(this);
         });
@@ -75,7 +75,7 @@ impl<'p> Emitter<'_, 'p> {
 
     fn leave(&mut self, scope: &Scope<'p>, way: ScopeExit) {
         self.unwind = scope.unwind;
-        if let (ScopeKind::ScopeAction(action), true) = (&scope.kind, self.is_live()) {
+        if let (ScopeKind::Action(action), true) = (&scope.kind, self.is_live()) {
             self.perform(action, way);
         }
         self.funclet = scope.funclet;

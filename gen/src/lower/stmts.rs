@@ -150,7 +150,7 @@ impl<'p> Emitter<'_, 'p> {
             self.builtin(Builtin::LifetimeStart, vec![memory.base.clone()]);
             self.write(&alive, memory.base.clone());
             self.scoped(
-                ScopeKind::ScopeAction(ScopeAction::EndLifetime(memory.base.clone())),
+                ScopeKind::Action(ScopeAction::EndLifetime(memory.base.clone())),
                 |this| {
                     this.unwind = pad.or(this.unwind);
                     this.local(local, memory);
@@ -183,7 +183,7 @@ impl<'p> Emitter<'_, 'p> {
         }
         match saved.map(ScopeAction::RestoreStack) {
             Some(action) => {
-                self.scoped(ScopeKind::ScopeAction(action), |this| this.local(local, home))
+                self.scoped(ScopeKind::Action(action), |this| this.local(local, home))
             }
             None => self.local(local, home),
         }
