@@ -9,7 +9,6 @@ use std::thread;
 
 use ehfuzz::{Kind, Tester};
 use ehfuzz_compiler::Fault;
-use ehfuzz_ir::Arch;
 
 const DEFAULT_SEEDS: u64 = 20;
 /// A fault that takes longer counts as missed.
@@ -77,7 +76,11 @@ fn summarise(results: &[Power], seeds: u64) -> ExitCode {
         !power.checks.is_empty() && power.checks.iter().all(executed)
     });
     println!("found only by execution: {by_execution}");
-    println!("only on x86: {}", count(|power| power.fault.only_on() == Some(Arch::X86)));
+    let mut only_on = std::collections::BTreeMap::<_, usize>::new();
+    for arch in results.iter().filter_map(|power| power.fault.only_on()) {
+        *only_on.entry(arch.name()).or_default() += 1;
+    }
+    only_on.iter().for_each(|(arch, count)| println!("only on {arch}: {count}"));
     ExitCode::from(u8::from(missed > 0))
 }
 

@@ -2,20 +2,21 @@
 
 use std::collections::BTreeSet;
 
+use ehfuzz_harness::Harness;
+use ehfuzz_harness::Pipeline;
+use ehfuzz_harness::case::{Case, Checks, Recipe};
+use ehfuzz_harness::subject::Subject;
+use ehfuzz_harness::verdict::{Failure, Reason, TestError};
 use ehfuzz_ir::{Linkage, Module, Target};
 
-use crate::bench::Bench;
-use crate::case::{Case, Checks, Recipe};
-use crate::failure::{Failure, Reason, Trouble};
 use crate::finding::Finding;
-use crate::subject::{Pipeline, Subject};
 
 /// One program can afford more schedules than each of a campaign's.
 const SCHEDULES: usize = 64;
 
 /// What came of one program.
 #[derive(Default)]
-pub(crate) struct Outcome {
+pub(crate) struct DiffResult {
     /// One for each signature.
     pub findings: Vec<Finding>,
     /// Each distinct reason for which a lane gave no verdict.
@@ -43,56 +44,62 @@ pub(crate) fn recipe(
 
 /// Tests `module` with each subject's usual pipelines.
 pub(crate) fn diff(
-    bench: &mut Bench,
+    harness: &mut Harness,
     module: &Module,
     recipe: Recipe,
     subjects: &[Box<dyn Subject>],
-) -> Outcome {
-    diff_with(bench, module, recipe, subjects, |subject| subject.usual_pipelines())
+) -> DiffResult {
+    diff_with(harness, module, recipe, subjects, |subject| subject.usual_pipelines())
 }
 
 /// Tests a generated module as a campaign would, with one random pipeline for each subject.
 pub(crate) fn generated(
-    bench: &mut Bench,
+    harness: &mut Harness,
     module: &Module,
     recipe: Recipe,
     subjects: &[Box<dyn Subject>],
-) -> Outcome {
+) -> DiffResult {
     let seed = recipe.seed;
-    diff_with(bench, module, recipe, subjects, |subject| vec![subject.random_pipeline(seed)])
+    diff_with(harness, module, recipe, subjects, |subject| vec![subject.random_pipeline(seed)])
 }
 
 /// Tests `module` with the pipelines chosen for each subject.
 pub(crate) fn diff_with(
-    bench: &mut Bench,
+    harness: &mut Harness,
     module: &Module,
     recipe: Recipe,
     subjects: &[Box<dyn Subject>],
     pipelines: impl Fn(&dyn Subject) -> Vec<Pipeline>,
-) -> Outcome {
-    let mut outcome = Outcome::default();
-    let case = match Case::new(bench, module.clone(), recipe) {
+) -> DiffResult {
+    let mut outcome = DiffResult::default();
+    let case = match Case::new(harness, module.clone(), recipe) {
         Ok(case) => case,
-        Err(trouble) => {
-            outcome.add(trouble, |failure| Finding::of_input(module, failure, None));
+        Err(error) => {
+            outcome.add(error, |failure| Finding::of_input(module, failure, None));
             return outcome;
         }
     };
     for subject in subjects {
+        if !subject.targets().contains(&case.recipe.target) {
+            let why =
+                format!("{} has no target {}", subject.describe().spec, case.recipe.target.name());
+            outcome.inconclusive.insert((Reason::Unsupported, why));
+            continue;
+        }
         for pipeline in pipelines(&**subject) {
-            if let Err(trouble) = subject.test(bench, &case, &pipeline) {
-                outcome.add(trouble, |failure| Finding::new(&**subject, &case, failure, None));
+            if let Err(error) = subject.test(harness, &case, &pipeline) {
+                outcome.add(error, |failure| Finding::new(&**subject, &case, failure, None));
             }
         }
     }
-    Outcome { schedules: case.expectations.len(), skipped: case.skipped, ..outcome }
+    DiffResult { schedules: case.expectations.len(), skipped: case.skipped, ..outcome }
 }
 
-impl Outcome {
-    fn add(&mut self, trouble: Trouble, finding: impl FnOnce(Failure) -> Finding) {
-        match trouble {
-            Trouble::Inconclusive(reason, why) => drop(self.inconclusive.insert((reason, why))),
-            Trouble::Failed(failure) => {
+impl DiffResult {
+    fn add(&mut self, error: TestError, finding: impl FnOnce(Failure) -> Finding) {
+        match error {
+            TestError::Inconclusive(reason, why) => drop(self.inconclusive.insert((reason, why))),
+            TestError::Failed(failure) => {
                 if self.findings.iter().all(|old| *old.signature() != failure.signature) {
                     self.findings.push(finding(*failure));
                 }

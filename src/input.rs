@@ -5,10 +5,11 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use ehfuzz_harness::error::{Error, IoContext};
+use ehfuzz_harness::judge::runnable_targets;
 use ehfuzz_ir::{DecodeError, MAX_FILE_BYTES, Module, Target, decode};
 
-use crate::error::{Error, IoContext};
-use crate::target::{DEFAULT_TARGET, TargetName};
+use crate::target_name::TargetName;
 
 /// Whether `path` stands for standard input.
 pub(crate) fn is_stdin(path: &Path) -> bool {
@@ -64,26 +65,26 @@ pub(crate) fn parse(name: &str, text: &str) -> Result<Module, Error> {
 }
 
 /// A user's IR file.
-pub(crate) struct Source {
+pub(crate) struct IrFile {
     pub name: String,
     pub text: String,
     pub module: Module,
 }
 
-impl Source {
-    pub(crate) fn read(path: &Path) -> Result<Source, Error> {
-        Source::decode(name(path), &read(path)?)
+impl IrFile {
+    pub(crate) fn read(path: &Path) -> Result<IrFile, Error> {
+        IrFile::decode(name(path), &read(path)?)
     }
 
-    pub(crate) fn decode(name: String, bytes: &[u8]) -> Result<Source, Error> {
+    pub(crate) fn decode(name: String, bytes: &[u8]) -> Result<IrFile, Error> {
         match decode(bytes) {
-            Ok(text) => Source::parse(&name, text.into_owned()),
+            Ok(text) => IrFile::parse(&name, text.into_owned()),
             Err(error) => Err(Error::BadInput { place: name, cause: error.to_string() }),
         }
     }
 
-    pub(crate) fn parse(name: &str, text: String) -> Result<Source, Error> {
-        Ok(Source { name: name.to_owned(), module: parse(name, &text)?, text })
+    pub(crate) fn parse(name: &str, text: String) -> Result<IrFile, Error> {
+        Ok(IrFile { name: name.to_owned(), module: parse(name, &text)?, text })
     }
 
     /// The file, with the line if it is known.
@@ -93,14 +94,16 @@ impl Source {
 
     /// The target of its triple, unless the user wants another.
     pub(crate) fn target(&self, wanted: Option<TargetName>) -> Result<Target, Error> {
-        match (self.module.target(), wanted, &self.module.triple) {
+        let runnable = runnable_targets();
+        let own = self.module.target().filter(|it| wanted.is_some() || runnable.contains(it));
+        match (own, wanted, &self.module.triple) {
             (Some(own), _, _) if wanted.is_none_or(|name| name.covers(own)) => Ok(own),
-            (_, Some(name), _) => Ok(TargetName::expand(&[name])[0]),
-            (_, None, None) => Ok(DEFAULT_TARGET),
+            (_, Some(name), _) => Ok(name.first()),
+            (_, None, None) => Ok(Target::DEFAULT),
             (_, None, Some(triple)) => Err(Error::NoVerdict(format!(
                 "{}: programs for {triple} can be checked but not run; the targets are {}",
                 self.name,
-                Target::ALL.map(Target::triple).join(", ")
+                runnable.into_iter().map(Target::triple).collect::<Vec<_>>().join(", ")
             ))),
         }
     }

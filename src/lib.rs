@@ -15,32 +15,21 @@
 //! # Ok::<(), ehfuzz::Error>(())
 //! ```
 
-mod bench;
 mod campaign;
-mod case;
 mod cli;
 mod console;
 mod diff;
-mod error;
-mod failure;
 mod finding;
 pub mod fuzz;
 mod input;
-mod judge;
 mod origin;
 mod report;
-mod seed;
-mod source;
 mod store;
-mod subject;
-mod tally;
-mod target;
+mod target_name;
 mod tester;
-mod tools;
-mod wine;
 
 #[doc(hidden)]
 pub use cli::main;
-pub use error::Error;
-pub use failure::Kind;
+pub use ehfuzz_harness::error::Error;
+pub use ehfuzz_harness::verdict::Kind;
 pub use tester::{Found, Tested, Tester};

@@ -1,12 +1,14 @@
 //! The program that a campaign's seed and an index stand for.
 
 use ehfuzz_gen::{Config, Program, Source};
+use ehfuzz_harness::case::{Checks, Recipe};
+use ehfuzz_harness::seed::program_seed;
+use ehfuzz_harness::source::{self, SourceText};
+use ehfuzz_platform::Target;
 use serde::{Deserialize, Serialize};
 
-use crate::case::{Checks, Recipe};
-use crate::seed::program_seed;
-use crate::source::{self, SourceText};
-use crate::target::TargetName;
+/// The version of the generator in whatever was stored without one.
+pub(crate) const FIRST_GENERATOR: u32 = 1;
 
 /// A program of a campaign. The order is that in which findings are preferred.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -25,10 +27,10 @@ pub(crate) struct Generated {
 
 impl Origin {
     /// Its program for one of `targets`. With `as_source`, that is the twin of a source file.
-    pub(crate) fn generate(self, targets: &[TargetName], as_source: bool) -> Generated {
+    pub(crate) fn generate(self, targets: &[Target], as_source: bool) -> Generated {
         let seed = program_seed(self.seed, self.index);
         let mut config = Config::default();
-        config.targets = TargetName::expand(targets);
+        config.targets = targets.to_vec();
         let source = as_source.then(|| source::generate(seed, &config.targets));
         let program =
             source.as_ref().map_or_else(|| ehfuzz_gen::from_seed(seed, &config), Source::program);

@@ -1,13 +1,12 @@
-//! Files that survive a crash, and JSON that carries its version.
+//! JSON that carries its version.
 
-use std::fs::{self, File};
-use std::io::Write;
 use std::path::Path;
 
+use ehfuzz_harness::error::Error;
+use ehfuzz_harness::files::write_atomically;
+use ehfuzz_harness::known::KnownList;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-
-use crate::error::{Error, IoContext};
 
 /// A type that is stored as a JSON object with a `version` field beside its own.
 pub(crate) trait Stored: Serialize + DeserializeOwned {
@@ -48,21 +47,6 @@ pub(crate) trait Stored: Serialize + DeserializeOwned {
     }
 }
 
-/// Replaces `path` so that a crash or a full disk leaves the old contents or the new, never a part.
-pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    let mut partial = path.as_os_str().to_owned();
-    partial.push(".partial");
-    let written = File::create(&partial)
-        .and_then(|mut file| file.write_all(bytes).and_then(|()| file.sync_data()))
-        .and_then(|()| fs::rename(&partial, path));
-    if written.is_err() {
-        // The first error is the one to report.
-        let _ = fs::remove_file(&partial);
-    }
-    written.doing("write", path)
-}
-
-/// Makes a folder with its parents.
-pub(crate) fn create_folder(path: &Path) -> Result<(), Error> {
-    fs::create_dir_all(path).doing("create", path)
+impl Stored for KnownList {
+    const VERSION: u32 = 1;
 }

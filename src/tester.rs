@@ -2,18 +2,19 @@
 
 use std::slice;
 
-use crate::bench::Bench;
-use crate::case::Checks;
-use crate::diff::{self, Outcome};
-use crate::error::Error;
-use crate::failure::Kind;
-use crate::input::Source;
+use ehfuzz_harness::Harness;
+use ehfuzz_harness::case::Checks;
+use ehfuzz_harness::error::Error;
+use ehfuzz_harness::subject::{self, BUILTIN, Subject, SubjectOptions};
+use ehfuzz_harness::verdict::Kind;
+
+use crate::diff::{self, DiffResult};
+use crate::input::IrFile;
 use crate::origin::Origin;
-use crate::subject::{self, BUILTIN, Subject, SubjectOptions};
 
 /// Tests one compiler. It holds an emulator and a solver, so keep one for each thread.
 pub struct Tester {
-    bench: Bench,
+    harness: Harness,
     subject: Box<dyn Subject>,
 }
 
@@ -54,34 +55,35 @@ impl Tester {
     }
 
     fn open(spec: &str, options: &SubjectOptions) -> Result<Tester, Error> {
-        Ok(Tester { subject: subject::open(spec, options)?, bench: Bench::new() })
+        Ok(Tester { subject: subject::open(spec, options)?, harness: Harness::new() })
     }
 
     /// Tests the program that has this index in the campaign of this seed.
     pub fn test_generated(&mut self, seed: u64, index: u64) -> Tested {
-        let reads_source = subject::reads_source(&self.subject.describe().spec);
-        let generated = Origin { index, seed }.generate(&[], reads_source);
+        let reads_source = self.subject.describe().properties().reads_source;
+        let generated =
+            Origin { index, seed }.generate(&self.subject.default_targets(), reads_source);
         let recipe = generated.recipe(Checks::default());
         let subjects = slice::from_ref(&self.subject);
-        diff::generated(&mut self.bench, &generated.program.module, recipe, subjects).into()
+        diff::generated(&mut self.harness, &generated.program.module, recipe, subjects).into()
     }
 
     /// Tests each external function of a module, as `ehfuzz diff` does.
     pub fn test_ir(&mut self, text: &str) -> Result<Tested, Error> {
-        let source = Source::parse("the program", text.to_owned())?;
+        let source = IrFile::parse("the program", text.to_owned())?;
         let recipe = diff::recipe(&source.module, source.target(None)?, Vec::new(), 0);
-        Ok(diff::diff(&mut self.bench, &source.module, recipe, slice::from_ref(&self.subject))
+        Ok(diff::diff(&mut self.harness, &source.module, recipe, slice::from_ref(&self.subject))
             .into())
     }
 }
 
-impl From<Outcome> for Tested {
-    fn from(outcome: Outcome) -> Tested {
+impl From<DiffResult> for Tested {
+    fn from(outcome: DiffResult) -> Tested {
         let findings = outcome.findings.iter().map(|finding| Found {
             kind: finding.signature().kind,
             signature: finding.signature().to_string(),
-            description: finding.record.original.failure.to_string(),
-            program: finding.text(&finding.record.original).to_owned(),
+            description: finding.info.original.failure.to_string(),
+            program: finding.text(&finding.info.original).to_owned(),
         });
         let inconclusive =
             outcome.inconclusive.iter().map(|(reason, why)| format!("{reason}: {why}"));

@@ -1,12 +1,13 @@
 //! LLVM and a command as subjects, against the real tools.
 
 mod common;
+#[path = "llvm/manifest.rs"]
+mod manifest;
 
 use std::collections::BTreeSet;
 use std::os::unix::fs::PermissionsExt;
 
 use common::{Ran, Sandbox, corpus, corpus_files, run};
-use serde_json::Value;
 
 const X64: &str = "--target=x86_64-pc-windows-msvc";
 /// A program that every LLVM compiles rightly.
@@ -32,30 +33,6 @@ fn wrap_llvm(sandbox: &Sandbox, opt: &str, llc: &str) {
         );
         sandbox.write(&name, script);
         std::fs::set_permissions(sandbox.path(&name), PermissionsExt::from_mode(0o755)).unwrap();
-    }
-}
-
-#[test]
-fn each_known_finding_shows_on_its_file_in_each_version_that_it_names() {
-    let list: Value = serde_json::from_str(include_str!("../corpus/known-findings.json")).unwrap();
-    let sandbox = Sandbox::new();
-    for entry in list["findings"].as_array().unwrap() {
-        let field = |name: &str| entry[name].as_str().unwrap();
-        let file = format!("{}.ll", field("name"));
-        let text = sandbox.read(corpus(&format!("llvm-faults/{file}")));
-        let options = text.lines().find_map(|line| line.strip_prefix("; options: ")).unwrap();
-        // A fault of a pass that `llc` runs is listed for `opt` too.
-        let options = match field("stage") {
-            "win-eh-prepare" => options.replace("--passes=", "--passes=win-eh-prepare"),
-            _ => options.to_owned(),
-        };
-        for subject in entry["subjects"].as_array().unwrap().iter().map(|it| it.as_str().unwrap()) {
-            let arguments = format!("diff {} --subject {subject} {options} --json", fault(&file));
-            let found = signatures(&sandbox.ehfuzz(&arguments).exits(1));
-            let start = format!("{}: {subject}, {}", field("kind"), field("stage"));
-            let fits = |it: &String| it.starts_with(&start) && it.ends_with(field("class"));
-            assert!(found.iter().any(fits), "{file}: {found:?}");
-        }
     }
 }
 

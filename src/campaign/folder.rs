@@ -3,9 +3,11 @@
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
+use ehfuzz_harness::error::{Error, IoContext};
+use ehfuzz_harness::files::{create_folder, write_atomically};
+
 use super::state::State;
-use crate::error::{Error, IoContext};
-use crate::store::{Stored, create_folder, write_atomically};
+use crate::store::Stored;
 
 /// Where campaigns go when the user names no folder.
 pub(crate) const DEFAULT_ROOT: &str = "ehfuzz-out";

@@ -4,15 +4,17 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use ehfuzz_harness::error::{Error, IoContext};
+use ehfuzz_harness::known::KnownList;
+
 use super::folder::Folder;
-use super::state::{Entry, State};
-use crate::error::{Error, IoContext};
-use crate::finding::{Finding, KnownList};
+use super::state::{FindingEntry, State};
+use crate::finding::Finding;
 
 /// Writes to `out` the campaign that one machine would have made of all of `sources`.
 pub(crate) fn merge(sources: &[PathBuf], out: &Folder, known: &KnownList) -> Result<State, Error> {
     let mut merged = State::default();
-    let mut kept: BTreeMap<String, (&Path, Entry)> = BTreeMap::new();
+    let mut kept: BTreeMap<String, (&Path, FindingEntry)> = BTreeMap::new();
     for source in sources {
         let state = Folder::read(source)?;
         if state.parts.iter().any(|new| merged.parts.iter().any(|old| old.overlaps(new))) {

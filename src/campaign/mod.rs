@@ -16,7 +16,7 @@ mod worker;
 
 pub(crate) use folder::{DEFAULT_ROOT, Folder, LOCK_FILE};
 pub(crate) use merge::merge;
-pub(crate) use plan::{Part, Settings, Shard, Stop};
+pub(crate) use plan::{Part, Settings, Shard, StopAfter};
 pub(crate) use scheduler::{RunOptions, run};
 pub(crate) use state::State;
 pub(crate) use summary::{Coverage, Row, SUMMARY_VERSION, Summary, percent};

@@ -5,12 +5,12 @@ use std::ops::Range;
 use std::str::FromStr;
 
 use ehfuzz_gen::Program;
+use ehfuzz_harness::case::{Checks, Recipe};
+use ehfuzz_harness::subject::{self, SubjectOptions};
 use serde::{Deserialize, Serialize};
 
-use crate::case::{Checks, Recipe};
-use crate::origin::Origin;
-use crate::subject::{self, SubjectOptions};
-use crate::target::TargetName;
+use crate::origin::{FIRST_GENERATOR, Origin};
+use crate::target_name::TargetName;
 
 /// Programs are dealt out in aligned batches of this many.
 const BATCH: u64 = 32;
@@ -19,8 +19,9 @@ const BATCH: u64 = 32;
 const SHARED_BATCH: u64 = 64;
 
 /// What is tested, and how.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Settings {
+    /// None stands for the targets of the first release.
     pub targets: Vec<TargetName>,
     pub subjects: Vec<String>,
     pub options: SubjectOptions,
@@ -30,7 +31,7 @@ pub(crate) struct Settings {
 
 impl Settings {
     pub(super) fn batch_size(&self) -> u64 {
-        if self.subjects.iter().any(|spec| subject::shares_processes(spec)) {
+        if self.subjects.iter().any(|spec| subject::properties(spec).shares_processes) {
             SHARED_BATCH
         } else {
             BATCH
@@ -39,8 +40,8 @@ impl Settings {
 
     /// One of the campaign's programs. If a subject reads source, each is the twin of a source file.
     pub(super) fn generate(&self, origin: Origin) -> (Program, Recipe) {
-        let reads_source = self.subjects.iter().any(|spec| subject::reads_source(spec));
-        let generated = origin.generate(&self.targets, reads_source);
+        let reads_source = self.subjects.iter().any(|spec| subject::properties(spec).reads_source);
+        let generated = origin.generate(&TargetName::expand(&self.targets), reads_source);
         let recipe = generated.recipe(self.always);
         (generated.program, recipe)
     }
@@ -90,7 +91,7 @@ impl fmt::Display for Shard {
 
 /// When a campaign ends: at the first limit that it reaches.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Stop {
+pub(crate) struct StopAfter {
     /// Programs have indices below this, in all shards together.
     pub programs: Option<u64>,
     /// The campaign's running time, resumed runs included.
@@ -103,12 +104,46 @@ pub(crate) struct Part {
     pub seed: u64,
     pub shard: Shard,
     pub settings: Settings,
-    pub stop: Stop,
+    pub stop: StopAfter,
     /// Every program of the shard below this index is counted, and no other.
     pub next: u64,
+    /// The versions of the generator that made its programs, in order.
+    #[serde(default = "first_generator")]
+    pub generators: Vec<GeneratorSince>,
+}
+
+/// The generator that made a part's programs from an index on.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct GeneratorSince {
+    version: u32,
+    index: u64,
+}
+
+fn first_generator() -> Vec<GeneratorSince> {
+    vec![GeneratorSince { version: FIRST_GENERATOR, index: 0 }]
 }
 
 impl Part {
+    /// One that has tested nothing yet.
+    pub(crate) fn new(seed: u64, shard: Shard, settings: Settings, stop: StopAfter) -> Part {
+        Part { seed, shard, settings, stop, next: 0, generators: Vec::new() }
+    }
+
+    /// Records that this version of the generator makes the programs still to come.
+    pub(super) fn go_on_with(&mut self, version: u32) {
+        self.generators.retain(|since| since.index < self.next);
+        if self.generators.last().is_none_or(|last| last.version != version) {
+            self.generators.push(GeneratorSince { version, index: self.next });
+        }
+    }
+
+    /// Each version of the generator that made counted programs, with their indices.
+    pub(super) fn generated_by(&self) -> impl Iterator<Item = (u32, Range<u64>)> {
+        let ends = self.generators.iter().skip(1).map(|since| since.index).chain([self.next]);
+        let all = self.generators.iter().zip(ends).map(|(it, end)| (it.version, it.index..end));
+        all.filter(|(_, indices)| !indices.is_empty())
+    }
+
     /// The batches still to test.
     pub(super) fn batches(&self) -> impl Iterator<Item = Range<u64>> + use<> {
         batches(
@@ -118,15 +153,23 @@ impl Part {
         )
     }
 
-    /// Whether some program is counted by both, under the same settings.
+    /// Whether some program is counted by both, under the same settings. Under two versions of the
+    /// generator, one index counts as two programs.
     pub(super) fn overlaps(&self, other: &Part) -> bool {
         let size = self.settings.batch_size();
-        self.seed == other.seed
-            && self.settings == other.settings
-            && batches(self.shard, size, 0..self.next.min(other.next))
+        let share_a_batch = |indices| {
+            batches(self.shard, size, indices)
                 // The pattern of two shards repeats after this many batches of one.
                 .take(other.shard.of as usize)
                 .any(|batch| other.shard.first_from(batch.start, size) == Some(batch.start))
+        };
+        self.seed == other.seed
+            && self.settings == other.settings
+            && self.generated_by().any(|(version, ours)| {
+                other.generated_by().filter(|it| it.0 == version).any(|(_, theirs)| {
+                    share_a_batch(ours.start.max(theirs.start)..ours.end.min(theirs.end))
+                })
+            })
     }
 }
 
@@ -155,6 +198,30 @@ mod tests {
     #[test]
     fn a_resumed_run_finishes_its_batch_first() {
         assert_eq!(batches(Shard::WHOLE, BATCH, 40..70).collect::<Vec<_>>(), [40..64, 64..70]);
+    }
+
+    /// A part that each version of the generator carried on, up to the index beside it.
+    fn carried_on(runs: &[(u32, u64)]) -> Part {
+        let mut part = Part::new(1, Shard::WHOLE, Settings::default(), StopAfter::default());
+        for &(version, next) in runs {
+            part.go_on_with(version);
+            part.next = next;
+        }
+        part
+    }
+
+    #[test]
+    fn a_generator_that_made_no_program_does_not_count() {
+        let part = carried_on(&[(1, 40), (2, 40), (1, 70), (3, 90), (4, 90)]);
+        assert_eq!(part.generated_by().collect::<Vec<_>>(), [(1, 0..70), (3, 70..90)]);
+    }
+
+    #[test]
+    fn parts_overlap_only_where_one_generator_made_both() {
+        let mixed = carried_on(&[(1, 64), (2, 128)]);
+        assert!(mixed.overlaps(&carried_on(&[(1, 1)])));
+        assert!(!mixed.overlaps(&carried_on(&[(2, 64)])));
+        assert!(mixed.overlaps(&carried_on(&[(2, 65)])));
     }
 
     #[test]

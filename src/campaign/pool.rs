@@ -10,8 +10,9 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use super::worker::{Request, Response, Setup, Tested, send};
-use crate::error::Error;
+use ehfuzz_harness::error::Error;
+
+use super::worker::{BatchResult, Request, Response, Setup, send};
 use crate::finding::Finding;
 
 /// A worker that has not answered by then is taken to hang. Every stage has a limit far below it.
@@ -22,7 +23,7 @@ const POLL: Duration = Duration::from_millis(50);
 
 /// A request's result, after any retries.
 pub(super) enum Done {
-    Tested(Range<u64>, Box<Tested>),
+    Tested(Range<u64>, Box<BatchResult>),
     /// The finding with this id, finished; none if that killed the worker.
     Finished(String, Option<Box<Finding>>),
     /// No worker can be started.
@@ -34,7 +35,7 @@ pub(super) struct Pool {
     requests: Option<Sender<Request>>,
     results: Receiver<Done>,
     closing: Arc<AtomicBool>,
-    minders: Vec<JoinHandle<()>>,
+    supervisors: Vec<JoinHandle<()>>,
 }
 
 impl Pool {
@@ -43,25 +44,26 @@ impl Pool {
         let (report, results) = mpsc::channel();
         let queue = Arc::new(Mutex::new(queue));
         let closing = Arc::new(AtomicBool::new(false));
-        let minders = (0..jobs).map(|_| {
+        let supervisors = (0..jobs).map(|_| {
             let (queue, report) = (Arc::clone(&queue), report.clone());
-            let mut minder =
-                Minder { setup: setup.clone(), closing: Arc::clone(&closing), process: None };
+            let mut supervisor =
+                Supervisor { setup: setup.clone(), closing: Arc::clone(&closing), process: None };
             thread::spawn(move || {
                 while let Some(request) = queue.lock().ok().and_then(|queue| queue.recv().ok()) {
-                    if report.send(minder.serve(request).unwrap_or_else(Done::Broken)).is_err() {
+                    if report.send(supervisor.serve(request).unwrap_or_else(Done::Broken)).is_err()
+                    {
                         break;
                     }
                 }
             })
         });
-        let minders = minders.collect();
-        Pool { requests: Some(requests), results, closing, minders }
+        let supervisors = supervisors.collect();
+        Pool { requests: Some(requests), results, closing, supervisors }
     }
 
     pub(super) fn submit(&self, request: Request) {
         if let Some(requests) = &self.requests {
-            requests.send(request).expect("the minders live as long as the pool");
+            requests.send(request).expect("the supervisors live as long as the pool");
         }
     }
 
@@ -75,20 +77,20 @@ impl Drop for Pool {
     fn drop(&mut self) {
         self.closing.store(true, Ordering::Relaxed);
         self.requests = None;
-        for minder in self.minders.drain(..) {
-            // A minder that panicked has said so already.
-            let _ = minder.join();
+        for supervisor in self.supervisors.drain(..) {
+            // A supervisor that panicked has said so already.
+            let _ = supervisor.join();
         }
     }
 }
 
-struct Minder {
+struct Supervisor {
     setup: Setup,
     closing: Arc<AtomicBool>,
     process: Option<Process>,
 }
 
-impl Minder {
+impl Supervisor {
     fn serve(&mut self, request: Request) -> Result<Done, Error> {
         Ok(match &request {
             Request::Test(indices) => {
@@ -106,16 +108,16 @@ impl Minder {
 
     /// A batch that kills its worker is tested again one program at a time, so that only the program
     /// to blame is lost, and none if the worker was killed from outside.
-    fn test(&mut self, indices: Range<u64>) -> Result<Tested, Error> {
+    fn test(&mut self, indices: Range<u64>) -> Result<BatchResult, Error> {
         if let Ok(Response::Tested(tested)) = self.ask(&Request::Test(indices.clone()))? {
             return Ok(*tested);
         }
-        let mut all = Tested::default();
+        let mut all = BatchResult::default();
         for index in indices {
             all.extend(match self.ask(&Request::Test(index..index + 1))? {
                 Ok(Response::Tested(tested)) => *tested,
-                Ok(_) => Tested::crash(index, "the worker gave the wrong answer".to_owned()),
-                Err(how) => Tested::crash(index, how),
+                Ok(_) => BatchResult::crash(index, "the worker gave the wrong answer".to_owned()),
+                Err(how) => BatchResult::crash(index, how),
             });
         }
         Ok(all)

@@ -4,14 +4,16 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
+use ehfuzz_harness::error::Error;
+use ehfuzz_harness::known::KnownList;
+
 use super::folder::Folder;
 use super::pool::{Done, Pool};
 use super::progress::Progress;
-use super::state::{Entry, State};
-use super::worker::{Request, Setup, Tested};
+use super::state::{FindingEntry, State};
+use super::worker::{BatchResult, Request, Setup};
 use crate::console::interrupted;
-use crate::error::Error;
-use crate::finding::{Finding, KnownList};
+use crate::finding::Finding;
 use crate::origin::Origin;
 
 const SAVE_EVERY: Duration = Duration::from_secs(1);
@@ -31,6 +33,7 @@ pub(crate) struct RunOptions {
 /// Carries on the campaign in `state`, which has one part, until it is done or interrupted.
 pub(crate) fn run(folder: &Folder, state: &mut State, options: &RunOptions) -> Result<(), Error> {
     state.apply(&options.known);
+    state.parts[0].go_on_with(ehfuzz_gen::VERSION);
     folder.save(state)?;
     let part = &state.parts[0];
     let mut batches = part.batches();
@@ -72,7 +75,7 @@ struct Campaign<'a> {
     /// The batches that are not counted yet, in order.
     dealt: VecDeque<Range<u64>>,
     /// Results that wait for an earlier batch, by their first index.
-    arrived: BTreeMap<u64, Box<Tested>>,
+    arrived: BTreeMap<u64, Box<BatchResult>>,
     /// How many requests of each kind the pool holds.
     testing: usize,
     finishing: usize,
@@ -158,12 +161,12 @@ impl Campaign<'_> {
         }
         finding.save(&self.folder.finding(&id))?;
         let known = self.options.known.name_for(&signature);
-        let first = finding.record.origin.expect("a campaign's findings are of its programs");
+        let first = finding.info.origin.expect("a campaign's findings are of its programs");
         let news = if known.is_some() { "known" } else { "new" };
         self.progress.note(&format!("{news} finding {id} at program {}: {signature}", first.index));
         self.stopped |= self.options.fail_fast && known.is_none();
         let instructions = finding.instructions();
-        let entry = Entry { signature, count, first, known, instructions, finished: false };
+        let entry = FindingEntry { signature, count, first, known, instructions, finished: false };
         self.state.findings.insert(id.clone(), entry);
         self.start_finishing(&id, finding);
         Ok(())

@@ -1,15 +1,16 @@
 //! All that a campaign has counted: the contents of `campaign.json`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use ehfuzz_harness::known::KnownList;
+use ehfuzz_harness::tally::Tally;
+use ehfuzz_harness::verdict::Signature;
 use serde::{Deserialize, Serialize};
 
 use super::plan::Part;
-use crate::failure::Signature;
-use crate::finding::{Instructions, KnownList};
+use crate::finding::Instructions;
 use crate::origin::Origin;
 use crate::store::Stored;
-use crate::tally::Tally;
 
 /// A campaign's progress and results.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -20,12 +21,12 @@ pub(crate) struct State {
     pub seconds: f64,
     pub tally: Tally,
     /// By id.
-    pub findings: BTreeMap<String, Entry>,
+    pub findings: BTreeMap<String, FindingEntry>,
 }
 
 /// One finding of a campaign.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Entry {
+pub(crate) struct FindingEntry {
     pub signature: Signature,
     /// How many programs failed so.
     pub count: u64,
@@ -48,6 +49,12 @@ impl State {
         for entry in self.findings.values_mut() {
             entry.known = list.name_for(&entry.signature);
         }
+    }
+
+    /// The versions of the generator that made its programs, if there is more than one.
+    pub(crate) fn mixed_generators(&self) -> Option<BTreeSet<u32>> {
+        let versions = self.parts.iter().flat_map(Part::generated_by).map(|(version, _)| version);
+        Some(versions.collect::<BTreeSet<_>>()).filter(|versions| versions.len() > 1)
     }
 
     /// Whether any finding is not on the known list.

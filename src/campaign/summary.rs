@@ -1,19 +1,19 @@
 //! A campaign's results, as JSON for scripts and as text for people.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
 
 use ehfuzz_gen::Feature;
+use ehfuzz_harness::tally::{Counts, Tally};
+use ehfuzz_harness::verdict::Kind;
 use ehfuzz_oracle::Behaviour;
 use serde::Serialize;
 use strum::VariantArray;
 
 use super::folder::Folder;
 use super::state::State;
-use crate::failure::Kind;
 use crate::finding::Instructions;
-use crate::tally::{Counts, Tally};
 
 /// The `version` of every JSON summary.
 pub(crate) const SUMMARY_VERSION: u32 = 1;
@@ -39,6 +39,8 @@ pub(crate) struct Summary<'a> {
     pub behaviours: BTreeMap<&'static str, u64>,
     equivalence: &'a Counts,
     pub step_seconds: BTreeMap<&'a str, f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mixed_generators: Option<BTreeSet<u32>>,
     #[serde(skip)]
     pub tally: &'a Tally,
 }
@@ -106,12 +108,23 @@ impl<'a> Summary<'a> {
             behaviours: behaviours.map(|name| (name, tally.behaviours.get(name))).collect(),
             equivalence: &tally.equivalence,
             step_seconds: tally.microseconds.iter().map(|(n, us)| (n, us as f64 / 1e6)).collect(),
+            mixed_generators: state.mixed_generators(),
             tally,
         }
     }
 
     pub(crate) fn known_findings(&self) -> usize {
         self.findings.iter().filter(|row| row.known).count()
+    }
+
+    /// What to tell the user of a campaign whose programs come from several versions of the generator.
+    pub(crate) fn generator_note(&self) -> Option<String> {
+        let versions: Vec<_> = self.mixed_generators.as_ref()?.iter().map(u32::to_string).collect();
+        Some(format!(
+            "This campaign mixes versions {} of the generator, so no single run of its seed repeats it. \
+             Each finding has its own program.",
+            versions.join(" and ")
+        ))
     }
 
     /// The features and behaviours that no program executed.
@@ -143,6 +156,7 @@ impl<'a> Summary<'a> {
             "Seed {seed}: {programs} programs and {executions} executions \
              ({audited_executions} audited) in {seconds:.1} s."
         )?;
+        self.generator_note().iter().try_for_each(|note| writeln!(f, "{note}"))?;
         let in_handler = self.tally.behaviours.get(Behaviour::ThrowInHandler.into());
         writeln!(
             f,

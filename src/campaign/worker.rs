@@ -6,18 +6,18 @@
 use std::io::{self, BufRead, Write};
 use std::ops::Range;
 
+use ehfuzz_harness::Harness;
+use ehfuzz_harness::case::Case;
+use ehfuzz_harness::error::{Error, IoContext};
+use ehfuzz_harness::seed::program_seed;
+use ehfuzz_harness::subject::{self, Subject};
+use ehfuzz_harness::tally::{Activity, Tally};
+use ehfuzz_harness::verdict::{Reason, TestError};
 use serde::{Deserialize, Serialize};
 
 use super::plan::Settings;
-use crate::bench::Bench;
-use crate::case::Case;
-use crate::error::{Error, IoContext};
-use crate::failure::{Reason, Trouble};
-use crate::finding::{Finding, Patience};
+use crate::finding::{Budget, Finding};
 use crate::origin::Origin;
-use crate::seed::program_seed;
-use crate::subject::{self, Subject};
-use crate::tally::{Step, Tally};
 
 /// The first line that a worker reads.
 #[derive(Clone, Serialize, Deserialize)]
@@ -36,13 +36,13 @@ pub(super) enum Request {
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Response {
-    Tested(Box<Tested>),
+    Tested(Box<BatchResult>),
     Finished(Box<Finding>),
 }
 
 /// What came of some programs.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Tested {
+pub(super) struct BatchResult {
     pub tally: Tally,
     /// The first finding of each signature, with how many programs had it.
     pub findings: Vec<(Finding, u64)>,
@@ -50,19 +50,19 @@ pub(super) struct Tested {
     pub crashes: Vec<(u64, String)>,
 }
 
-impl Tested {
+impl BatchResult {
     /// Adds the results of later programs.
-    pub(super) fn extend(&mut self, later: Tested) {
+    pub(super) fn extend(&mut self, later: BatchResult) {
         self.tally.add(&later.tally);
         self.findings.extend(later.findings);
         self.crashes.extend(later.crashes);
     }
 
     /// The result of a program that took its worker down.
-    pub(super) fn crash(index: u64, how: String) -> Tested {
+    pub(super) fn crash(index: u64, how: String) -> BatchResult {
         let mut tally = Tally { generated: 1, ..Tally::default() };
         tally.count_inconclusive(Reason::HarnessCrash, &how);
-        Tested { tally, findings: Vec::new(), crashes: vec![(index, how)] }
+        BatchResult { tally, findings: Vec::new(), crashes: vec![(index, how)] }
     }
 }
 
@@ -72,13 +72,13 @@ pub(crate) fn serve() -> Result<(), Error> {
     let misuse = |_| Error::Usage("`worker` is for `ehfuzz run` to call".to_owned());
     let setup: Setup = serde_json::from_str(&lines.next().unwrap_or_default()).map_err(misuse)?;
     let subjects = subject::open_all(&setup.settings.subjects, &setup.settings.options)?;
-    let mut worker = Worker { setup, subjects, bench: Bench::new() };
+    let mut worker = Worker { setup, subjects, harness: Harness::new() };
     for line in lines {
         let response = match serde_json::from_str(&line).map_err(misuse)? {
             Request::Test(indices) => Response::Tested(Box::new(worker.test(indices))),
             Request::Finish { mut finding, reduce } => {
-                finding.finish(&mut worker.bench, reduce.then(Patience::campaign).as_mut())?;
-                worker.bench.tally = Tally::default();
+                finding.finish(&mut worker.harness, reduce.then(Budget::campaign).as_mut())?;
+                worker.harness.tally = Tally::default();
                 Response::Finished(finding)
             }
         };
@@ -98,52 +98,62 @@ pub(super) fn send(to: &mut impl Write, message: &impl Serialize) -> io::Result<
 struct Worker {
     setup: Setup,
     subjects: Vec<Box<dyn Subject>>,
-    bench: Bench,
+    harness: Harness,
 }
 
 impl Worker {
-    fn test(&mut self, indices: Range<u64>) -> Tested {
-        let Worker { setup: Setup { seed, settings }, subjects, bench } = self;
+    fn test(&mut self, indices: Range<u64>) -> BatchResult {
+        let Worker { setup: Setup { seed, settings }, subjects, harness } = self;
         let batch_seed = program_seed(!*seed, indices.start / settings.batch_size());
         let mut cases = Vec::new();
         let mut findings = Findings::default();
         for index in indices {
             let origin = Origin { index, seed: *seed };
-            let (program, recipe) = bench.timed(Step::Generate, |_| settings.generate(origin));
-            bench.tally.generated += 1;
-            match Case::generated(bench, &program, recipe) {
+            let (program, recipe) =
+                harness.timed(Activity::Generate, |_| settings.generate(origin));
+            harness.tally.generated += 1;
+            match Case::generated(harness, &program, recipe) {
                 Ok(case) => cases.push((origin, case)),
-                Err(Trouble::Inconclusive(reason, why)) => {
-                    bench.tally.count_inconclusive(reason, &why);
+                Err(TestError::Inconclusive(reason, why)) => {
+                    harness.tally.count_inconclusive(reason, &why);
                 }
-                Err(Trouble::Failed(failure)) => {
-                    bench.tally.programs += 1;
+                Err(TestError::Failed(failure)) => {
+                    harness.tally.programs += 1;
                     findings.add(Finding::of_input(&program.module, *failure, Some(origin)));
                 }
             }
         }
 
-        let batch: Vec<&Case> = cases.iter().map(|(_, case)| case).collect();
-        let mut verdicts: Vec<_> =
-            subjects.iter().map(|s| s.test_batch(bench, &batch, batch_seed).into_iter()).collect();
+        let test = |subject: &dyn Subject| {
+            let targets = subject.targets();
+            let all = cases.iter().map(|(_, case)| case);
+            let batch: Vec<_> = all.filter(|case| targets.contains(&case.recipe.target)).collect();
+            (targets, subject.test_batch(harness, &batch, batch_seed).into_iter())
+        };
+        let mut verdicts: Vec<_> = subjects.iter().map(Box::as_ref).map(test).collect();
         for (origin, case) in &cases {
             let mut open = None;
-            for (subject, verdicts) in subjects.iter().zip(&mut verdicts) {
+            for (subject, (targets, verdicts)) in subjects.iter().zip(&mut verdicts) {
+                if !targets.contains(&case.recipe.target) {
+                    continue;
+                }
                 match verdicts.next().expect("a subject gives one verdict for each case") {
                     Ok(()) => {}
-                    Err(Trouble::Inconclusive(reason, why)) => open = open.or(Some((reason, why))),
-                    Err(Trouble::Failed(failure)) => {
+                    Err(TestError::Inconclusive(reason, why)) => {
+                        open = open.or(Some((reason, why)))
+                    }
+                    Err(TestError::Failed(failure)) => {
                         findings.add(Finding::new(&**subject, case, *failure, Some(*origin)));
                     }
                 }
             }
             match open {
-                Some((reason, why)) => bench.tally.count_inconclusive(reason, &why),
-                None => bench.tally.programs += 1,
+                Some((reason, why)) => harness.tally.count_inconclusive(reason, &why),
+                None => harness.tally.programs += 1,
             }
         }
-        Tested {
-            tally: std::mem::take(&mut bench.tally),
+        BatchResult {
+            tally: std::mem::take(&mut harness.tally),
             findings: findings.0,
             crashes: Vec::new(),
         }

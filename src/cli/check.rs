@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use ehfuzz_harness::error::Error;
+use ehfuzz_harness::judge::too_large_for_z3;
 use ehfuzz_ir::{Violation, lint, verify};
 use ehfuzz_oracle::smt::{Dominance, DominanceViolation, Solver};
 use serde::Serialize;
@@ -11,9 +13,7 @@ use serde_json::json;
 use super::{Status, complain, output};
 use crate::campaign::SUMMARY_VERSION;
 use crate::console;
-use crate::error::Error;
-use crate::input::Source;
-use crate::judge::too_large_for_z3;
+use crate::input::IrFile;
 
 /// Check dominance, phis and pad rules, with the verifier and with z3
 #[derive(clap::Args)]
@@ -51,7 +51,7 @@ impl Args {
         let mut all = Vec::new();
         let mut worst = Status::Clean;
         for path in &self.files {
-            let source = match Source::read(path) {
+            let source = match IrFile::read(path) {
                 Ok(source) => source,
                 Err(error) => {
                     worst = worst.max(complain(error));
@@ -81,7 +81,7 @@ impl Args {
 }
 
 /// Prints the violations of a program that another command needs valid, and gives a status if it has any.
-pub(super) fn refuse_invalid(source: &Source) -> Option<Status> {
+pub(super) fn refuse_invalid(source: &IrFile) -> Option<Status> {
     let violations = verify(&source.module);
     let found: Vec<_> = violations.iter().map(|it| Diagnostic::of(source, it, false)).collect();
     (!found.is_empty()).then(|| {
@@ -91,7 +91,7 @@ pub(super) fn refuse_invalid(source: &Source) -> Option<Status> {
 }
 
 /// What the verifier and z3 find. Where both see a fault, the path is z3's.
-fn check(source: &Source, solver: &mut Solver) -> (Vec<Diagnostic>, Status) {
+fn check(source: &IrFile, solver: &mut Solver) -> (Vec<Diagnostic>, Status) {
     let module = &source.module;
     let (mut by_z3, mut status) = (Vec::new(), Status::Clean);
     match solver.check_dominance(module) {
@@ -125,7 +125,7 @@ fn check(source: &Source, solver: &mut Solver) -> (Vec<Diagnostic>, Status) {
 }
 
 impl Diagnostic {
-    fn of(source: &Source, violation: &Violation, warning: bool) -> Diagnostic {
+    fn of(source: &IrFile, violation: &Violation, warning: bool) -> Diagnostic {
         Diagnostic {
             file: source.name.clone(),
             line: violation.line,
@@ -137,7 +137,7 @@ impl Diagnostic {
         }
     }
 
-    fn of_z3(source: &Source, violation: &DominanceViolation) -> Diagnostic {
+    fn of_z3(source: &IrFile, violation: &DominanceViolation) -> Diagnostic {
         let function = &source.module.functions[violation.function];
         Diagnostic {
             file: source.name.clone(),
@@ -152,7 +152,7 @@ impl Diagnostic {
 }
 
 /// Each diagnostic with its line of the source.
-fn render(source: &Source, diagnostics: &[Diagnostic]) -> String {
+fn render(source: &IrFile, diagnostics: &[Diagnostic]) -> String {
     let lines: Vec<&str> =
         if diagnostics.is_empty() { Vec::new() } else { source.text.lines().collect() };
     let rendered = diagnostics.iter().map(|it| {

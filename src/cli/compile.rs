@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use ehfuzz_compiler::{Options, Strategy, compile};
+use ehfuzz_harness::error::{Error, IoContext};
+use ehfuzz_harness::subject::parse_faults;
 
 use super::{Status, check, output};
-use crate::error::{Error, IoContext};
-use crate::input::Source;
-use crate::subject::parse_faults;
-use crate::target::TargetName;
+use crate::input::IrFile;
+use crate::target_name::TargetName;
 
 /// Compile a program to a COFF object with the built-in compiler
 #[derive(clap::Args)]
@@ -41,7 +41,7 @@ enum StrategyName {
 impl Args {
     pub(super) fn run(self) -> Result<Status, Error> {
         let faults = parse_faults(&self.inject)?;
-        let source = Source::read(&self.file)?;
+        let source = IrFile::read(&self.file)?;
         if let Some(status) = check::refuse_invalid(&source) {
             return Ok(status);
         }

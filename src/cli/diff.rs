@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::options::{Program, Subjects};
-use super::verdicts::{Reporting, Verdicts};
+use ehfuzz_harness::Harness;
+use ehfuzz_harness::error::Error;
+
+use super::options::{ProgramArgs, Subjects};
+use super::results::{Reporting, Results};
 use super::{Status, check};
-use crate::bench::Bench;
 use crate::diff::diff;
-use crate::error::Error;
-use crate::input::Source;
+use crate::input::IrFile;
 
 /// Run one program through every lane, under many throw schedules
 #[derive(clap::Args)]
@@ -20,7 +21,7 @@ pub(super) struct Args {
     /// A program in LLVM's text form, or - for standard input
     file: PathBuf,
     #[command(flatten)]
-    program: Program,
+    program: ProgramArgs,
     #[command(flatten)]
     subjects: Subjects,
     #[command(flatten)]
@@ -29,16 +30,16 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn run(self) -> Result<Status, Error> {
-        let mut verdicts = Verdicts::new(self.reporting.known.or_none()?, self.reporting);
+        let mut results = Results::new(self.reporting.known.or_none()?, self.reporting);
         let subjects = self.subjects.open()?;
-        let source = Source::read(&self.file)?;
+        let source = IrFile::read(&self.file)?;
         // The summary has the finding, but only these diagnostics have every violation.
         check::refuse_invalid(&source);
         let recipe = self.program.recipe(&source, &self.subjects)?;
         let seed = recipe.seed;
-        let mut bench = Bench::new();
-        let outcome = diff(&mut bench, &source.module, recipe, &subjects);
-        verdicts.add(&mut bench, &source.name, outcome)?;
-        verdicts.finish(&bench, seed)
+        let mut harness = Harness::new();
+        let outcome = diff(&mut harness, &source.module, recipe, &subjects);
+        results.add(&mut harness, &source.name, outcome)?;
+        results.finish(&harness, seed)
     }
 }

@@ -1,9 +1,10 @@
 //! `ehfuzz doctor`.
 
+use ehfuzz_harness::error::Error;
+use ehfuzz_harness::subject::Installation;
+use ehfuzz_harness::tools;
+
 use super::{Status, output};
-use crate::error::Error;
-use crate::subject::Installation;
-use crate::tools;
 
 /// Each program besides `opt` and `llc`, what needs it, and its Debian package or the command
 /// that installs it.

@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
+use ehfuzz_harness::error::Error;
+use ehfuzz_harness::judge::answer_name;
 use ehfuzz_oracle::smt::{EquivOptions, FunctionVerdict, Solver, Verdict};
 use serde_json::json;
 
 use super::{Status, check, output};
 use crate::campaign::SUMMARY_VERSION;
-use crate::error::Error;
-use crate::input::Source;
-use crate::judge::answer_name;
-use crate::target::TargetName;
+use crate::input::IrFile;
+use crate::target_name::TargetName;
 
 /// Ask z3 whether AFTER refines BEFORE, for all arguments and all throw schedules
 #[derive(clap::Args)]
@@ -43,7 +43,7 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn run(self) -> Result<Status, Error> {
-        let (before, after) = (Source::read(&self.before)?, Source::read(&self.after)?);
+        let (before, after) = (IrFile::read(&self.before)?, IrFile::read(&self.after)?);
         if let Some(status) = check::refuse_invalid(&before).max(check::refuse_invalid(&after)) {
             return Ok(status);
         }

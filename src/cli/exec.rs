@@ -4,11 +4,11 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use ehfuzz_emu::{Emulator, Externals, Image, LinkError, Object, Options, Outcome};
+use ehfuzz_harness::error::Error;
+use ehfuzz_harness::wine::Wine;
 
 use super::{Status, output};
-use crate::error::Error;
-use crate::target::TargetName;
-use crate::wine::Wine;
+use crate::target_name::TargetName;
 use crate::{console, input};
 
 /// Link COFF objects in memory and run their `main` in the emulator
@@ -76,18 +76,15 @@ impl Args {
 
 fn under_wine(target: TargetName, objects: &[&[u8]]) -> Result<Status, Error> {
     let wine = Wine::new()?;
-    wine.link(TargetName::expand(&[target])[0], objects)?;
+    wine.link(target.first(), objects)?;
     let finished = wine.run(&[])?;
     output::print(String::from_utf8_lossy(&finished.stdout))?;
     if finished.succeeded() {
         return Ok(Status::Clean);
     }
-    if finished.ending.is_inconclusive() {
-        return Err(Error::NoVerdict(format!("Wine ended with {}", finished.ending)));
+    if finished.exit.is_inconclusive() {
+        return Err(Error::NoVerdict(format!("Wine ended with {}", finished.exit)));
     }
-    console::note(&format!(
-        "{}ehfuzz: the program ended with {}",
-        finished.stderr, finished.ending
-    ));
+    console::note(&format!("{}ehfuzz: the program ended with {}", finished.stderr, finished.exit));
     Ok(Status::Found)
 }

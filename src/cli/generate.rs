@@ -2,14 +2,14 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ehfuzz_gen::{Config, Feature, Form, Kind, Language, Source};
-use ehfuzz_ir::Target;
+use ehfuzz_harness::error::Error;
+use ehfuzz_harness::seed;
 use strum::VariantArray;
 
 use super::{Status, output};
-use crate::error::Error;
+use crate::console;
 use crate::origin::Origin;
-use crate::target::TargetName;
-use crate::{console, seed};
+use crate::target_name::TargetName;
 
 /// Print one generated program
 #[derive(clap::Args)]
@@ -69,9 +69,11 @@ impl Args {
             seed
         });
         output::print(match (self.emit, self.index) {
-            (Emit::Ll, Some(index)) => {
-                Origin { index, seed }.generate(&self.target, false).program.module.to_string()
-            }
+            (Emit::Ll, Some(index)) => Origin { index, seed }
+                .generate(&TargetName::expand(&self.target), false)
+                .program
+                .module
+                .to_string(),
             (Emit::Ll, None) => ehfuzz_gen::from_seed(seed, &self.config()?).module.to_string(),
             (Emit::Cpp, _) => self.source(seed, Language::Cpp)?,
             (Emit::C, _) => self.source(seed, Language::C)?,
@@ -86,12 +88,12 @@ impl Args {
         }
         let mut config = self.config()?;
         // The two runtimes copy a catch parameter at different times, which only this feature shows.
-        if config.targets.contains(&Target::X64Gnu) && config.targets.len() > 1 {
+        if config.targets.windows(2).any(|pair| pair[0].cxx_abi() != pair[1].cxx_abi()) {
             config.features = config.features.without(&[Feature::ThrowTracked]);
         }
         let source = Source::from_seed(seed, language, &config)
             .ok_or_else(|| Error::Usage("the GNU target has no __try".to_owned()))?;
-        crate::source::self_checking(&source, seed)
+        ehfuzz_harness::source::self_checking(&source, seed)
     }
 
     fn config(&self) -> Result<Config, Error> {

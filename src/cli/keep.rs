@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
+use ehfuzz_harness::Harness;
+use ehfuzz_harness::error::Error;
+use ehfuzz_harness::files::{create_folder, write_atomically};
+use ehfuzz_harness::source::SourceText;
+use ehfuzz_harness::subject::{self, SubjectOptions};
+
 use super::{Status, output};
-use crate::bench::Bench;
 use crate::diff::{diff, recipe};
-use crate::error::Error;
 use crate::finding::{Finding, shell_line};
-use crate::source::SourceText;
-use crate::store::{create_folder, write_atomically};
-use crate::subject::{self, BUILTIN, SubjectOptions};
 
 /// Make a finding a regression test
 #[derive(clap::Args)]
@@ -34,15 +35,15 @@ pub(super) struct Args {
 impl Args {
     pub(super) fn run(self) -> Result<Status, Error> {
         let finding = Finding::load(&self.finding)?;
-        let Some(subject) = &finding.record.subject else {
+        let Some(subject) = &finding.info.subject else {
             return Err(Error::bad_file(
                 &self.finding,
                 "its program is invalid, so no lane can test it",
             ));
         };
-        let specimen = finding.smallest();
-        let (pipeline, builtin) = (&specimen.failure.pipeline, subject.spec == BUILTIN);
-        let is_source = subject::reads_source(&subject.spec);
+        let program = finding.smallest();
+        let (pipeline, builtin) = (&program.failure.pipeline, subject.properties().is_built_in);
+        let is_source = subject.properties().reads_source;
         let options = SubjectOptions {
             passes: (!is_source).then(|| pipeline.passes.join(",")),
             llc_flags: (!builtin).then(|| pipeline.flags.join(" ")),
@@ -50,7 +51,7 @@ impl Args {
             ..subject.options.clone()
         };
 
-        let (module, stored) = finding.open(specimen)?;
+        let (module, stored) = finding.open(program)?;
         let mut recipe = recipe(&module, stored.target, stored.entries, stored.seed);
         recipe.checks.equiv = stored.checks.equiv;
         recipe.source = stored.source.clone();
@@ -61,7 +62,7 @@ impl Args {
         words.extend(options.words());
 
         let subjects = [subject::open(&subject.spec, &options)?];
-        let found = diff(&mut Bench::new(), &module, recipe, &subjects).findings;
+        let found = diff(&mut Harness::new(), &module, recipe, &subjects).findings;
         let expectation = match found.first() {
             _ if builtin && options.inject.is_empty() => "every lane agrees".to_owned(),
             Some(found) => found.signature().to_string(),
@@ -80,7 +81,7 @@ impl Args {
             [format!("; diff: {}", shell_line(&words)), format!("; expect: {expectation}")];
         let header = header.map(|line| line.replace(['\n', '\r'], " ")).join("\n");
         create_folder(&self.corpus)?;
-        write_atomically(&path, format!("{header}\n{}", finding.text(specimen)).as_bytes())?;
+        write_atomically(&path, format!("{header}\n{}", finding.text(program)).as_bytes())?;
         if let Some(SourceText { language, text }) = stored.source {
             write_atomically(
                 &self.corpus.join(SourceText::name(language, &file)),

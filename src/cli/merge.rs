@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use ehfuzz_harness::error::Error;
+
 use super::options::Known;
 use super::{Status, output};
 use crate::campaign::{self, Folder};
-use crate::error::Error;
 
 /// Join the campaigns of several machines
 #[derive(clap::Args)]

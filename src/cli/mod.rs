@@ -15,17 +15,17 @@ mod output;
 mod reduce;
 mod replay;
 mod report;
+mod results;
 mod run;
 mod saved;
-mod verdicts;
 mod wine;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
+use ehfuzz_harness::error::Error;
 
-use crate::error::Error;
 use crate::{campaign, console};
 
 const EXAMPLES: &str = "\

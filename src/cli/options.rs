@@ -1,26 +1,37 @@
 //! Options that several commands take.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::case::{Checks, Recipe};
-use crate::error::Error;
-use crate::finding::KnownList;
-use crate::input::Source;
-use crate::source::SourceText;
+use ehfuzz_harness::case::{Checks, Recipe};
+use ehfuzz_harness::error::Error;
+use ehfuzz_harness::known::KnownList;
+use ehfuzz_harness::source::SourceText;
+use ehfuzz_harness::subject::{self, BUILTIN, Subject, SubjectOptions};
+
+use crate::input::{self, IrFile};
 use crate::store::Stored;
-use crate::subject::{self, BUILTIN, Subject, SubjectOptions};
-use crate::target::TargetName;
+use crate::target_name::TargetName;
 
 /// The compilers to test, and how hard.
 #[derive(Clone, clap::Args)]
 pub(super) struct Subjects {
-    /// The compiler to test: builtin, llvm (the newest installed), llvm-N, llvm:BIN_DIR,
-    /// clang (named in the same ways), or command:TEMPLATE with {input} and {output}.
-    /// May be repeated [default: builtin]
-    #[arg(long = "subject", value_name = "SUBJECT")]
+    #[arg(long = "subject", value_name = "SUBJECT", help = subject_help())]
     pub specs: Vec<String>,
-    #[command(flatten)]
-    pub options: SubjectOptions,
+    /// Test these passes, not a random mix: the built-in ones, or a pipeline for `opt`
+    #[arg(long, value_name = "LIST")]
+    passes: Option<String>,
+    /// Give these flags to `llc`, not a random mix
+    #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
+    llc_flags: Option<String>,
+    /// Plant a fault in the built-in compiler; `ehfuzz faults` lists them. May be repeated
+    #[arg(long, value_name = "FAULT", value_delimiter = ',')]
+    inject: Vec<String>,
+    /// An outside compiler hangs if one call takes this much processor time [default: 10]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
+    compile_seconds: Option<u32>,
+    /// Limit an outside compiler's memory; 0 for no limit, as a sanitised build needs [default: 4096]
+    #[arg(long, value_name = "MEGABYTES")]
+    compile_memory: Option<u32>,
     /// Check the unwind tables from every executed instruction of every program
     #[arg(long)]
     audit: bool,
@@ -29,18 +40,28 @@ pub(super) struct Subjects {
     equiv: bool,
 }
 
+fn subject_help() -> String {
+    format!("The compiler to test: {}. May be repeated [default: {BUILTIN}]", subject::help())
+}
+
 impl Subjects {
+    /// The options that were given.
+    pub(super) fn options(&self) -> SubjectOptions {
+        self.options_or(&SubjectOptions::default())
+    }
+
     pub(super) fn open(&self) -> Result<Vec<Box<dyn Subject>>, Error> {
         let default = [BUILTIN.to_owned()];
         let specs = if self.specs.is_empty() { &default } else { &self.specs[..] };
-        let mut subjects = subject::open_all(specs, &self.options)?;
+        let mut subjects = subject::open_all(specs, &self.options())?;
         // Two names of one compiler would count each finding twice.
         let mut seen = std::collections::BTreeSet::new();
         subjects.retain(|subject| seen.insert(subject.describe().spec));
-        if !self.options.inject.is_empty() && !seen.contains(BUILTIN) {
+        let is_built_in = |spec: &String| subject::properties(spec).is_built_in;
+        if !self.inject.is_empty() && !seen.iter().any(is_built_in) {
             return Err(Error::Usage("--inject needs the subject `builtin`".to_owned()));
         }
-        if self.options.llc_flags.is_some() && seen.iter().all(|spec| spec == BUILTIN) {
+        if self.llc_flags.is_some() && seen.iter().all(is_built_in) {
             return Err(Error::Usage("--llc-flags needs an LLVM subject".to_owned()));
         }
         Ok(subjects)
@@ -48,7 +69,7 @@ impl Subjects {
 
     /// The options that were given, with those of `saved` for the rest.
     pub(super) fn options_or(&self, saved: &SubjectOptions) -> SubjectOptions {
-        let (given, saved) = (self.options.clone(), saved.clone());
+        let (given, saved) = (self.clone(), saved.clone());
         SubjectOptions {
             passes: given.passes.or(saved.passes),
             llc_flags: given.llc_flags.or(saved.llc_flags),
@@ -93,7 +114,7 @@ impl Known {
 
 /// How to run a user's program.
 #[derive(clap::Args)]
-pub(super) struct Program {
+pub(super) struct ProgramArgs {
     /// A function to call. May be repeated [default: each external one that the file defines]
     #[arg(long = "entry", value_name = "NAME")]
     entries: Vec<String>,
@@ -105,8 +126,8 @@ pub(super) struct Program {
     pub seed: u64,
 }
 
-impl Program {
-    pub(super) fn recipe(&self, source: &Source, subjects: &Subjects) -> Result<Recipe, Error> {
+impl ProgramArgs {
+    pub(super) fn recipe(&self, source: &IrFile, subjects: &Subjects) -> Result<Recipe, Error> {
         let module = &source.module;
         let entries: Vec<String> =
             self.entries.iter().map(|name| name.trim_start_matches('@').to_owned()).collect();
@@ -124,8 +145,9 @@ impl Program {
         let mut recipe =
             crate::diff::recipe(module, source.target(self.target)?, entries, self.seed);
         recipe.checks.equiv = subjects.equiv;
-        if subjects.specs.iter().any(|spec| subject::reads_source(spec)) {
-            recipe.source = SourceText::beside_file(&source.name);
+        if subjects.specs.iter().any(|spec| subject::properties(spec).reads_source) {
+            recipe.source =
+                SourceText::beside(&source.name, |name| input::read_text(Path::new(name)).ok());
         }
         Ok(recipe)
     }

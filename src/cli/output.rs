@@ -4,11 +4,11 @@ use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
+use ehfuzz_harness::error::{Error, IoContext};
 use serde::Serialize;
 
 use super::Status;
 use crate::campaign::{State, Summary};
-use crate::error::{Error, IoContext};
 
 /// Prints `text`.
 pub(super) fn print(text: impl Display) -> Result<(), Error> {
@@ -43,6 +43,9 @@ pub(super) fn json(value: &impl Serialize) -> Result<(), Error> {
 /// Prints a campaign's summary, and gives its status.
 pub(super) fn summary(state: &State, folder: &Path, as_json: bool) -> Result<Status, Error> {
     let summary = Summary::new(state, folder);
+    if as_json && let Some(note) = summary.generator_note() {
+        crate::console::note(&note);
+    }
     if as_json { json(&summary) } else { print(&summary) }?;
     Ok(if state.has_new_finding() {
         Status::Found

@@ -2,16 +2,16 @@
 
 use std::path::PathBuf;
 
+use ehfuzz_harness::Harness;
+use ehfuzz_harness::error::Error;
+use ehfuzz_harness::files::write_atomically;
 use indicatif::ProgressBar;
 
-use super::options::{Program, Subjects};
+use super::options::{ProgramArgs, Subjects};
 use super::saved::Saved;
 use super::{Status, output};
-use crate::bench::Bench;
 use crate::campaign::Folder;
-use crate::error::Error;
-use crate::finding::{Finding, Instructions, Patience};
-use crate::store::write_atomically;
+use crate::finding::{Budget, Finding, Instructions};
 use crate::{console, input};
 
 /// Shrink a failing program, keeping the same fault
@@ -28,7 +28,7 @@ pub(super) struct Args {
     #[arg(value_name = "FINDING_OR_FILE")]
     path: PathBuf,
     #[command(flatten)]
-    program: Program,
+    program: ProgramArgs,
     #[command(flatten)]
     subjects: Subjects,
     /// Write the reduced program here
@@ -43,11 +43,12 @@ impl Args {
     pub(super) fn run(self) -> Result<Status, Error> {
         let saved = Saved::at(&self.path)
             .ok_or_else(|| Error::bad_file(&self.path, "a folder, but not that of one finding"))?;
-        let mut bench = Bench::new();
-        let (mut finding, own_folder) = self.failing(&mut bench, &saved)?;
+        let mut harness = Harness::new();
+        let (mut finding, own_folder) = self.failing(&mut harness, &saved)?;
         console::note(&format!("reducing {}", finding.signature()));
+        finding.why_irreducible()?.iter().for_each(|why| console::note(why));
         console::catch_interrupts();
-        finding.finish(&mut bench, Some(&mut Patience::endless(progress())))?;
+        finding.finish(&mut harness, Some(&mut Budget::endless(progress())))?;
 
         let in_out =
             self.out.as_ref().map(|out| Folder::finding_in(out, &finding.signature().id()));
@@ -67,11 +68,11 @@ impl Args {
     /// The finding to reduce, and its folder if it is the stored one.
     fn failing(
         &self,
-        bench: &mut Bench,
+        harness: &mut Harness,
         saved: &Saved,
     ) -> Result<(Finding, Option<PathBuf>), Error> {
         let name = input::name(&self.path);
-        let outcome = saved.test(bench, &self.program, &self.subjects)?;
+        let outcome = saved.test(harness, &self.program, &self.subjects)?;
         let Some(found) = outcome.findings.into_iter().next() else {
             return Err(match outcome.inconclusive.first() {
                 Some((_, why)) => Error::NoVerdict(format!("{name}: {why}")),
@@ -82,14 +83,13 @@ impl Args {
                 }
             });
         };
-        if found.record.subject.is_none() {
-            let cause = format!("not a valid program: {}", found.record.original.failure.message);
+        if found.info.subject.is_none() {
+            let cause = format!("not a valid program: {}", found.info.original.failure.message);
             return Err(Error::BadInput { place: name, cause });
         }
         if let Saved::Finding(folder) = saved {
             let stored = Finding::load(folder)?;
-            let spec =
-                |it: &Finding| it.record.subject.as_ref().map(|subject| subject.spec.clone());
+            let spec = |it: &Finding| it.info.subject.as_ref().map(|subject| subject.spec.clone());
             if stored.signature() == found.signature() && spec(&stored) == spec(&found) {
                 return Ok((stored, Some(folder.clone())));
             }

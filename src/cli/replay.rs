@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::options::{Program, Subjects};
+use ehfuzz_harness::Harness;
+use ehfuzz_harness::error::Error;
+
+use super::options::{ProgramArgs, Subjects};
+use super::results::{Reporting, Results};
 use super::saved::Saved;
-use super::verdicts::{Reporting, Verdicts};
 use super::{Status, complain};
-use crate::bench::Bench;
-use crate::error::Error;
 use crate::{console, input};
 
 /// Test findings, programs or libFuzzer artifacts again
@@ -24,7 +25,7 @@ pub(super) struct Args {
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
-    program: Program,
+    program: ProgramArgs,
     #[command(flatten)]
     subjects: Subjects,
     #[command(flatten)]
@@ -33,20 +34,22 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn run(self) -> Result<Status, Error> {
-        let mut verdicts = Verdicts::new(self.reporting.known.or_shipped()?, self.reporting);
-        let mut bench = Bench::new();
+        let mut results = Results::new(self.reporting.known.or_shipped()?, self.reporting);
+        let mut harness = Harness::new();
         for path in &self.paths {
             let all = Saved::under(path)?;
             if all.is_empty() {
                 console::note(&format!("{}: nothing to replay", path.display()));
             }
             for saved in all {
-                match saved.test(&mut bench, &self.program, &self.subjects) {
-                    Ok(outcome) => verdicts.add(&mut bench, &input::name(saved.path()), outcome)?,
-                    Err(error) => verdicts.worsen(complain(error)),
+                match saved.test(&mut harness, &self.program, &self.subjects) {
+                    Ok(outcome) => {
+                        results.add(&mut harness, &input::name(saved.path()), outcome)?
+                    }
+                    Err(error) => results.worsen(complain(error)),
                 }
             }
         }
-        verdicts.finish(&bench, self.program.seed)
+        results.finish(&harness, self.program.seed)
     }
 }

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use ehfuzz_harness::error::Error;
+
 use super::{Status, output};
 use crate::campaign::Folder;
-use crate::error::Error;
 
 /// Write a campaign's HTML page, JUnit XML and JSON summary into its folder
 #[derive(clap::Args)]

@@ -1,15 +1,21 @@
 //! `ehfuzz run`.
 
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use ehfuzz_harness::error::Error;
+use ehfuzz_harness::subject::Subject;
+use ehfuzz_platform::Target;
+
 use super::options::{Known, Subjects};
 use super::{Status, output};
-use crate::campaign::{self, DEFAULT_ROOT, Folder, Part, RunOptions, Settings, Shard, State, Stop};
+use crate::campaign::{
+    self, DEFAULT_ROOT, Folder, Part, RunOptions, Settings, Shard, State, StopAfter,
+};
 use crate::console;
-use crate::error::Error;
-use crate::target::TargetName;
+use crate::target_name::TargetName;
 
 /// The length of a run that is given no limit.
 const SHORT_RUN: u64 = 1000;
@@ -34,7 +40,7 @@ pub(super) struct Args {
     /// How many worker processes to run [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Generate only for these targets [default: all]
+    /// Generate only for these targets [default: all that the subjects have]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     target: Vec<TargetName>,
     #[command(flatten)]
@@ -101,21 +107,43 @@ impl Args {
 
     /// The campaign that the options describe.
     fn part(&self) -> Result<Part, Error> {
-        let mut targets = self.target.clone();
-        targets.sort_unstable();
-        targets.dedup();
+        let subjects = self.subjects.open()?;
         let settings = Settings {
-            targets,
-            subjects: self.subjects.open()?.iter().map(|it| it.describe().spec).collect(),
-            options: self.subjects.options.clone(),
+            targets: self.targets(&subjects)?,
+            subjects: subjects.iter().map(|it| it.describe().spec).collect(),
+            options: self.subjects.options(),
             always: self.subjects.checks(),
         };
-        let stop = Stop {
+        let stop = StopAfter {
             programs: self.programs.or(self.time.is_none().then_some(SHORT_RUN)),
             seconds: self.time.map(|time| time.as_secs_f64()),
         };
-        let seed = self.seed.unwrap_or_else(crate::seed::random);
-        Ok(Part { seed, shard: self.shard.unwrap_or(Shard::WHOLE), settings, stop, next: 0 })
+        let seed = self.seed.unwrap_or_else(ehfuzz_harness::seed::random);
+        Ok(Part::new(seed, self.shard.unwrap_or(Shard::WHOLE), settings, stop))
+    }
+
+    /// The targets that were asked for, or else those of the subjects, as a campaign stores them.
+    fn targets(&self, subjects: &[Box<dyn Subject>]) -> Result<Vec<TargetName>, Error> {
+        if self.target.is_empty() {
+            let targets: BTreeSet<_> =
+                subjects.iter().flat_map(|it| it.default_targets()).collect();
+            if targets.iter().eq(&Target::ORIGINAL) {
+                return Ok(Vec::new());
+            }
+            return Ok(TargetName::sorted(&Vec::from_iter(
+                targets.into_iter().map(TargetName::of),
+            )));
+        }
+        // A resumed campaign has subjects of its own, and compares the targets with its own.
+        let has_subjects = !self.resume || !self.subjects.specs.is_empty();
+        let is_missing = |target: &Target| subjects.iter().all(|it| !it.targets().contains(target));
+        match TargetName::expand(&self.target).into_iter().find(is_missing) {
+            Some(target) if has_subjects => Err(Error::Usage(format!(
+                "no subject of this campaign has the target {}",
+                target.name()
+            ))),
+            _ => Ok(TargetName::sorted(&self.target)),
+        }
     }
 
     fn folder(&self, seed: u64) -> Result<Folder, Error> {
@@ -155,10 +183,10 @@ impl Args {
             let cause = format!("was started with another {option}; leave it out to resume");
             return Err(Error::bad_file(folder.path(), cause));
         }
-        crate::subject::open_all(&old.subjects, &old.options)?;
+        ehfuzz_harness::subject::open_all(&old.subjects, &old.options)?;
         if self.programs.is_some() || self.time.is_some() {
             let seconds = asked.stop.seconds.map(|more| state.seconds + more);
-            saved.stop = Stop { seconds, ..asked.stop };
+            saved.stop = StopAfter { seconds, ..asked.stop };
         }
         Ok(state)
     }

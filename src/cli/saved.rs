@@ -2,14 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use super::options::{Program, Subjects};
-use crate::bench::Bench;
+use ehfuzz_harness::Harness;
+use ehfuzz_harness::error::{Error, IoContext};
+use ehfuzz_harness::subject;
+
+use super::options::{ProgramArgs, Subjects};
 use crate::campaign::LOCK_FILE;
-use crate::diff::{Outcome, diff, diff_with};
-use crate::error::{Error, IoContext};
-use crate::finding::{Finding, RECORD_FILE};
-use crate::input::{self, Source};
-use crate::{fuzz, subject};
+use crate::diff::{DiffResult, diff, diff_with};
+use crate::finding::{Finding, INFO_FILE};
+use crate::fuzz;
+use crate::input::{self, IrFile};
 
 /// One stored thing.
 pub(super) enum Saved {
@@ -29,13 +31,13 @@ const PROGRAMS: [&str; 4] = ["bc", "ll", "o", "obj"];
 impl Saved {
     /// What `path` is; none for a folder of other things.
     pub(super) fn at(path: &Path) -> Option<Saved> {
-        if path.join(RECORD_FILE).is_file() {
+        if path.join(INFO_FILE).is_file() {
             Some(Saved::Finding(path.to_owned()))
         } else if path.is_dir() {
             None
-        } else if path == Path::new(RECORD_FILE) {
+        } else if path == Path::new(INFO_FILE) {
             Some(Saved::Finding(".".into()))
-        } else if path.ends_with(RECORD_FILE) {
+        } else if path.ends_with(INFO_FILE) {
             Some(Saved::Finding(path.with_file_name("")))
         } else {
             Some(Saved::File(path.to_owned()))
@@ -69,20 +71,24 @@ impl Saved {
     /// Tests it again. A finding keeps its own subject, options and pipeline unless given others.
     pub(super) fn test(
         &self,
-        bench: &mut Bench,
-        program: &Program,
+        harness: &mut Harness,
+        program: &ProgramArgs,
         subjects: &Subjects,
-    ) -> Result<Outcome, Error> {
+    ) -> Result<DiffResult, Error> {
         let path = match self {
-            Saved::Finding(path) => return replay(bench, &Finding::load(path)?, subjects),
+            Saved::Finding(path) => return replay(harness, &Finding::load(path)?, subjects),
             Saved::File(path) => path,
         };
         let bytes = input::read(path)?;
         if !is_meant_as_program(path, &bytes) {
-            return Ok(fuzz::Input::new(&bytes).test(bench, &subjects.open()?, subjects.checks()));
+            return Ok(fuzz::Input::new(&bytes).test(
+                harness,
+                &subjects.open()?,
+                subjects.checks(),
+            ));
         }
-        let source = Source::decode(input::name(path), &bytes)?;
-        Ok(diff(bench, &source.module, program.recipe(&source, subjects)?, &subjects.open()?))
+        let source = IrFile::decode(input::name(path), &bytes)?;
+        Ok(diff(harness, &source.module, program.recipe(&source, subjects)?, &subjects.open()?))
     }
 }
 
@@ -94,13 +100,13 @@ fn is_meant_as_program(path: &Path, bytes: &[u8]) -> bool {
         || ehfuzz_ir::decode(bytes).is_ok_and(|text| defines(&text))
 }
 
-fn replay(bench: &mut Bench, finding: &Finding, asked: &Subjects) -> Result<Outcome, Error> {
-    let specimen = finding.smallest();
-    let (module, mut recipe) = finding.open(specimen)?;
+fn replay(harness: &mut Harness, finding: &Finding, asked: &Subjects) -> Result<DiffResult, Error> {
+    let program = finding.smallest();
+    let (module, mut recipe) = finding.open(program)?;
     recipe.checks.audit |= asked.checks().audit;
     recipe.checks.equiv |= asked.checks().equiv;
-    let Some(own) = &finding.record.subject else {
-        return Ok(diff(bench, &module, recipe, &asked.open()?));
+    let Some(own) = &finding.info.subject else {
+        return Ok(diff(harness, &module, recipe, &asked.open()?));
     };
     let subjects = if asked.specs.is_empty() {
         vec![subject::open(&own.spec, &asked.options_or(&own.options))?]
@@ -108,13 +114,14 @@ fn replay(bench: &mut Bench, finding: &Finding, asked: &Subjects) -> Result<Outc
         asked.open()?
     };
     // Another build of the same compiler understands the pipeline; another compiler does not.
-    let pinned = asked.options.passes.is_some() || asked.options.llc_flags.is_some();
+    let options = asked.options();
+    let pinned = options.passes.is_some() || options.llc_flags.is_some();
     let pipelines = |subject: &dyn subject::Subject| {
-        if !pinned && subject::family(&subject.describe().spec) == subject::family(&own.spec) {
-            vec![specimen.failure.pipeline.clone()]
+        if !pinned && subject.describe().is_same_compiler(own) {
+            vec![program.failure.pipeline.clone()]
         } else {
             subject.usual_pipelines()
         }
     };
-    Ok(diff_with(bench, &module, recipe, &subjects, pipelines))
+    Ok(diff_with(harness, &module, recipe, &subjects, pipelines))
 }

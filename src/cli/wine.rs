@@ -3,18 +3,19 @@
 use std::collections::BTreeSet;
 
 use ehfuzz_compiler::Strategy;
+use ehfuzz_harness::Harness;
+use ehfuzz_harness::case::{Case, Checks, Recipe};
+use ehfuzz_harness::error::Error;
+use ehfuzz_harness::seed;
+use ehfuzz_harness::tally::Counts;
+use ehfuzz_harness::wine::{Agreement, Wine, replay, run_source};
 use serde::Serialize;
 
 use super::{Status, output};
-use crate::bench::Bench;
 use crate::campaign::SUMMARY_VERSION;
-use crate::case::{Case, Checks, Recipe};
-use crate::error::Error;
+use crate::console;
 use crate::origin::Origin;
-use crate::tally::Counts;
-use crate::target::TargetName;
-use crate::wine::{Agreement, Wine, replay, run_source};
-use crate::{console, seed};
+use crate::target_name::TargetName;
 
 /// Replay generated programs under real Wine, and compare their traces with the emulator's
 #[derive(clap::Args)]
@@ -67,10 +68,10 @@ impl Args {
         let seed = self.seed.unwrap_or_else(seed::random);
         console::note(&format!("seed {seed}; replaying {} programs under Wine", self.programs));
         console::catch_interrupts();
-        let (wine, mut bench) = (Wine::new()?, Bench::new());
+        let (wine, mut harness) = (Wine::new()?, Harness::new());
         let mut summary = Summary { version: SUMMARY_VERSION, seed, ..Summary::default() };
         for index in (self.from..=u64::MAX).take(self.programs as usize) {
-            match self.replay(&wine, &mut bench, Origin { index, seed }, &mut summary) {
+            match self.replay(&wine, &mut harness, Origin { index, seed }, &mut summary) {
                 Err(Error::NoVerdict(why)) => {
                     console::note(&format!("program {index}: no verdict: {why}"));
                     summary.inconclusive += 1;
@@ -92,20 +93,20 @@ impl Args {
     fn replay(
         &self,
         wine: &Wine,
-        bench: &mut Bench,
+        harness: &mut Harness,
         origin: Origin,
         summary: &mut Summary,
     ) -> Result<(), Error> {
-        let generated = origin.generate(&self.target, self.clang);
+        let generated = origin.generate(&TargetName::expand(&self.target), self.clang);
         // Not even a campaign's sample of the slow checks: Wine has no answer to them.
         let recipe = Recipe { checks: Checks::default(), ..generated.recipe(Checks::default()) };
-        let case = Case::generated(bench, &generated.program, recipe)
+        let case = Case::generated(harness, &generated.program, recipe)
             .map_err(|_| Error::NoVerdict("it has no defined run".to_owned()))?;
         let strategies = [Strategy::Outlined, Strategy::InFrame, Strategy::Mixed(case.recipe.seed)];
         let strategy = strategies[origin.index as usize % strategies.len()];
         let (by, agreements) = match &generated.source {
-            Some(source) => ("clang".to_owned(), vec![run_source(wine, bench, source, &case)?]),
-            None => (format!("{strategy:?}"), replay(wine, bench, &case, strategy)?),
+            Some(source) => ("clang".to_owned(), vec![run_source(wine, harness, source, &case)?]),
+            None => (format!("{strategy:?}"), replay(wine, harness, &case, strategy)?),
         };
         for agreement in agreements {
             match agreement {

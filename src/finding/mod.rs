@@ -1,6 +1,5 @@
 //! A finding: a failing program with everything needed to see it fail, as a folder that stands alone.
 
-mod known;
 mod reduce;
 mod report;
 
@@ -11,24 +10,23 @@ use std::path::Path;
 use ehfuzz_ir::{Module, Target};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use known::KnownList;
-pub(crate) use reduce::Patience;
+pub(crate) use reduce::Budget;
 pub(crate) use report::shell_line;
 
+use ehfuzz_harness::Harness;
+use ehfuzz_harness::case::{Case, Checks, Recipe};
+use ehfuzz_harness::error::{Error, IoContext};
+use ehfuzz_harness::files::{create_folder, write_atomically};
+use ehfuzz_harness::source::SourceText;
+use ehfuzz_harness::subject::{self, Description, Subject};
+use ehfuzz_harness::verdict::{Failure, Signature};
+
+use crate::input;
+use crate::origin::{FIRST_GENERATOR, Origin};
+use crate::store::Stored;
 use reduce::Reduced;
 
-use crate::bench::Bench;
-use crate::case::{Case, Checks, Recipe};
-use crate::error::{Error, IoContext};
-use crate::failure::{Failure, Signature};
-use crate::input;
-use crate::origin::Origin;
-use crate::source::SourceText;
-use crate::store::{Stored, create_folder, write_atomically};
-use crate::subject::{self, Description, Subject};
-use crate::target::DEFAULT_TARGET;
-
-pub(crate) const RECORD_FILE: &str = "finding.json";
+pub(crate) const INFO_FILE: &str = "finding.json";
 pub(crate) const REPORT_FILE: &str = "report.md";
 const ORIGINAL_FILE: &str = "original.ll";
 const REDUCED_FILE: &str = "reduced.ll";
@@ -45,7 +43,7 @@ pub(crate) struct Instructions {
 
 /// One of a finding's programs, and how it fails.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Specimen {
+pub(crate) struct FailingProgram {
     /// Its file in the finding's folder.
     pub file: String,
     pub instructions: usize,
@@ -54,9 +52,12 @@ pub(crate) struct Specimen {
 
 /// The contents of `finding.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Record {
+pub(crate) struct FindingInfo {
     /// The version of ehfuzz that found it.
     pub ehfuzz: String,
+    /// The version of its generator.
+    #[serde(default = "first_generator")]
+    pub generator: u32,
     /// None if the program was invalid before any subject saw it.
     pub subject: Option<Description>,
     pub origin: Option<Origin>,
@@ -64,18 +65,22 @@ pub(crate) struct Record {
     pub entries: Vec<String>,
     pub seed: u64,
     pub checks: Checks,
-    pub original: Specimen,
-    pub reduced: Option<Specimen>,
+    pub original: FailingProgram,
+    pub reduced: Option<FailingProgram>,
 }
 
-impl Stored for Record {
+fn first_generator() -> u32 {
+    FIRST_GENERATOR
+}
+
+impl Stored for FindingInfo {
     const VERSION: u32 = 1;
 }
 
 /// A finding's folder, in memory.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Finding {
-    pub record: Record,
+    pub info: FindingInfo,
     /// Every other file, by name.
     pub files: BTreeMap<String, String>,
 }
@@ -90,12 +95,12 @@ impl Finding {
     ) -> Finding {
         let module = with_triple(&case.module, case.recipe.target);
         let mut finding = Finding::of_input(&module, failure, origin);
-        let record = &mut finding.record;
-        record.subject = Some(subject.describe());
-        record.entries = case.recipe.entries.clone();
-        record.seed = case.recipe.seed;
-        record.checks = case.recipe.checks;
-        if subject::reads_source(&subject.describe().spec) {
+        let info = &mut finding.info;
+        info.subject = Some(subject.describe());
+        info.entries = case.recipe.entries.clone();
+        info.seed = case.recipe.seed;
+        info.checks = case.recipe.checks;
+        if subject.describe().properties().reads_source {
             finding.keep_source(ORIGINAL_FILE, case.recipe.source.clone());
         }
         finding
@@ -104,17 +109,18 @@ impl Finding {
     /// The finding of a program that is invalid.
     pub(crate) fn of_input(module: &Module, failure: Failure, origin: Option<Origin>) -> Finding {
         let instructions = module.instruction_count();
-        let record = Record {
+        let info = FindingInfo {
             ehfuzz: env!("CARGO_PKG_VERSION").to_owned(),
+            generator: ehfuzz_gen::VERSION,
             subject: None,
             origin,
             entries: Vec::new(),
             seed: 0,
             checks: Checks::default(),
-            original: Specimen { file: ORIGINAL_FILE.to_owned(), instructions, failure },
+            original: FailingProgram { file: ORIGINAL_FILE.to_owned(), instructions, failure },
             reduced: None,
         };
-        Finding { record, files: [(ORIGINAL_FILE.to_owned(), module.to_string())].into() }
+        Finding { info, files: [(ORIGINAL_FILE.to_owned(), module.to_string())].into() }
     }
 
     fn keep_source(&mut self, twin: &str, source: Option<SourceText>) {
@@ -122,89 +128,103 @@ impl Finding {
     }
 
     pub(crate) fn signature(&self) -> &Signature {
-        &self.record.original.failure.signature
+        &self.info.original.failure.signature
     }
 
     pub(crate) fn instructions(&self) -> Instructions {
-        let original = self.record.original.instructions;
+        let original = self.info.original.instructions;
         Instructions { original, reduced: self.smallest().instructions }
     }
 
     /// The reduced program if there is one, else the original.
-    pub(crate) fn smallest(&self) -> &Specimen {
-        self.record.reduced.as_ref().unwrap_or(&self.record.original)
+    pub(crate) fn smallest(&self) -> &FailingProgram {
+        self.info.reduced.as_ref().unwrap_or(&self.info.original)
     }
 
     /// The text of one of its programs.
-    pub(crate) fn text(&self, specimen: &Specimen) -> &str {
-        self.files.get(&specimen.file).map_or("", String::as_str)
+    pub(crate) fn text(&self, program: &FailingProgram) -> &str {
+        self.files.get(&program.file).map_or("", String::as_str)
     }
 
     /// The text to show of one of its programs: its source if it has one.
-    pub(crate) fn readable(&self, specimen: &Specimen) -> String {
-        self.source(specimen).map_or_else(|| self.text(specimen).to_owned(), |it| it.text)
+    pub(crate) fn readable(&self, program: &FailingProgram) -> String {
+        self.source(program).map_or_else(|| self.text(program).to_owned(), |it| it.text)
     }
 
-    fn source(&self, specimen: &Specimen) -> Option<SourceText> {
-        self.record.subject.as_ref().filter(|it| subject::reads_source(&it.spec))?;
-        SourceText::beside(&specimen.file, |name| self.files.get(name).cloned())
+    fn source(&self, program: &FailingProgram) -> Option<SourceText> {
+        self.info.subject.as_ref().filter(|it| it.properties().reads_source)?;
+        SourceText::beside(&program.file, |name| self.files.get(name).cloned())
     }
 
-    /// Writes the record last, so that a folder with a record is whole.
+    /// Writes `finding.json` last, so that a folder that has it is whole.
     pub(crate) fn save(&self, folder: &Path) -> Result<(), Error> {
         create_folder(folder)?;
         for (name, text) in &self.files {
             write_atomically(&folder.join(name), text.as_bytes())?;
         }
-        self.record.save(&folder.join(RECORD_FILE))
+        self.info.save(&folder.join(INFO_FILE))
     }
 
     pub(crate) fn load(folder: &Path) -> Result<Finding, Error> {
-        let record = Record::load(&folder.join(RECORD_FILE))?;
+        let info = FindingInfo::load(&folder.join(INFO_FILE))?;
         let mut files = BTreeMap::new();
         for file in std::fs::read_dir(folder).doing("read", folder)? {
             let file = file.doing("read", folder)?;
             let name = file.file_name().to_string_lossy().into_owned();
             // A user may have left objects or folders beside the finding's own text files.
-            if name != RECORD_FILE
+            if name != INFO_FILE
                 && let Ok(text) = input::read_text(&file.path())
             {
                 files.insert(name, text);
             }
         }
-        for specimen in record.reduced.iter().chain([&record.original]) {
-            if !files.contains_key(&specimen.file) {
-                return Err(Error::bad_file(&folder.join(&specimen.file), "missing or unreadable"));
+        for program in info.reduced.iter().chain([&info.original]) {
+            if !files.contains_key(&program.file) {
+                return Err(Error::bad_file(&folder.join(&program.file), "missing or unreadable"));
             }
         }
-        Ok(Finding { record, files })
+        Ok(Finding { info, files })
     }
 
     /// The subject that failed; none if the program itself is invalid.
     fn subject(&self) -> Result<Option<Box<dyn Subject>>, Error> {
-        self.record.subject.as_ref().map(|it| subject::open(&it.spec, &it.options)).transpose()
+        self.info.subject.as_ref().map(|it| subject::open(&it.spec, &it.options)).transpose()
     }
 
     /// One of its programs, with the recipe that tries the failing run first.
-    pub(crate) fn open(&self, specimen: &Specimen) -> Result<(Module, Recipe), Error> {
-        let module = input::parse(&specimen.file, self.text(specimen))?;
-        let target = module.target().unwrap_or(DEFAULT_TARGET);
-        let Record { entries, seed, checks, .. } = &self.record;
+    pub(crate) fn open(&self, program: &FailingProgram) -> Result<(Module, Recipe), Error> {
+        let module = input::parse(&program.file, self.text(program))?;
+        let target = module.target().unwrap_or(Target::DEFAULT);
+        let FindingInfo { entries, seed, checks, .. } = &self.info;
         let mut recipe = Recipe::new(target, entries.clone(), *seed, *checks);
-        recipe.witnesses.extend(specimen.failure.witness.clone());
-        recipe.source = self.source(specimen);
+        recipe.first_runs.extend(program.failure.invocation.clone());
+        recipe.source = self.source(program);
         Ok((module, recipe))
     }
 
-    /// Reduces the program if given patience for that, and writes the report.
+    /// Why it cannot be reduced, if that is so.
+    pub(crate) fn why_irreducible(&self) -> Result<Option<String>, Error> {
+        let is_lost =
+            self.source(&self.info.original).is_some() && reduce::regenerate(self)?.is_none();
+        Ok(is_lost.then(|| {
+            format!(
+                "source is reduced through the generator, and version {} does not make this source \
+                 from the finding's seed (found with version {}), so the program stays as it is",
+                ehfuzz_gen::VERSION,
+                self.info.generator
+            )
+        }))
+    }
+
+    /// Reduces the program if given a budget for that, and writes the report.
     pub(crate) fn finish(
         &mut self,
-        bench: &mut Bench,
-        patience: Option<&mut Patience<'_>>,
+        harness: &mut Harness,
+        budget: Option<&mut Budget<'_>>,
     ) -> Result<(), Error> {
         let subject = self.subject()?;
-        if let Some((subject, patience)) = subject.as_deref().zip(patience)
-            && let Some(reduced) = reduce::reduce(self, bench, subject, patience)?
+        if let Some((subject, budget)) = subject.as_deref().zip(budget)
+            && let Some(reduced) = reduce::reduce(self, harness, subject, budget)?
         {
             let Reduced { module, failure, source, standalone } = reduced;
             if let Some((source, text)) = source.as_ref().zip(standalone) {
@@ -213,10 +233,10 @@ impl Finding {
             self.keep_source(REDUCED_FILE, source);
             let instructions = module.instruction_count();
             self.files.insert(REDUCED_FILE.to_owned(), module.to_string());
-            self.record.reduced =
-                Some(Specimen { file: REDUCED_FILE.into(), instructions, failure });
+            self.info.reduced =
+                Some(FailingProgram { file: REDUCED_FILE.into(), instructions, failure });
         }
-        let (report, input) = report::render(self, bench, subject.as_deref())?;
+        let (report, input) = report::render(self, harness, subject.as_deref())?;
         self.files.extend(input);
         self.files.insert(REPORT_FILE.to_owned(), report);
         Ok(())
@@ -225,7 +245,7 @@ impl Finding {
 
 /// Only the triple of a finding's program records its target, which `--target` may have overridden.
 fn with_triple(module: &Module, target: Target) -> Cow<'_, Module> {
-    let own = if module.triple.is_some() { module.target() } else { Some(DEFAULT_TARGET) };
+    let own = if module.triple.is_some() { module.target() } else { Some(Target::DEFAULT) };
     if own == Some(target) {
         return Cow::Borrowed(module);
     }

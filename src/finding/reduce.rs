@@ -2,39 +2,40 @@
 
 use ehfuzz_compiler::{Faults, Pass};
 use ehfuzz_gen::Source;
+use ehfuzz_harness::Harness;
+use ehfuzz_harness::Pipeline;
+use ehfuzz_harness::case::{Case, Recipe};
+use ehfuzz_harness::error::Error;
+use ehfuzz_harness::source::{self, SourceText};
+use ehfuzz_harness::subject::Subject;
+use ehfuzz_harness::verdict::{Failure, Invocation};
 use ehfuzz_ir::Module;
 use ehfuzz_oracle::Interpreter;
 use ehfuzz_reduce::{Entered, Judge, Rewrite, Verdict};
 
 use super::Finding;
-use crate::bench::Bench;
-use crate::case::{Case, Recipe};
 use crate::console::interrupted;
-use crate::error::Error;
-use crate::failure::{Failure, Witness};
 use crate::input;
-use crate::source::{self, SourceText};
-use crate::subject::{Pipeline, Subject};
 
 /// A candidate is tried with this many of the failing run's calls taken as gone, one at a time.
 const SHIFTED_CALLS: u32 = 8;
 
 /// How long to go on. It counts tests and not time, so that a reduction always gives one result.
-pub(crate) struct Patience<'a> {
+pub(crate) struct Budget<'a> {
     tests: usize,
     /// Hears the size of the best program so far, after each test.
     progress: Box<dyn FnMut(usize) + 'a>,
 }
 
-impl<'a> Patience<'a> {
+impl<'a> Budget<'a> {
     /// For a campaign, which has other work to do.
     pub(crate) fn campaign() -> Self {
-        Patience { tests: 3_000, progress: Box::new(|_| {}) }
+        Budget { tests: 3_000, progress: Box::new(|_| {}) }
     }
 
     /// For a user who waits, and may press Ctrl-C.
     pub(crate) fn endless(progress: impl FnMut(usize) + 'a) -> Self {
-        Patience { tests: usize::MAX, progress: Box::new(progress) }
+        Budget { tests: usize::MAX, progress: Box::new(progress) }
     }
 }
 
@@ -50,15 +51,15 @@ pub(super) struct Reduced {
 /// None if the finding no longer fails so.
 pub(super) fn reduce(
     finding: &Finding,
-    bench: &mut Bench,
+    harness: &mut Harness,
     subject: &dyn Subject,
-    patience: &mut Patience<'_>,
+    budget: &mut Budget<'_>,
 ) -> Result<Option<Reduced>, Error> {
     let generated = regenerate(finding)?;
-    let start = if generated.is_some() { &finding.record.original } else { finding.smallest() };
+    let start = if generated.is_some() { &finding.info.original } else { finding.smallest() };
     let (module, recipe) = finding.open(start)?;
     let failure = start.failure.clone();
-    let mut search = Search { bench, subject, patience, recipe, module, failure, crowded: true };
+    let mut search = Search { harness, subject, budget, recipe, module, failure, crowded: true };
     if !search.try_module(&search.module.clone()) {
         return Ok(None);
     }
@@ -84,18 +85,17 @@ pub(super) fn reduce(
 }
 
 /// The structure of a finding's source, if this release generates the same text from its seed.
-fn regenerate(finding: &Finding) -> Result<Option<Source>, Error> {
-    let (_, Recipe { source: stored, seed, target, .. }) =
-        finding.open(&finding.record.original)?;
+pub(super) fn regenerate(finding: &Finding) -> Result<Option<Source>, Error> {
+    let (_, Recipe { source: stored, seed, target, .. }) = finding.open(&finding.info.original)?;
     Ok(stored.and_then(|stored| {
         Some(source::generate(seed, &[target])).filter(|it| SourceText::of(it) == stored)
     }))
 }
 
 struct Search<'a, 'p> {
-    bench: &'a mut Bench,
+    harness: &'a mut Harness,
     subject: &'a dyn Subject,
-    patience: &'a mut Patience<'p>,
+    budget: &'a mut Budget<'p>,
     recipe: Recipe,
     /// The best so far, and how it fails.
     module: Module,
@@ -106,22 +106,22 @@ struct Search<'a, 'p> {
 
 impl Search<'_, '_> {
     fn is_over(&self) -> bool {
-        self.patience.tests == 0 || interrupted()
+        self.budget.tests == 0 || interrupted()
     }
 
     /// Takes the candidate as the best if it is valid, defined, and fails with the same signature.
     fn attempt(&mut self, module: &Module, recipe: Recipe, pipeline: Pipeline) -> bool {
-        self.patience.tests = self.patience.tests.saturating_sub(1);
+        self.budget.tests = self.budget.tests.saturating_sub(1);
         let wanted = Failure { pipeline, ..self.failure.clone() };
-        let found = Case::new(self.bench, module.clone(), recipe).ok().and_then(|case| {
-            let failure = self.subject.retest(self.bench, &case, &wanted)?;
+        let found = Case::new(self.harness, module.clone(), recipe).ok().and_then(|case| {
+            let failure = self.subject.retest(self.harness, &case, &wanted)?;
             Some((case.module, failure))
         });
         let accepted = found.is_some();
         if let Some(best) = found {
             (self.module, self.failure) = best;
         }
-        (self.patience.progress)(self.module.instruction_count());
+        (self.budget.progress)(self.module.instruction_count());
         accepted
     }
 
@@ -131,36 +131,37 @@ impl Search<'_, '_> {
             self.crowded = false;
             return true;
         }
-        let witness = self.failure.witness.clone().filter(|_| self.crowded);
-        witness.is_some() && self.attempt(module, self.only(witness), self.failure.pipeline.clone())
+        let invocation = self.failure.invocation.clone().filter(|_| self.crowded);
+        invocation.is_some()
+            && self.attempt(module, self.only(invocation), self.failure.pipeline.clone())
     }
 
     /// A schedule counts calls, so it is also tried as it would be with a call removed.
     fn try_many_runs(&mut self, module: &Module) -> bool {
         let mut recipe = self.recipe.clone();
-        recipe.witnesses.clear();
-        if let Some(witness) = &self.failure.witness {
-            recipe.entries = vec![witness.entry.clone()];
-            recipe.witnesses.push(witness.clone());
-            let mut schedule = Some(witness.schedule.clone());
+        recipe.first_runs.clear();
+        if let Some(invocation) = &self.failure.invocation {
+            recipe.entries = vec![invocation.entry.clone()];
+            recipe.first_runs.push(invocation.clone());
+            let mut schedule = Some(invocation.schedule.clone());
             for _ in 0..SHIFTED_CALLS {
                 schedule = schedule.and_then(|it| {
                     let last = *it.throws.keys().next_back()?;
                     (0..last).find_map(|call| it.without_call(call))
                 });
                 let shifted =
-                    schedule.clone().map(|schedule| Witness { schedule, ..witness.clone() });
-                recipe.witnesses.extend(shifted);
+                    schedule.clone().map(|schedule| Invocation { schedule, ..invocation.clone() });
+                recipe.first_runs.extend(shifted);
             }
         }
         self.attempt(module, recipe, self.failure.pipeline.clone())
     }
 
     /// The recipe for one run alone, or for all if the failure needs none.
-    fn only(&self, witness: Option<Witness>) -> Recipe {
-        match witness {
-            Some(witness) => {
-                Recipe { schedules: 0, witnesses: vec![witness], ..self.recipe.clone() }
+    fn only(&self, invocation: Option<Invocation>) -> Recipe {
+        match invocation {
+            Some(invocation) => {
+                Recipe { schedules: 0, first_runs: vec![invocation], ..self.recipe.clone() }
             }
             None => self.recipe.clone(),
         }
@@ -168,9 +169,9 @@ impl Search<'_, '_> {
 
     /// Starts from the subject's own candidates, so that each test runs only the blamed stage.
     fn isolate(&mut self) {
-        let recipe = self.only(self.failure.witness.clone());
-        let Ok(case) = Case::new(self.bench, self.module.clone(), recipe.clone()) else { return };
-        for (module, pipeline) in self.subject.isolate(self.bench, &case, &self.failure) {
+        let recipe = self.only(self.failure.invocation.clone());
+        let Ok(case) = Case::new(self.harness, self.module.clone(), recipe.clone()) else { return };
+        for (module, pipeline) in self.subject.isolate(self.harness, &case, &self.failure) {
             if self.attempt(&module, recipe.clone(), pipeline) {
                 break;
             }
@@ -178,8 +179,8 @@ impl Search<'_, '_> {
     }
 
     fn shrink_module(&mut self) {
-        let witness = self.failure.witness.as_ref().map(|witness| &witness.entry);
-        let entry = witness.or(self.recipe.entries.first()).cloned().unwrap_or_default();
+        let invocation = self.failure.invocation.as_ref().map(|invocation| &invocation.entry);
+        let entry = invocation.or(self.recipe.entries.first()).cloned().unwrap_or_default();
         // The pipeline was shrunk for one run, and may have brought out a fault in another.
         self.crowded = true;
         ehfuzz_reduce::reduce(self.module.clone(), &entry, self);
@@ -210,15 +211,15 @@ impl Search<'_, '_> {
     }
 
     fn standalone(&mut self, source: &Source) -> Option<String> {
-        let recipe = self.only(self.failure.witness.clone());
-        let case = Case::new(self.bench, self.module.clone(), recipe).ok()?;
+        let recipe = self.only(self.failure.invocation.clone());
+        let case = Case::new(self.harness, self.module.clone(), recipe).ok()?;
         let runs = case.expectations.iter().map(|it| (&it.schedule, &it.trace));
         source::checking(source, &case.interface, runs).ok()
     }
 
     /// The blocks that the failing run enters.
     fn entered(&self) -> Entered {
-        let Some(Witness { entry, schedule }) = &self.failure.witness else {
+        let Some(Invocation { entry, schedule }) = &self.failure.invocation else {
             return Entered::new();
         };
         Interpreter::new(&self.module, self.recipe.target).run(entry, schedule).blocks
@@ -232,7 +233,7 @@ impl Search<'_, '_> {
                 let mut pipeline = self.failure.pipeline.clone();
                 if index < list(&mut pipeline).len() && !self.is_over() {
                     list(&mut pipeline).remove(index);
-                    let recipe = self.only(self.failure.witness.clone());
+                    let recipe = self.only(self.failure.invocation.clone());
                     self.attempt(&self.module.clone(), recipe, pipeline);
                 }
             }
@@ -240,10 +241,10 @@ impl Search<'_, '_> {
     }
 
     fn shrink_schedule(&mut self) {
-        let Some(Witness { entry, schedule }) = self.failure.witness.clone() else { return };
+        let Some(Invocation { entry, schedule }) = self.failure.invocation.clone() else { return };
         schedule.shrink(|schedule| {
             let recipe =
-                self.only(Some(Witness { entry: entry.clone(), schedule: schedule.clone() }));
+                self.only(Some(Invocation { entry: entry.clone(), schedule: schedule.clone() }));
             !self.is_over()
                 && self.attempt(&self.module.clone(), recipe, self.failure.pipeline.clone())
         });

@@ -3,15 +3,15 @@
 //! Whatever comes from a program goes into a code span or a fence that it cannot close.
 
 use ehfuzz_emu::inspect;
+use ehfuzz_harness::Harness;
+use ehfuzz_harness::case::Case;
+use ehfuzz_harness::error::Error;
+use ehfuzz_harness::judge::{self, MachineRun};
+use ehfuzz_harness::subject::{Reproduction, Subject};
+use ehfuzz_harness::verdict::{BACK_END, Failure, Kind};
 use ehfuzz_oracle::Trace;
 
-use super::{Finding, Specimen};
-use crate::bench::Bench;
-use crate::case::Case;
-use crate::error::Error;
-use crate::failure::{BACK_END, Failure, Kind};
-use crate::judge::{self, MachineRun};
-use crate::subject::{Reproduction, Subject};
+use super::{FailingProgram, Finding};
 
 /// A longer listing would bury the report; the folder has the whole program.
 const MAX_LINES: usize = 200;
@@ -22,48 +22,49 @@ type File = (String, String);
 /// The report, and the file that its commands read if that is not the finding's own program.
 pub(super) fn render(
     finding: &Finding,
-    bench: &mut Bench,
+    harness: &mut Harness,
     subject: Option<&dyn Subject>,
 ) -> Result<(String, Option<File>), Error> {
-    let specimen = finding.smallest();
-    let failure = &specimen.failure;
-    let mut report = format!("# {}\n\n", title(specimen));
+    let program = finding.smallest();
+    let failure = &program.failure;
+    let mut report = format!("# {}\n\n", title(program));
     report += &fenced("text", &failure.message);
-    if let Some(witness) = &failure.witness {
-        let run = format!("@{} with {}", witness.entry, witness.schedule);
+    if let Some(invocation) = &failure.invocation {
+        let run = format!("@{} with {}", invocation.entry, invocation.schedule);
         report +=
             &format!("The run: {}. Calls to declared functions count from 0.\n\n", span(&run));
     }
-    let (module, mut recipe) = finding.open(specimen)?;
-    recipe.schedules = if failure.witness.is_some() { 0 } else { recipe.schedules };
-    let tested = subject.and_then(|it| Some((it, Case::new(bench, module, recipe).ok()?)));
+    let (module, mut recipe) = finding.open(program)?;
+    recipe.schedules = if failure.invocation.is_some() { 0 } else { recipe.schedules };
+    let tested = subject.and_then(|it| Some((it, Case::new(harness, module, recipe).ok()?)));
     let Some((subject, case)) = tested else {
-        report += &format!("## Program\n\n{}", fenced("llvm", finding.text(specimen)));
+        report += &format!("## Program\n\n{}", fenced("llvm", finding.text(program)));
         return Ok((report + &provenance(finding), None));
     };
-    let Reproduction { input, commands } = subject.reproduce(bench, &case, failure, &specimen.file);
+    let Reproduction { input, commands } =
+        subject.reproduce(harness, &case, failure, &program.file);
     let (file, text) = (input.as_ref())
-        .map_or((&*specimen.file, finding.text(specimen)), |(file, text)| (file.as_str(), text));
+        .map_or((&*program.file, finding.text(program)), |(file, text)| (file.as_str(), text));
     let language = file.rsplit('.').next().filter(|&it| it != "ll").unwrap_or("llvm");
     report += &format!("## Program\n\nAs {}:\n\n{}", span(file), fenced(language, text));
     let lines: Vec<_> = commands.iter().map(|words| shell_line(words)).collect();
     report += &format!("## To reproduce\n\n{}", fenced("sh", &lines.join("\n")));
-    report += &machine_sections(bench, subject, &case, failure).unwrap_or_default();
+    report += &machine_sections(harness, subject, &case, failure).unwrap_or_default();
     report += &provenance(finding);
-    for (version, result) in subject.other_versions(bench, &case, failure) {
+    for (version, result) in subject.other_versions(harness, &case, failure) {
         report += &format!("- With {}: {}\n", span(&version), span(&result));
     }
     Ok((report, input))
 }
 
-fn title(specimen: &Specimen) -> String {
-    let signature = &specimen.failure.signature;
+fn title(program: &FailingProgram) -> String {
+    let signature = &program.failure.signature;
     let what = match signature.kind {
-        Kind::Mismatch | Kind::Refuted => "wrong code",
         Kind::MachineCheck => "code that breaks the ABI",
         Kind::InvalidIr => "invalid IR",
         Kind::CompilerCrash => "crash",
         Kind::CompilerHang => "hang",
+        _ => "wrong code",
     };
     let culprit = match signature.stage.as_str() {
         BACK_END => format!("the {} back end", signature.lane),
@@ -74,16 +75,16 @@ fn title(specimen: &Specimen) -> String {
 
 /// The traces, the unwinder's steps and the code, if the failure has a run and an object.
 fn machine_sections(
-    bench: &mut Bench,
+    harness: &mut Harness,
     subject: &dyn Subject,
     case: &Case,
     failure: &Failure,
 ) -> Option<String> {
-    failure.witness.as_ref()?;
-    let objects = subject.objects(bench, case, failure)?;
+    failure.invocation.as_ref()?;
+    let objects = subject.objects(harness, case, failure)?;
     let image = judge::link(case, &objects.iter().map(Vec::as_slice).collect::<Vec<_>>()).ok()?;
     let expected = &case.expectations[0];
-    let actual = judge::run_once(bench, case, &image, expected).ok()?;
+    let actual = judge::run_once(harness, case, &image, expected).ok()?;
     let mut text = traces(&expected.trace, &actual);
     if !actual.run.steps.is_empty() {
         let steps: Vec<_> = actual.run.steps.iter().map(ToString::to_string).collect();
@@ -111,14 +112,14 @@ fn traces(expected: &Trace, actual: &MachineRun) -> String {
 }
 
 fn provenance(finding: &Finding) -> String {
-    let record = &finding.record;
+    let info = &finding.info;
     let pipeline = &finding.smallest().failure.pipeline;
     let mut facts = vec![("Signature", finding.signature().to_string())];
-    facts.extend(record.subject.iter().map(|subject| ("Compiler", subject.version.clone())));
+    facts.extend(info.subject.iter().map(|subject| ("Compiler", subject.version.clone())));
     facts.push(("Passes", pipeline.passes.join(",")));
     facts.push(("Flags", pipeline.flags.join(" ")));
-    let origin = record.origin.map(|it| format!(", seed {}, program {}", it.seed, it.index));
-    facts.push(("Found by", format!("ehfuzz {}{}", record.ehfuzz, origin.unwrap_or_default())));
+    let origin = info.origin.map(|it| format!(", seed {}, program {}", it.seed, it.index));
+    facts.push(("Found by", format!("ehfuzz {}{}", info.ehfuzz, origin.unwrap_or_default())));
     let lines = facts.iter().filter(|(_, fact)| !fact.is_empty());
     let lines: String = lines.map(|(name, fact)| format!("- {name}: {}\n", span(fact))).collect();
     format!("## Versions\n\n{lines}")

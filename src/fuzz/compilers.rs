@@ -3,13 +3,15 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use super::{BENCH, Input};
-use crate::bench::Bench;
+use ehfuzz_harness::Harness;
+use ehfuzz_harness::case::Checks;
+use ehfuzz_harness::error::Error;
+use ehfuzz_harness::known::KnownList;
+use ehfuzz_harness::subject::{self, BUILTIN, Subject, SubjectOptions};
+
+use super::{HARNESS, Input};
 use crate::campaign::{DEFAULT_ROOT, Folder};
-use crate::case::Checks;
-use crate::error::Error;
-use crate::finding::{Finding, KnownList};
-use crate::subject::{self, BUILTIN, Subject, SubjectOptions};
+use crate::finding::Finding;
 
 /// The exit code of a wrong call.
 const BAD_CALL: i32 = 2;
@@ -30,29 +32,29 @@ pub fn equivalence(input: &Input) {
 }
 
 fn test(input: &Input, always: Checks) {
-    BENCH.with_borrow_mut(|bench| {
-        let outcome = SUBJECT.with(|subjects| input.test(bench, subjects, always));
+    HARNESS.with_borrow_mut(|harness| {
+        let outcome = SUBJECT.with(|subjects| input.test(harness, subjects, always));
         let is_new = |it: &Finding| KNOWN.with(|known| known.name_for(it.signature()).is_none());
         let Some(mut finding) = outcome.findings.into_iter().find(is_new) else { return };
-        let kept = match save(bench, &mut finding) {
+        let kept = match save(harness, &mut finding) {
             Ok(folder) => format!("To reduce it: ehfuzz reduce {}", folder.display()),
             Err(error) => format!("It is not saved: {error}"),
         };
-        panic!("\n{input:?}\n{}\n\n{kept}\n", finding.record.original.failure);
+        panic!("\n{input:?}\n{}\n\n{kept}\n", finding.info.original.failure);
     });
 }
 
 /// `cargo fuzz tmin` fails again and again; the folder keeps the smallest.
-fn save(bench: &mut Bench, finding: &mut Finding) -> Result<PathBuf, Error> {
+fn save(harness: &mut Harness, finding: &mut Finding) -> Result<PathBuf, Error> {
     let out = env::var_os("EHFUZZ_OUT").map_or(Path::new(DEFAULT_ROOT).join("fuzz"), PathBuf::from);
     let folder = Folder::finding_in(&out, &finding.signature().id());
-    let options = |it: &Finding| it.record.subject.as_ref().map(|subject| subject.options.clone());
+    let options = |it: &Finding| it.info.subject.as_ref().map(|subject| subject.options.clone());
     let has_better = Finding::load(&folder).is_ok_and(|old| {
         options(&old) == options(finding)
             && old.smallest().instructions <= finding.smallest().instructions
     });
     if !has_better {
-        finding.finish(bench, None)?;
+        finding.finish(harness, None)?;
         finding.save(&folder)?;
     }
     Ok(folder)
@@ -62,7 +64,7 @@ fn subject_from_environment() -> Box<dyn Subject> {
     let faults = env::var("EHFUZZ_INJECT").unwrap_or_default();
     let inject = faults.split(',').filter(|name| !name.is_empty()).map(str::to_owned).collect();
     let spec = env::var("EHFUZZ_SUBJECT").unwrap_or_else(|_| BUILTIN.to_owned());
-    let opened = if subject::reads_source(&spec) {
+    let opened = if subject::properties(&spec).reads_source {
         Err(Error::Usage(format!(
             "a fuzz target makes no source; use `ehfuzz run --subject {spec}`"
         )))

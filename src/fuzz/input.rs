@@ -4,12 +4,12 @@ use std::fmt;
 
 use arbitrary::{Arbitrary, Unstructured};
 use ehfuzz_gen::{Config, Program};
+use ehfuzz_harness::Harness;
+use ehfuzz_harness::case::{Checks, Recipe};
+use ehfuzz_harness::seed::stable_hash;
+use ehfuzz_harness::subject::Subject;
 
-use crate::bench::Bench;
-use crate::case::{Checks, Recipe};
-use crate::diff::{self, Outcome};
-use crate::seed::stable_hash;
-use crate::subject::Subject;
+use crate::diff::{self, DiffResult};
 
 /// The bytes that pick the passes and schedules. They stand apart, so that a change of the program
 /// keeps them, and a change of them keeps the program.
@@ -39,13 +39,13 @@ impl Input {
     /// Tests it as a campaign would.
     pub(crate) fn test(
         &self,
-        bench: &mut Bench,
+        harness: &mut Harness,
         subjects: &[Box<dyn Subject>],
         always: Checks,
-    ) -> Outcome {
+    ) -> DiffResult {
         let program = self.program();
         let recipe = Recipe::of(&program, self.seed, Checks::sample(self.seed, always));
-        diff::generated(bench, &program.module, recipe, subjects)
+        diff::generated(harness, &program.module, recipe, subjects)
     }
 }
 

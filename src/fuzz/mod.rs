@@ -16,8 +16,8 @@ pub use compilers::{differential, equivalence};
 pub use input::Input;
 pub use readers::{invariants, objects, parser, roundtrip};
 
-use crate::bench::Bench;
+use ehfuzz_harness::Harness;
 
 thread_local! {
-    static BENCH: RefCell<Bench> = RefCell::new(Bench::new());
+    static HARNESS: RefCell<Harness> = RefCell::new(Harness::new());
 }

@@ -3,7 +3,7 @@
 use ehfuzz_emu::{Externals, Image, Object, Options, inspect};
 use ehfuzz_ir::{Module, decode, lint, parse, verify};
 
-use super::{BENCH, Input};
+use super::{HARNESS, Input};
 
 /// How many broken variants of each program the checkers must agree on.
 const MUTANTS: u64 = 4;
@@ -22,7 +22,8 @@ pub fn invariants(input: &Input) {
     let mutants =
         (0..MUTANTS).filter_map(|n| ehfuzz_gen::mutate(&module, input.seed().wrapping_add(n)));
     for module in mutants.map(|mutant| mutant.module).chain([module.clone()]) {
-        if let Err(disagreement) = BENCH.with_borrow_mut(|bench| bench.solver.cross_check(&module))
+        if let Err(disagreement) =
+            HARNESS.with_borrow_mut(|harness| harness.solver.cross_check(&module))
         {
             panic!("\n{module}\n{disagreement}");
         }
@@ -56,8 +57,8 @@ pub fn objects(bytes: &[u8]) {
     options.instruction_limit = INSTRUCTION_LIMIT;
     // Errors are right answers here.
     let _ = inspect(&image, None);
-    let _ =
-        BENCH.with_borrow_mut(|bench| bench.emulator.exec(&image, &options, &mut std::io::sink()));
+    let _ = HARNESS
+        .with_borrow_mut(|harness| harness.emulator.exec(&image, &options, &mut std::io::sink()));
 }
 
 fn reparse(module: &Module) -> Module {

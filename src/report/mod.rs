@@ -8,10 +8,11 @@ mod picture;
 
 use std::path::{Path, PathBuf};
 
+use ehfuzz_harness::error::Error;
+use ehfuzz_harness::files::write_atomically;
+
 use crate::campaign::{Folder, State, Summary};
-use crate::error::Error;
 use crate::finding::Finding;
-use crate::store::write_atomically;
 
 /// Writes the three files into the campaign's folder, and gives the page's path.
 pub(crate) fn write(state: &State, folder: &Path) -> Result<PathBuf, Error> {

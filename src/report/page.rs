@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use ehfuzz_harness::verdict::Invocation;
 use ehfuzz_oracle::Interpreter;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::picture;
 use crate::campaign::{Coverage, Row, State, Summary, percent};
-use crate::failure::Witness;
 use crate::finding::{Finding, Instructions, REPORT_FILE};
 
 const STYLE: &str = include_str!("style.css");
@@ -29,6 +29,7 @@ pub(super) fn render(state: &State, summary: &Summary<'_>, findings: &[Finding])
                 header {
                     p.quiet { "ehfuzz · " (list(subjects.cloned().collect())) " · seed " (list(seeds.collect())) }
                     h1 { (headline(summary)) }
+                    @if let Some(note) = summary.generator_note() { p.quiet { (note) } }
                 }
                 (figures(summary))
                 @if !findings.is_empty() { (findings_table(&summary.findings)) }
@@ -90,7 +91,7 @@ fn findings_table(rows: &[Row]) -> Markup {
 }
 
 fn details(row: &Row, finding: &Finding) -> Markup {
-    let specimen = finding.smallest();
+    let program = finding.smallest();
     html! {
         details.finding id={ "finding-" (row.id) } open[!row.known] {
             summary { (badge(row)) " " b { (row.signature) } }
@@ -98,12 +99,12 @@ fn details(row: &Row, finding: &Finding) -> Markup {
                 @if let Some(entry) = &row.known_as { "Known as " (entry) ". " }
                 "First at program " (row.program) ". Folder: " code { "findings/" (row.id) }
             }
-            @if let Some(Witness { entry, schedule }) = &specimen.failure.witness {
+            @if let Some(Invocation { entry, schedule }) = &program.failure.invocation {
                 p { "The run: " code { "@" (entry) " with " (schedule) } }
             }
-            pre { (specimen.failure.message) }
+            pre { (program.failure.message) }
             (pictures(finding))
-            details { summary { "The program" } pre { (finding.text(specimen)) } }
+            details { summary { "The program" } pre { (finding.text(program)) } }
             @if let Some(report) = finding.files.get(REPORT_FILE) {
                 details { summary { "The report, for a tracker" } pre { (report) } }
             }
@@ -113,14 +114,16 @@ fn details(row: &Row, finding: &Finding) -> Markup {
 
 /// The functions that the failing run enters, or all of them if the failure has no run.
 fn pictures(finding: &Finding) -> Markup {
-    let specimen = finding.smallest();
+    let program = finding.smallest();
     let Some((module, recipe)) =
-        finding.open(specimen).ok().filter(|it| ehfuzz_ir::verify(&it.0).is_empty())
+        finding.open(program).ok().filter(|it| ehfuzz_ir::verify(&it.0).is_empty())
     else {
         return html! { p.quiet { "The program is not valid, so it has no picture." } };
     };
-    let run = |it: &Witness| Interpreter::new(&module, recipe.target).run(&it.entry, &it.schedule);
-    let path = specimen.failure.witness.as_ref().map_or(Vec::new(), |witness| run(witness).blocks);
+    let run =
+        |it: &Invocation| Interpreter::new(&module, recipe.target).run(&it.entry, &it.schedule);
+    let path =
+        program.failure.invocation.as_ref().map_or(Vec::new(), |invocation| run(invocation).blocks);
     let shown =
         module.definitions().filter(|(id, _)| path.is_empty() || path.iter().any(|it| it.0 == *id));
     html! {

@@ -149,13 +149,10 @@ impl<'p> Emitter<'_, 'p> {
             self.mark(Feature::Lifetime);
             self.builtin(Builtin::LifetimeStart, vec![memory.base.clone()]);
             self.write(&alive, memory.base.clone());
-            self.scoped(
-                ScopeKind::Action(ScopeAction::EndLifetime(memory.base.clone())),
-                |this| {
-                    this.unwind = pad.or(this.unwind);
-                    this.local(local, memory);
-                },
-            );
+            self.scoped(ScopeKind::Action(ScopeAction::EndLifetime(memory.base.clone())), |this| {
+                this.unwind = pad.or(this.unwind);
+                this.local(local, memory);
+            });
         }
         let Some(pad) = pad else { return };
         self.cleanup_pad(pad, |this| {
@@ -182,9 +179,7 @@ impl<'p> Emitter<'_, 'p> {
             home = Address { base: slot, indirect: true, ..home };
         }
         match saved.map(ScopeAction::RestoreStack) {
-            Some(action) => {
-                self.scoped(ScopeKind::Action(action), |this| this.local(local, home))
-            }
+            Some(action) => self.scoped(ScopeKind::Action(action), |this| this.local(local, home)),
             None => self.local(local, home),
         }
     }

@@ -1,0 +1,248 @@
+//! A program that is ready to test: checked, with its schedules and the traces that they must give.
+
+use ehfuzz_gen::Program;
+use ehfuzz_ir::{FuncId, Module, Target};
+use ehfuzz_oracle::{Cause, DEFAULT_SCHEDULES, Interface, Interpreter, Schedule, Stop, Trace};
+use rand::Rng;
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+use crate::Harness;
+use crate::Pipeline;
+use crate::seed;
+use crate::source::{self, SourceText};
+use crate::tally::{Activity, Tally};
+use crate::validity::validity;
+use crate::verdict::{Blame, Invocation, Reason, TestError};
+
+/// One program in this many gets the unwind audit.
+const AUDIT_SAMPLE: u32 = 16;
+/// One program in this many has its passes checked by z3.
+const EQUIV_SAMPLE: u32 = 256;
+
+const LEFT_OPEN: &str = "a run that the source language leaves open";
+
+/// The subject to blame when the program under test is itself invalid.
+pub(crate) const INPUT: &str = "input";
+
+/// The checks that are too slow for every program.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Checks {
+    /// Unwind virtually from every executed instruction.
+    pub audit: bool,
+    /// Ask z3 whether each pass kept the program's meaning.
+    pub equiv: bool,
+}
+
+impl Checks {
+    /// The checks for the program with this seed.
+    pub fn sample(seed: u64, always: Checks) -> Checks {
+        let mut rng = seed::rng(seed, "checks");
+        Checks {
+            audit: rng.random_ratio(1, AUDIT_SAMPLE) | always.audit,
+            equiv: rng.random_ratio(1, EQUIV_SAMPLE) | always.equiv,
+        }
+    }
+}
+
+/// How to make a [`Case`] of a module.
+#[derive(Clone, Debug)]
+pub struct Recipe {
+    /// What to compile for.
+    pub target: Target,
+    /// The functions to call.
+    pub entries: Vec<String>,
+    /// Decides the schedules.
+    pub seed: u64,
+    /// The slow checks to make.
+    pub checks: Checks,
+    /// How many schedules to look for, for each entry.
+    pub schedules: usize,
+    /// Runs to try before those.
+    pub first_runs: Vec<Invocation>,
+    /// The source whose twin the module is. Only runs that its language defines are made.
+    pub source: Option<SourceText>,
+}
+
+impl Recipe {
+    /// One with the usual number of schedules.
+    pub fn new(target: Target, entries: Vec<String>, seed: u64, checks: Checks) -> Recipe {
+        Recipe {
+            target,
+            entries,
+            seed,
+            checks,
+            schedules: DEFAULT_SCHEDULES,
+            first_runs: Vec::new(),
+            source: None,
+        }
+    }
+
+    /// The one for a generated program.
+    pub fn of(program: &Program, seed: u64, checks: Checks) -> Recipe {
+        Recipe::new(program.target, vec![program.entry.clone()], seed, checks)
+    }
+}
+
+/// One run of the reference.
+#[derive(Clone, Debug)]
+pub struct Expectation {
+    /// The function that was called.
+    pub entry: FuncId,
+    /// Its arguments, and what each call did.
+    pub schedule: Schedule,
+    /// What every lane must do.
+    pub trace: Trace,
+}
+
+/// A valid program, with at least one run that is defined.
+#[derive(Clone, Debug)]
+pub struct Case {
+    /// The program.
+    pub module: Module,
+    /// How the case was made of it.
+    pub recipe: Recipe,
+    /// The functions that it declares, and the types that they may throw.
+    pub interface: Interface,
+    /// The reference's runs.
+    pub expectations: Vec<Expectation>,
+    /// The entries without a defined run, each with the reason.
+    pub skipped: Vec<(String, String)>,
+}
+
+impl Case {
+    /// Checks `module` and runs the reference.
+    pub fn new(harness: &mut Harness, module: Module, recipe: Recipe) -> Result<Case, TestError> {
+        Case::explore(harness, module, recipe, &[])
+    }
+
+    /// As [`Case::new`], and counts which of the program's features ran.
+    pub fn generated(
+        harness: &mut Harness,
+        program: &Program,
+        recipe: Recipe,
+    ) -> Result<Case, TestError> {
+        Case::explore(harness, program.module.clone(), recipe, &program.features)
+    }
+
+    fn explore(
+        harness: &mut Harness,
+        module: Module,
+        recipe: Recipe,
+        features: &[ehfuzz_gen::FeatureSite],
+    ) -> Result<Case, TestError> {
+        let pipeline = &Pipeline::default();
+        let blame = Blame { subject: INPUT, stage: "verifier", lane: "", pipeline };
+        validity(harness, &module).map_err(|error| error.blame(blame))?;
+        harness.timed(Activity::Interpret, |harness| {
+            let interpreter = Interpreter::new(&module, recipe.target);
+            let mut runs = Runs::default();
+            for name in &recipe.entries {
+                runs.add_entry(&mut harness.tally, &interpreter, &module, &recipe, name);
+            }
+            runs.count_coverage(&mut harness.tally, features);
+            let Runs { expectations, skipped, .. } = runs;
+            if expectations.is_empty() {
+                let none = (String::new(), Reason::Unsupported, "it defines no entry".to_owned());
+                let (_, reason, why) = skipped.into_iter().next().unwrap_or(none);
+                return Err(TestError::Inconclusive(reason, why));
+            }
+            let skipped = skipped.into_iter().map(|(name, _, why)| (name, why)).collect();
+            let interface = interpreter.interface().clone();
+            Ok(Case { module, recipe, interface, expectations, skipped })
+        })
+    }
+
+    /// The run of `expectation`, in the form that is stored.
+    pub fn invocation(&self, expectation: &Expectation) -> Invocation {
+        let entry = self.module.functions[expectation.entry].name().to_owned();
+        Invocation { entry, schedule: expectation.schedule.clone() }
+    }
+}
+
+/// The reference's runs so far, and what they covered.
+#[derive(Default)]
+struct Runs {
+    expectations: Vec<Expectation>,
+    skipped: Vec<(String, Reason, String)>,
+    blocks: FxHashSet<(FuncId, ehfuzz_ir::BlockId)>,
+    behaviours: ehfuzz_oracle::Behaviours,
+}
+
+impl Runs {
+    fn add_entry(
+        &mut self,
+        tally: &mut Tally,
+        interpreter: &Interpreter<'_>,
+        module: &Module,
+        recipe: &Recipe,
+        name: &str,
+    ) {
+        let Some(entry) = module.function_named(name) else { return };
+        let before = self.expectations.len();
+        let mut stop = None;
+        let is_defined = |trace: &Trace| {
+            recipe.source.as_ref().is_none_or(|it| source::defines(it.language, trace))
+        };
+        for Invocation { schedule, .. } in recipe.first_runs.iter().filter(|it| it.entry == name) {
+            match interpreter.run(name, schedule).result {
+                Ok(trace) if !is_defined(&trace) => {}
+                Ok(trace) => {
+                    self.expectations.push(Expectation {
+                        entry,
+                        schedule: schedule.clone(),
+                        trace,
+                    });
+                }
+                Err(stopped) => stop = stop.or(Some(stopped)),
+            }
+        }
+        if recipe.schedules > 0 {
+            let found = interpreter.explore(name, recipe.seed, recipe.schedules);
+            tally.reachable_pads += found.reachable_pads as u64;
+            tally.executed_pads += found.executed_pads as u64;
+            for dropped in found.dropped {
+                tally.dropped_runs.count(&dropped.stop.cause.to_string(), dropped.count as u64);
+                stop = stop.or(Some(dropped.stop));
+            }
+            for trial in found.trials {
+                if !is_defined(&trial.trace) {
+                    tally.dropped_runs.count(LEFT_OPEN, 1);
+                    continue;
+                }
+                self.blocks.extend(&trial.blocks);
+                self.behaviours = self.behaviours.union(trial.behaviours);
+                let (schedule, trace) = (trial.schedule, trial.trace);
+                self.expectations.push(Expectation { entry, schedule, trace });
+            }
+        }
+        if self.expectations.len() == before {
+            let (reason, why) = stop.map_or((Reason::Undefined, LEFT_OPEN.to_owned()), |stop| {
+                (reason_for(&stop), stop.to_string())
+            });
+            self.skipped.push((name.to_owned(), reason, why));
+        }
+    }
+
+    fn count_coverage(&self, tally: &mut Tally, sites: &[ehfuzz_gen::FeatureSite]) {
+        let (mut generated, mut executed) = (FxHashSet::default(), FxHashSet::default());
+        for site in sites {
+            if generated.insert(site.feature) {
+                tally.features_generated.count(site.feature.name(), 1);
+            }
+            if self.blocks.contains(&(site.function, site.block)) && executed.insert(site.feature) {
+                tally.features_executed.count(site.feature.name(), 1);
+            }
+        }
+        self.behaviours.iter().for_each(|behaviour| tally.behaviours.count(behaviour.into(), 1));
+    }
+}
+
+/// Why a run that stopped so gives no verdict.
+pub(crate) fn reason_for(stop: &Stop) -> Reason {
+    match stop.cause {
+        Cause::Undefined(_) | Cause::Unspecified(_) => Reason::Undefined,
+        Cause::Unsupported(_) => Reason::Unsupported,
+        Cause::Limit(_) => Reason::Limit,
+    }
+}

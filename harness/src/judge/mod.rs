@@ -1,0 +1,33 @@
+//! The checks that every subject's work goes through. None knows whose work it judges.
+
+mod machine;
+mod module;
+
+use ehfuzz_oracle::{Difference, DifferenceClass};
+use ehfuzz_platform::{Os, Target};
+
+pub use machine::{MachineRun, link, machine, run_once};
+pub use module::{answer_name, behaviour, equivalence};
+
+pub use crate::validity::too_large_for_z3;
+pub(crate) use crate::validity::validity;
+
+/// The class of a run that makes other calls than it should, or ends in another way.
+pub(crate) const WRONG_PATH: &str = "wrong path";
+
+/// The targets whose code the emulator runs.
+pub fn runnable_targets() -> Vec<Target> {
+    let runs = |target: &Target| match target.os() {
+        Os::Windows => true,
+    };
+    Target::ALL.into_iter().filter(runs).collect()
+}
+
+/// The class of a difference in a signature. It is coarse, because one bug shows in many ways.
+fn class_of(difference: &Difference) -> &'static str {
+    use DifferenceClass::{Argument, Exception, Global, Result};
+    match difference.class() {
+        Argument | Result | Exception | Global => "wrong value",
+        _ => WRONG_PATH,
+    }
+}

@@ -1,0 +1,24 @@
+//! Tests one program with one compiler.
+//!
+//! A [`case::Case`] is a program with the traces that it must give. A [`subject::Subject`] compiles it,
+//! the [`judge`] checks what comes out, and the result is a [`verdict`]. [`wine`] is a witness: a real
+//! runtime that the emulator is compared with.
+
+pub mod case;
+pub mod error;
+pub mod files;
+mod harness;
+pub mod judge;
+pub mod known;
+mod pipeline;
+pub mod seed;
+pub mod source;
+pub mod subject;
+pub mod tally;
+pub mod tools;
+mod validity;
+pub mod verdict;
+pub mod wine;
+
+pub use harness::Harness;
+pub use pipeline::Pipeline;

@@ -1,0 +1,162 @@
+//! Any compiler that a shell command can run: it gets a `.ll` file and must write a COFF object.
+
+use std::ops::RangeInclusive;
+use std::path::Path;
+use std::process::Command;
+
+use ehfuzz_ir::{Dialect, Target, print};
+
+use super::{Description, Family, Properties, Reproduction, Subject, SubjectOptions, crash, llvm};
+use crate::Harness;
+use crate::Pipeline;
+use crate::case::Case;
+use crate::error::{Error, IoContext};
+use crate::judge;
+use crate::tally::Activity;
+use crate::tools::{self, Exit};
+use crate::verdict::{
+    BACK_END, Blame, CheckResult, Failure, Kind, Reason, Symptom, TestError, TestResult,
+};
+
+/// The subject's name, and the start of its value of `--subject`.
+const COMMAND: &str = "command";
+const INPUT: &str = "{input}";
+const OUTPUT: &str = "{output}";
+const INPUT_FILE: &str = "input.ll";
+const OUTPUT_FILE: &str = "output.obj";
+/// The exit code by which a command declines a program. It is ehfuzz's own for "no verdict".
+const DECLINED: i32 = 3;
+/// A shell exits with this plus the number of the signal that ended its command.
+const SIGNAL_BASE: i32 = 128;
+const SIGNALS: RangeInclusive<i32> = 1..=64;
+/// A shell's exit codes for a program that it cannot run, and for one that it cannot find.
+const NOT_RUN: [i32; 2] = [126, 127];
+
+pub(super) const FAMILY: Family = Family {
+    name: COMMAND,
+    forms: "command:TEMPLATE",
+    help: "command:TEMPLATE with {input} and {output}",
+    properties: |_| Properties::default(),
+    open: |spec, options| Ok(Box::new(Template::open(spec, options)?)),
+};
+
+struct Template {
+    template: String,
+    options: SubjectOptions,
+}
+
+impl Template {
+    fn open(spec: &str, options: &SubjectOptions) -> Result<Template, Error> {
+        let template = spec.split_once(':').map_or("", |(_, template)| template);
+        if !template.contains(INPUT) || !template.contains(OUTPUT) {
+            return Err(Error::Usage(format!(
+                "a command needs {INPUT} and {OUTPUT}, as in \
+                 --subject '{COMMAND}:llc -filetype=obj {INPUT} -o {OUTPUT}'"
+            )));
+        }
+        let subject = Template { template: template.to_owned(), options: options.clone() };
+        let empty = ehfuzz_ir::Module::new(Target::DEFAULT).to_string();
+        match subject.start(&empty)?.0 {
+            done if NOT_RUN.map(Exit::Exited).contains(&done.exit) => {
+                Err(Error::Tool(format!("cannot run `{template}`: {}", done.stderr.trim())))
+            }
+            _ => Ok(subject),
+        }
+    }
+
+    /// Runs the command on `text`, and reads what it wrote.
+    fn start(&self, text: &str) -> Result<(tools::Finished, Option<Vec<u8>>), Error> {
+        let folder = tempfile::tempdir().doing("create", Path::new("a temporary folder"))?;
+        let (input, output) = (folder.path().join(INPUT_FILE), folder.path().join(OUTPUT_FILE));
+        std::fs::write(&input, text).doing("write", &input)?;
+        // The paths go in as arguments, so that no character of theirs means anything to the shell.
+        let script = self.script("\"$1\"", "\"$2\"");
+        let mut command = Command::new("sh");
+        command.args(["-c", &script, "sh"]).args([&input, &output]);
+        let mut done = tools::run(&mut command, b"", self.options.limits())?;
+        if let Exit::Exited(code) = done.exit
+            && SIGNALS.contains(&(code - SIGNAL_BASE))
+        {
+            done.exit = Exit::by_signal(code - SIGNAL_BASE);
+        }
+        done.stderr = done.stderr.replace(&format!("{}/", folder.path().display()), "");
+        Ok((done, std::fs::read(&output).ok()))
+    }
+
+    fn script(&self, input: &str, output: &str) -> String {
+        self.template.replace(INPUT, input).replace(OUTPUT, output)
+    }
+
+    fn compile(&self, harness: &mut Harness, case: &Case) -> CheckResult<Vec<u8>> {
+        let text = input(case)?;
+        let started = harness.timed(Activity::Compile, |_| self.start(&text));
+        let (done, object) =
+            started.map_err(|it| TestError::Inconclusive(Reason::Limit, it.to_string()))?;
+        if done.exit == Exit::Exited(DECLINED) {
+            let why = format!("the command declined: {}", done.stderr.trim());
+            return Err(TestError::Inconclusive(Reason::Unsupported, why));
+        }
+        crash::outcome("the command", done)?;
+        let none = "the command succeeded, but wrote no object";
+        object.ok_or_else(|| Symptom::new(Kind::CompilerCrash, "no output", none).into())
+    }
+}
+
+fn input(case: &Case) -> CheckResult<String> {
+    Ok(print(&llvm::prepare(case, Dialect::LATEST.major())?, Dialect::LATEST))
+}
+
+impl Subject for Template {
+    fn describe(&self) -> Description {
+        let spec = format!("{COMMAND}:{}", self.template);
+        Description { spec, options: self.options.clone(), version: self.template.clone() }
+    }
+
+    fn targets(&self) -> Vec<Target> {
+        judge::runnable_targets()
+    }
+
+    fn default_targets(&self) -> Vec<Target> {
+        Target::ORIGINAL.to_vec()
+    }
+
+    fn random_pipeline(&self, _seed: u64) -> Pipeline {
+        Pipeline::default()
+    }
+
+    fn usual_pipelines(&self) -> Vec<Pipeline> {
+        vec![Pipeline::default()]
+    }
+
+    fn test(&self, harness: &mut Harness, case: &Case, pipeline: &Pipeline) -> TestResult {
+        // Two commands in one campaign must not share their findings.
+        let subject =
+            &format!("{COMMAND}-{:04x}", crate::seed::stable_hash(self.template.as_bytes()) as u16);
+        let blame =
+            Blame { subject, stage: BACK_END, lane: case.recipe.target.lane_name(), pipeline };
+        let object = self.compile(harness, case);
+        object.and_then(|it| judge::machine(harness, case, &[&it])).map_err(|it| it.blame(blame))
+    }
+
+    fn objects(
+        &self,
+        harness: &mut Harness,
+        case: &Case,
+        _failure: &Failure,
+    ) -> Option<Vec<Vec<u8>>> {
+        Some(vec![self.compile(harness, case).ok()?])
+    }
+
+    fn reproduce(
+        &self,
+        _: &mut Harness,
+        case: &Case,
+        _failure: &Failure,
+        _file: &str,
+    ) -> Reproduction {
+        Reproduction {
+            input: input(case).ok().map(|text| (INPUT_FILE.to_owned(), text)),
+            commands: vec![vec!["sh".into(), "-c".into(), self.script(INPUT_FILE, OUTPUT_FILE)]],
+        }
+    }
+}

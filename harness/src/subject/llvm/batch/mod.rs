@@ -1,0 +1,200 @@
+//! Tests many programs with one `opt` and one `llc`, which take longer to start than to compile one.
+//!
+//! A batch settles a program that passes, and one whose failure a [cause](super::causes) explains:
+//! a quarter of all programs meet such a fault, so their remedies are compiled together too. Any other
+//! is tested alone, so a new finding never depends on its neighbours.
+
+mod remedies;
+
+use std::collections::BTreeMap;
+
+use ehfuzz_ir::{Module, Target};
+
+use super::driver::PrintedModule;
+use super::merge::{self, Merged, Pieces};
+use super::prepare::prepare;
+use super::{Llvm, mixed, single};
+use crate::Harness;
+use crate::Pipeline;
+use crate::case::Case;
+use crate::judge;
+use crate::tally::Activity;
+use crate::verdict::{CheckResult, TestError, TestResult};
+
+/// Cases for one target, by their places among all.
+pub(super) type Cases<'a> = BTreeMap<usize, &'a Case>;
+
+/// The tagged text of each program, by its place.
+type Texts = BTreeMap<usize, String>;
+
+type Modules = BTreeMap<usize, Module>;
+
+pub(super) struct Batch<'a> {
+    pub llvm: &'a Llvm,
+    pub target: Target,
+    pub cases: Cases<'a>,
+}
+
+impl Batch<'_> {
+    /// The verdicts that the batch can give.
+    pub(super) fn settle(
+        &self,
+        harness: &mut Harness,
+        pipeline: &Pipeline,
+    ) -> BTreeMap<usize, TestResult> {
+        let Pipeline { passes, flags } = pipeline;
+        let (mut texts, mut modules, mut others) = (Texts::new(), BTreeMap::new(), BTreeMap::new());
+        for (&place, case) in &self.cases {
+            let prepared =
+                harness.timed(Activity::Passes, |_| prepare(case, self.llvm.tools.major));
+            let shared = prepared.and_then(|it| mixed::share(harness, it, &case.recipe, flags));
+            if let Ok((module, other)) = shared {
+                texts.insert(place, self.tagged(harness, module.clone(), place));
+                modules.insert(place, module);
+                others.extend(other.map(|object| (place, object)));
+            }
+        }
+        let (mut runs, mut spoiled) = (Vec::new(), Modules::new());
+        for (group, text) in merged(&texts) {
+            let text = Pieces::of(&text);
+            if passes.is_empty() {
+                runs.extend(self.run(harness, group, &text, flags, &others));
+                continue;
+            }
+            for (mut group, text) in
+                bisect(group, &text, |it| self.llvm.opt_all(harness, it, passes))
+            {
+                let text = Pieces::of(&text);
+                group.retain(|&place| {
+                    let output = self.optimised(harness, &text, place);
+                    if let Err(TestError::Failed(_)) = output {
+                        spoiled.extend(modules.remove_entry(&place));
+                    }
+                    output.map(|module| modules.insert(place, module)).is_ok()
+                });
+                runs.extend(self.run(harness, group, &text, flags, &others));
+            }
+        }
+
+        let (mut verdicts, mut failed) = (BTreeMap::new(), BTreeMap::new());
+        for (place, run) in runs {
+            match run {
+                Ok(()) => drop(verdicts.insert(place, Ok(()))),
+                Err(TestError::Failed(symptom)) => drop(failed.insert(place, *symptom)),
+                Err(TestError::Inconclusive(..)) => {}
+            }
+        }
+        if mixed::is_mixed(flags) {
+            // As for one program, mixing is to blame only if LLVM is right by itself.
+            let cases = failed.keys().map(|place| (*place, self.cases[place])).collect();
+            let pure = Batch { cases, ..*self }.settle(harness, &mixed::without(pipeline));
+            verdicts.extend(pure.into_iter().filter(|(_, verdict)| verdict.is_err()));
+            return verdicts;
+        }
+        let failed = failed.into_iter().filter_map(|(at, it)| Some((at, modules.remove(&at)?, it)));
+        verdicts.extend(self.explain_back_end(harness, failed, pipeline));
+        verdicts.extend(self.explain_pass(harness, &spoiled, pipeline));
+        verdicts
+    }
+
+    fn tagged(&self, harness: &mut Harness, mut module: Module, place: usize) -> String {
+        merge::add_tag(&mut module, &merge::tag(place));
+        self.llvm.print(harness, module).text
+    }
+
+    /// One program's part of what `opt` wrote.
+    fn extract(
+        &self,
+        harness: &mut Harness,
+        all: &Pieces<'_>,
+        place: usize,
+    ) -> CheckResult<Module> {
+        let own = harness.timed(Activity::Text, |_| all.extract(place));
+        Ok(PrintedModule::read(harness, own)?.module)
+    }
+
+    /// The same, if it is right.
+    fn optimised(
+        &self,
+        harness: &mut Harness,
+        all: &Pieces<'_>,
+        place: usize,
+    ) -> CheckResult<Module> {
+        let module = self.extract(harness, all, place)?;
+        single::check(harness, self.cases[&place], &module).map(|()| module)
+    }
+
+    /// Compiles the programs of `group` in `text`, and runs each that `llc` does not fail on.
+    /// `others` has the built-in compiler's parts of mixed programs.
+    fn run(
+        &self,
+        harness: &mut Harness,
+        group: Vec<usize>,
+        text: &Pieces<'_>,
+        flags: &[String],
+        others: &BTreeMap<usize, Vec<u8>>,
+    ) -> Vec<(usize, CheckResult)> {
+        let mut runs = Vec::new();
+        for (group, all) in
+            bisect(group, text, |it| self.llvm.llc_all(harness, it, flags, self.target))
+        {
+            for place in group {
+                let own = harness.timed(Activity::Emulate, |_| merge::remove_tag(&all, place));
+                let Some(own) = own else { continue };
+                let objects = [&own].into_iter().chain(others.get(&place));
+                let objects: Vec<_> = objects.map(Vec::as_slice).collect();
+                runs.push((place, judge::machine(harness, self.cases[&place], &objects)));
+            }
+        }
+        runs
+    }
+}
+
+/// As few modules as hold all the programs, each with the places of those in it.
+fn merged(texts: &Texts) -> Vec<(Vec<usize>, String)> {
+    let (mut rest, mut modules) = (texts.keys().copied().collect::<Vec<_>>(), Vec::new());
+    while !rest.is_empty() {
+        let mut merged = Merged::default();
+        let group = rest.extract_if(.., |place| merged.add(&texts[place])).collect();
+        modules.push((group, merged.text()));
+    }
+    modules
+}
+
+/// Runs `tool` on the programs of `group` in `text`, and on ever smaller groups where it fails.
+/// Gives each group on which it did not, with its output.
+fn bisect<T>(
+    group: Vec<usize>,
+    text: &Pieces<'_>,
+    mut tool: impl FnMut(&str) -> CheckResult<T>,
+) -> Vec<(Vec<usize>, T)> {
+    let (mut groups, mut done) = (vec![group], Vec::new());
+    while let Some(mut group) = groups.pop() {
+        if group.is_empty() {
+            continue;
+        }
+        let message = match tool(&text.select(&group)) {
+            Ok(output) => {
+                done.push((group, output));
+                continue;
+            }
+            Err(TestError::Failed(symptom)) => symptom.message,
+            Err(TestError::Inconclusive(_, why)) => why,
+        };
+        // A tool works through a module in order, so those before the program that it names are
+        // likely to pass. Apart from the later ones, they are not compiled again at each crash.
+        match group.iter().position(|&place| message.contains(&merge::tag(place))) {
+            Some(named) => {
+                let mut later = group.split_off(named);
+                later.retain(|&place| !message.contains(&merge::tag(place)));
+                groups.extend([later, group]);
+            }
+            // A half of one program is no quicker here than alone.
+            None => {
+                let halves = [group.split_off(group.len() / 2), group];
+                groups.extend(halves.into_iter().filter(|half| half.len() >= 2));
+            }
+        }
+    }
+    done
+}

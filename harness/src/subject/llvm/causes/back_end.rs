@@ -1,0 +1,207 @@
+//! The faults of `llc` that are understood.
+
+use ehfuzz_emu::Check;
+use ehfuzz_ir::{Builtin, DataLayout, FuncId, Function, Module, Op, Operand, Personality, Type};
+
+use super::{FailingInput, Remedy, arena};
+use crate::judge::WRONG_PATH;
+use crate::subject::llvm::prepare::drop_result_range;
+
+/// The alignment of the stack at a call on x64.
+const STACK_ALIGN: u32 = 16;
+const REGISTER_ARGUMENTS: usize = 4;
+const REALIGN_FLAG: &str = "-stackrealign";
+const NO_REALIGNMENT: &str = "\"no-realign-stack\"";
+const FAST_ALLOCATOR_FLAG: &str = "-regalloc=fast";
+
+pub(super) const REMEDIES: &[Remedy] = &[
+    Remedy { fault: "stack-leak-per-catch", apply: stack_leak },
+    Remedy { fault: "funclet-xmm-slot", apply: xmm_slot_overlaps_argument },
+    Remedy { fault: "funclet-with-dynamic-alloca", apply: funclet_moves_stack },
+    Remedy { fault: "funclet-push-for-size", apply: funclet_pushes },
+    Remedy { fault: "catch-emitted-in-parent", apply: funclet_entry_comes_late },
+    Remedy { fault: "filter-in-realigned-frame", apply: realigned_filter },
+    Remedy { fault: "finally-in-frame-realigned-late", apply: late_realignment },
+    Remedy { fault: "cookie-in-realigned-frame", apply: realigned_cookie },
+    Remedy { fault: "fast-regalloc-landingpad", apply: fast_allocator_skips_reload },
+    Remedy { fault: "zero-made-after-invoke", apply: zero_after_invoke },
+    Remedy {
+        fault: "copy-sunk-into-landingpad",
+        apply: |failing| failing.ran() && failing.has_landingpad(),
+    },
+];
+
+impl FailingInput {
+    /// The machine check that failed, the function in which it did, and whether in a funclet.
+    fn violation(&self) -> Option<(Check, FuncId, bool)> {
+        let violation = self.symptom.violation.as_ref()?;
+        let symbol = violation.place.symbol.as_deref()?;
+        let parent = funclet_parent(symbol);
+        Some((
+            violation.check,
+            self.module.function_named(parent.unwrap_or(symbol))?,
+            parent.is_some(),
+        ))
+    }
+
+    /// The function in a funclet of which the unwind info was wrong.
+    fn lost_funclet(&self) -> Option<FuncId> {
+        let (check, function, in_funclet) = self.violation()?;
+        let is_lost = matches!(check, Check::WrongUnwind { .. } | Check::UnusableUnwind);
+        (is_lost && in_funclet).then_some(function)
+    }
+
+    fn has_landingpad(&self) -> bool {
+        self.module.functions.values().flat_map(ops).any(|op| matches!(op, Op::LandingPad { .. }))
+    }
+
+    fn has_flag(&self, wanted: &str) -> bool {
+        self.flags.iter().flat_map(|flag| flag.split_whitespace()).any(|flag| flag == wanted)
+    }
+
+    /// False if it was there already.
+    pub(super) fn add_flag(&mut self, flag: &str) -> bool {
+        let is_new = !self.has_flag(flag);
+        self.flags.extend(is_new.then(|| flag.to_owned()));
+        is_new
+    }
+
+    /// False if it was forbidden in all of them already.
+    fn forbid_realignment(&mut self, functions: &[FuncId]) -> bool {
+        let mut changed = false;
+        for &id in functions {
+            let attributes = &mut self.module.functions[id].attrs.other;
+            if attributes.iter().all(|it| &**it != NO_REALIGNMENT) {
+                attributes.push(NO_REALIGNMENT.into());
+                changed = true;
+            }
+        }
+        changed
+    }
+
+    /// Whether a run went wrong and broke no rule of the ABI.
+    pub(super) fn ran_wrongly(&self) -> bool {
+        self.ran() && self.symptom.violation.is_none()
+    }
+
+    /// Calls `change` for each definition, and says whether it changed any.
+    pub(super) fn change_each(&mut self, change: fn(&mut Function) -> bool) -> bool {
+        let definitions = self.module.functions.values_mut().filter(|it| !it.is_declaration());
+        definitions.fold(false, |changed, function| change(function) | changed)
+    }
+
+    pub(super) fn make_static(&mut self, function: FuncId) -> bool {
+        arena::make_static(&mut self.module, function, DataLayout::of(self.target))
+    }
+}
+
+/// The function in the name of a funclet, such as `?catch$3@?0?f@4HA`.
+fn funclet_parent(symbol: &str) -> Option<&str> {
+    symbol.split_once("@?0?")?.1.strip_suffix("@4HA")
+}
+
+fn calls(module: &Module, function: &Function, builtin: Builtin) -> bool {
+    ops(function).filter_map(Op::call).any(|call| module.builtin_of(call) == Some(builtin))
+}
+
+pub(super) fn ops(function: &Function) -> impl Iterator<Item = &Op> {
+    function.insts().map(|(_, value)| &function[value].op)
+}
+
+fn stack_leak(failing: &mut FailingInput) -> bool {
+    let Some((Check::StackLeak(_), function, _)) = failing.violation() else { return false };
+    failing.make_static(function)
+}
+
+/// The slot is misplaced if the longest list of arguments has an odd length, so each gets one more.
+fn xmm_slot_overlaps_argument(failing: &mut FailingInput) -> bool {
+    let Some((Check::WrongUnwind { register, .. } | Check::CalleeSaved { register, .. }, id, true)) =
+        failing.violation()
+    else {
+        return false;
+    };
+    let calls = failing.module.functions[id].values.values_mut().filter_map(|it| it.op.call_mut());
+    let odd = calls.filter(|call| call.args.len() > REGISTER_ARGUMENTS && call.args.len() % 2 == 1);
+    register.starts_with("xmm") && odd.map(|call| call.args.push(Operand::i32(0))).count() > 0
+}
+
+fn funclet_moves_stack(failing: &mut FailingInput) -> bool {
+    failing.lost_funclet().is_some_and(|function| failing.make_static(function))
+}
+
+fn funclet_pushes(failing: &mut FailingInput) -> bool {
+    let Some(function) = failing.lost_funclet() else { return false };
+    let attributes = &mut failing.module.functions[function].attrs.other;
+    attributes.extract_if(.., |it| &**it == "minsize").count() > 0
+}
+
+/// The blocks before the entry run under the tables of whatever precedes the funclet. If that is a
+/// funclet with the same frame, only the state is wrong, and an exception takes a wrong way.
+fn funclet_entry_comes_late(failing: &mut FailingInput) -> bool {
+    let module = &failing.module;
+    match failing.violation() {
+        Some((Check::WrongUnwind { register: "rsp", .. } | Check::UnusableUnwind, id, _)) => {
+            has_long_funclet(&module.functions[id])
+        }
+        Some(_) => false,
+        None => {
+            let has_states = |it| module.personality_of(it) == Some(Personality::MsvcCxx);
+            failing.symptom.class == WRONG_PATH
+                && module.definitions().any(|(_, it)| has_states(it) && has_long_funclet(it))
+        }
+    }
+}
+
+/// Whether a funclet has more than one block.
+fn has_long_funclet(function: &Function) -> bool {
+    function.layout.iter().any(|&block| {
+        let pad = function.pad(block).map(|pad| &function[pad].op);
+        matches!(pad, Some(Op::CatchPad { .. } | Op::CleanupPad { .. }))
+            && !matches!(function.ending(block), Op::CatchRet { .. } | Op::CleanupRet { .. })
+    })
+}
+
+fn realigned_filter(failing: &mut FailingInput) -> bool {
+    let forced = failing.has_flag(REALIGN_FLAG);
+    let is_overaligned = |op: &Op| matches!(op, Op::Alloca { align, .. } if *align > STACK_ALIGN);
+    let module = &failing.module;
+    let parents = module.definitions().filter(|(_, function)| {
+        calls(module, function, Builtin::LocalEscape)
+            && (forced || ops(function).any(is_overaligned))
+    });
+    let parents: Vec<_> = parents.map(|(id, _)| id).collect();
+    failing.ran() && failing.forbid_realignment(&parents)
+}
+
+/// A double may need a temporary, which instruction selection aligns to 8 bytes.
+fn late_realignment(failing: &mut FailingInput) -> bool {
+    let module = &failing.module;
+    let parents = module.definitions().filter(|(_, function)| {
+        calls(module, function, Builtin::LocalAddress)
+            && function.insts().any(|(_, value)| function[value].ty == Type::Double)
+    });
+    let parents: Vec<_> = parents.map(|(id, _)| id).collect();
+    failing.ran() && failing.forbid_realignment(&parents)
+}
+
+fn realigned_cookie(failing: &mut FailingInput) -> bool {
+    let Some((Check::FrameCookie(_), function, _)) = failing.violation() else { return false };
+    failing.forbid_realignment(&[function])
+}
+
+/// The copies of a landingpad's two registers are dead code if nothing uses its value.
+fn fast_allocator_skips_reload(failing: &mut FailingInput) -> bool {
+    failing.ran() && failing.has_flag(FAST_ALLOCATOR_FLAG) && failing.has_landingpad()
+}
+
+/// On x86 a range can make the high half of an `i64` result a constant.
+fn zero_after_invoke(failing: &mut FailingInput) -> bool {
+    if !failing.ran() {
+        return false;
+    }
+    let functions = &mut failing.module.functions;
+    let invokes = functions.values().flat_map(ops).filter(|op| op.is_terminator());
+    let mut callees: Vec<_> = invokes.filter_map(|op| op.call()?.direct()).collect();
+    callees.retain(|&id| functions[id].signature.ret == Type::I64);
+    callees.into_iter().filter(|&id| drop_result_range(&mut functions[id])).count() > 0
+}

@@ -1,0 +1,168 @@
+//! The command lines of `opt` and `llc`.
+
+use std::path::Path;
+use std::process::Command;
+
+use ehfuzz_ir::{Dialect, Module, Target, parse, print};
+
+use super::Llvm;
+use super::mixed::MIXED;
+use crate::Harness;
+use crate::subject::crash;
+use crate::tally::Activity;
+use crate::tools::{self, Finished};
+use crate::verdict::{CheckResult, Reason, TestError};
+
+/// A rewritten library call would change the trace, and the interpreter runs no vectors.
+const OPT_FLAGS: [&str; 3] =
+    ["-disable-simplify-libcalls", "-vectorize-loops=false", "-vectorize-slp=false"];
+
+const TUNABLES: &str = "GLIBC_TUNABLES";
+/// Huge pages and long free lists save LLVM about a tenth of its time.
+const QUICK_HEAP: &str =
+    "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216:glibc.malloc.tcache_count=2000";
+
+/// A module, with the text that LLVM wrote or will read.
+#[derive(Clone)]
+pub(super) struct PrintedModule {
+    pub module: Module,
+    pub text: String,
+}
+
+impl PrintedModule {
+    /// Reads what `opt` wrote.
+    pub(super) fn read(harness: &mut Harness, text: String) -> CheckResult<PrintedModule> {
+        let module = harness.timed(Activity::Text, |_| parse(&text)).map_err(|error| {
+            TestError::Inconclusive(
+                Reason::Unsupported,
+                format!("cannot read LLVM's output: {error}"),
+            )
+        })?;
+        Ok(PrintedModule { module, text })
+    }
+}
+
+pub(super) fn opt_args(passes: &[String]) -> Vec<String> {
+    let fixed = OPT_FLAGS.into_iter().chain(["-S"]).map(String::from);
+    [format!("-passes={}", passes.join(","))].into_iter().chain(fixed).collect()
+}
+
+pub(super) fn llc_args(flags: &[String], target: Target) -> Vec<String> {
+    let mut words: Vec<_> = flags.iter().flat_map(|flag| flag.split_whitespace()).collect();
+    words.retain(|&word| word != MIXED);
+    let names_processor = words.iter().any(|word| word.contains("-mcpu"));
+    let processor = target.processor().filter(|_| !names_processor).map(|it| format!("-mcpu={it}"));
+    words.into_iter().map(String::from).chain(processor).chain(["-filetype=obj".into()]).collect()
+}
+
+fn command(program: &Path, args: &[String]) -> Command {
+    let mut command = Command::new(program);
+    // A symbolised backtrace takes seconds.
+    command.args(args).args(["-o", "-"]).env("LLVM_DISABLE_SYMBOLIZATION", "1");
+    command
+}
+
+/// Only a batch gets the quicker heap. A new finding comes from a call alone, which must behave as
+/// the command in its report does, even if the fault is a use of freed memory.
+fn for_batch(mut command: Command) -> Command {
+    if std::env::var_os(TUNABLES).is_none() {
+        command.env(TUNABLES, QUICK_HEAP);
+    }
+    command
+}
+
+impl Llvm {
+    pub(super) fn print(&self, harness: &mut Harness, module: Module) -> PrintedModule {
+        let text =
+            harness.timed(Activity::Text, |_| print(&module, Dialect::llvm(self.tools.major)));
+        PrintedModule { module, text }
+    }
+
+    /// Runs `passes`; with `limit`, only that many of the steps that they consist of.
+    pub(super) fn opt(
+        &self,
+        harness: &mut Harness,
+        input: &str,
+        passes: &[String],
+        limit: Option<usize>,
+    ) -> CheckResult<String> {
+        let mut args = opt_args(passes);
+        args.extend(limit.map(|limit| format!("-opt-bisect-limit={limit}")));
+        self.opt_with(harness, command(&self.tools.opt, &args), input)
+    }
+
+    /// Runs `passes` on several programs. One invalid result must not cost the others theirs, so
+    /// LLVM's verifier is off here; `llc` runs it on every result that goes on.
+    pub(super) fn opt_all(
+        &self,
+        harness: &mut Harness,
+        input: &str,
+        passes: &[String],
+    ) -> CheckResult<String> {
+        let mut args = opt_args(passes);
+        args.push("-disable-verify".to_owned());
+        self.opt_with(harness, for_batch(command(&self.tools.opt, &args)), input)
+    }
+
+    fn opt_with(&self, harness: &mut Harness, opt: Command, input: &str) -> CheckResult<String> {
+        let done = harness.timed(Activity::Opt, |_| self.run(opt, input))?;
+        Ok(String::from_utf8_lossy(&crash::outcome("opt", done)?.stdout).into_owned())
+    }
+
+    /// The names of the steps that `passes` take on `input`, up to a crash if there is one.
+    pub(super) fn steps(
+        &self,
+        harness: &mut Harness,
+        input: &str,
+        passes: &[String],
+    ) -> CheckResult<Vec<String>> {
+        let mut args = opt_args(passes);
+        args.push(format!("-opt-bisect-limit={}", i32::MAX - 1));
+        let done = harness.timed(Activity::Opt, |_| self.start(&self.tools.opt, &args, input))?;
+        let name = |line: &str| {
+            let (_, rest) = line.strip_prefix("BISECT: running pass (")?.split_once(") ")?;
+            Some(super::pipelines::pass_name(rest.split(" on ").next()?).to_owned())
+        };
+        Ok(done.stderr.lines().filter_map(name).collect())
+    }
+
+    pub(super) fn llc(
+        &self,
+        harness: &mut Harness,
+        input: &str,
+        flags: &[String],
+        target: Target,
+    ) -> CheckResult<Vec<u8>> {
+        self.llc_with(harness, command(&self.tools.llc, &llc_args(flags, target)), input)
+    }
+
+    /// Compiles several programs.
+    pub(super) fn llc_all(
+        &self,
+        harness: &mut Harness,
+        input: &str,
+        flags: &[String],
+        target: Target,
+    ) -> CheckResult<Vec<u8>> {
+        self.llc_with(harness, for_batch(command(&self.tools.llc, &llc_args(flags, target))), input)
+    }
+
+    fn llc_with(&self, harness: &mut Harness, llc: Command, input: &str) -> CheckResult<Vec<u8>> {
+        let done = harness.timed(Activity::Llc, |_| self.run(llc, input))?;
+        Ok(crash::outcome("llc", done)?.stdout)
+    }
+
+    pub(super) fn start(
+        &self,
+        program: &Path,
+        args: &[String],
+        input: &str,
+    ) -> CheckResult<Finished> {
+        self.run(command(program, args), input)
+    }
+
+    fn run(&self, mut command: Command, input: &str) -> CheckResult<Finished> {
+        tools::run(&mut command, input.as_bytes(), self.options.limits())
+            .map_err(|error| TestError::Inconclusive(Reason::Limit, error.to_string()))
+    }
+}

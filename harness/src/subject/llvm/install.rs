@@ -1,0 +1,150 @@
+//! Finds the releases of LLVM that are installed.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::error::Error;
+use crate::tools::{self, Limits};
+
+const ADVICE: &str =
+    "`make setup` installs LLVM, and `--subject llvm:BIN_DIR` takes your own build";
+
+/// An `opt` and an `llc` that belong together.
+#[derive(Clone, Debug)]
+pub struct Installation {
+    /// The value of `--subject` that names it.
+    pub spec: String,
+    /// Its release.
+    pub major: u32,
+    /// The line in which it gives its version.
+    pub version: String,
+    /// The path of its `opt`.
+    pub opt: PathBuf,
+    /// The path of its `llc`.
+    pub llc: PathBuf,
+}
+
+impl Installation {
+    /// Earlier releases lack opaque pointers or the `memory` attribute.
+    pub const OLDEST: u32 = 16;
+
+    /// The one that `llvm`, `llvm-N` or `llvm:BIN_DIR` names.
+    pub fn named(spec: &str) -> Result<Installation, Error> {
+        if let Some(folder) = spec.strip_prefix("llvm:") {
+            return Installation::in_folder(Path::new(folder));
+        }
+        let wanted =
+            spec.strip_prefix("llvm-").map(str::parse::<u32>).transpose().map_err(|_| {
+                Error::Usage(format!(
+                    "there is no subject `{spec}`; try llvm, llvm-22 or llvm:BIN_DIR"
+                ))
+            })?;
+        let mut found = versioned();
+        if wanted.is_none_or(|major| !found.contains_key(&major))
+            && let Some(plain) = unversioned()
+        {
+            found.entry(plain.major).or_insert(plain.opt);
+        }
+        let opt = wanted.map_or(found.values().next_back(), |major| found.get(&major));
+        let opt = opt.ok_or_else(|| {
+            let which = wanted.map(|major| format!(" {major}")).unwrap_or_default();
+            Error::Tool(format!("found no opt and llc of LLVM{which} on PATH; {ADVICE}"))
+        })?;
+        Installation::of(opt.clone())?.supported()
+    }
+
+    /// Every usable one on `PATH`, oldest first.
+    pub fn all() -> Vec<Installation> {
+        let named = versioned().into_iter().filter(|&(major, _)| major >= Self::OLDEST);
+        let named = named.filter_map(|(_, opt)| Installation::of(opt).ok());
+        let all = unversioned().into_iter().chain(named).filter(|it| it.major >= Self::OLDEST);
+        all.map(|it| (it.major, it)).collect::<BTreeMap<_, _>>().into_values().collect()
+    }
+
+    /// Its name in a signature, which is the same for every build of one release.
+    pub fn name(&self) -> String {
+        format!("llvm-{}", self.major)
+    }
+
+    /// Its `clang`, which may not be there.
+    pub(super) fn clang(&self) -> PathBuf {
+        beside(&self.opt, "clang")
+    }
+
+    /// A command for a report, which names a program by its path only if it is not on `PATH`.
+    pub(super) fn command_line(
+        &self,
+        program: &Path,
+        args: Vec<String>,
+        from: &str,
+        to: &str,
+    ) -> Vec<String> {
+        let own = self.spec.contains(':');
+        let program =
+            if own { program.as_os_str() } else { program.file_name().unwrap_or_default() };
+        [vec![program.display().to_string()], args, [from, "-o", to].map(String::from).into()]
+            .concat()
+    }
+
+    fn in_folder(folder: &Path) -> Result<Installation, Error> {
+        let missing = ["opt", "llc"].into_iter().find(|it| !tools::is_executable(&folder.join(it)));
+        if let Some(name) = missing {
+            return Err(Error::Tool(format!("{} has no program `{name}`", folder.display())));
+        }
+        // A finding may be replayed from another directory.
+        let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
+        let spec = format!("llvm:{}", folder.display());
+        Installation { spec, ..Installation::of(folder.join("opt"))? }.supported()
+    }
+
+    fn of(opt: PathBuf) -> Result<Installation, Error> {
+        let answer = tools::run(Command::new(&opt).arg("--version"), b"", Limits::default())?;
+        let text = String::from_utf8_lossy(&answer.stdout);
+        let (major, version) = text.lines().find_map(read_version).ok_or_else(|| {
+            let (opt, said) = (opt.display(), answer.stderr.lines().next().unwrap_or_default());
+            Error::Tool(format!("`{opt} --version` names no LLVM version ({}) {said}", answer.exit))
+        })?;
+        Ok(Installation {
+            spec: format!("llvm-{major}"),
+            major,
+            version,
+            llc: beside(&opt, "llc"),
+            opt,
+        })
+    }
+
+    fn supported(self) -> Result<Installation, Error> {
+        if self.major < Self::OLDEST {
+            let version = self.version;
+            return Err(Error::Tool(format!(
+                "{version} is too old, as {} is needed; {ADVICE}",
+                Self::OLDEST
+            )));
+        }
+        Ok(self)
+    }
+}
+
+fn read_version(line: &str) -> Option<(u32, String)> {
+    let (_, number) = line.split_once("LLVM version ")?;
+    Some((number.split('.').next()?.parse().ok()?, line.trim().to_owned()))
+}
+
+/// The program of the same installation, with the same version in its name.
+fn beside(opt: &Path, program: &str) -> PathBuf {
+    let name = opt.file_name().unwrap_or_default().to_string_lossy();
+    opt.with_file_name(name.replacen("opt", program, 1))
+}
+
+/// Each `opt-N` that has its `llc-N`.
+fn versioned() -> BTreeMap<u32, PathBuf> {
+    let mut found = tools::find_versions("opt");
+    found.retain(|_, opt| tools::is_executable(&beside(opt, "llc")));
+    found
+}
+
+fn unversioned() -> Option<Installation> {
+    let opt = tools::find("opt").filter(|opt| tools::is_executable(&beside(opt, "llc")))?;
+    Installation::of(opt).ok()
+}

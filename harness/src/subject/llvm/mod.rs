@@ -1,0 +1,272 @@
+//! LLVM's `opt` and `llc` as a subject.
+//!
+//! A program is lowered to plain IR ([`prepare`]), goes through a pipeline ([`pipelines`]) together
+//! with others ([`batch`]), and runs in the emulator. One that fails is tried alone, to find the stage
+//! to blame ([`single`]) and whether a fault that is understood explains it ([`causes`]).
+
+mod batch;
+mod causes;
+pub(super) mod clang;
+mod driver;
+mod install;
+mod merge;
+mod mixed;
+mod pipelines;
+mod prepare;
+mod single;
+
+use std::path::Path;
+
+use ehfuzz_ir::{Module, Target};
+
+pub use install::Installation;
+pub(super) use prepare::prepare;
+
+use super::{Description, Family, Properties, Reproduction, Subject, SubjectOptions};
+use crate::Harness;
+use crate::Pipeline;
+use crate::case::Case;
+use crate::error::Error;
+use crate::verdict::{BACK_END, Blame, Failure, TestError, TestResult};
+use crate::{judge, seed};
+use batch::Batch;
+use single::Single;
+
+/// The start of the subject's values of `--subject`.
+const LLVM: &str = "llvm";
+
+/// The files in the commands that reproduce a failure.
+const INPUT_FILE: &str = "input.ll";
+const OPTIMISED_FILE: &str = "optimised.ll";
+const OBJECT_FILE: &str = "output.obj";
+
+pub(super) const FAMILY: Family = Family {
+    name: LLVM,
+    forms: "llvm, llvm-N, llvm:BIN_DIR",
+    help: "llvm (the newest installed), llvm-N, llvm:BIN_DIR",
+    properties: |_| Properties { shares_processes: true, ..Properties::default() },
+    open: |spec, options| Ok(Box::new(Llvm::open(spec, options)?)),
+};
+
+struct Llvm {
+    tools: Installation,
+    options: SubjectOptions,
+}
+
+impl Llvm {
+    fn open(spec: &str, options: &SubjectOptions) -> Result<Llvm, Error> {
+        let llvm = Llvm { tools: Installation::named(spec)?, options: options.clone() };
+        let Pipeline { passes, flags } = llvm.pinned(Pipeline::default());
+        if !passes.is_empty() {
+            llvm.try_out("--passes", &llvm.tools.opt, &driver::opt_args(&passes))?;
+        }
+        if !flags.is_empty() {
+            llvm.try_out(
+                "--llc-flags",
+                &llvm.tools.llc,
+                &driver::llc_args(&flags, Target::DEFAULT),
+            )?;
+        }
+        Ok(llvm)
+    }
+
+    /// Refuses what the user pinned if even an empty module cannot go through it.
+    fn try_out(&self, option: &str, program: &Path, args: &[String]) -> Result<(), Error> {
+        match self.start(program, args, &Module::new(Target::DEFAULT).to_string()) {
+            Ok(done) if !done.succeeded() => {
+                let said = done.stderr.lines().next().unwrap_or_default();
+                Err(Error::Usage(format!(
+                    "{} does not take this {option}: {said}",
+                    self.tools.name()
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The other releases that are installed.
+    fn others(&self) -> impl Iterator<Item = Llvm> {
+        let others = Installation::all().into_iter().filter(|it| it.spec != self.tools.spec);
+        others.map(|tools| Llvm { tools, options: self.options.clone() })
+    }
+
+    /// `pipeline`, with whatever the user pinned in place of its own.
+    fn pinned(&self, mut pipeline: Pipeline) -> Pipeline {
+        if let Some(list) = &self.options.passes {
+            pipeline = Pipeline { passes: pipelines::split(list), ..mixed::without(&pipeline) };
+        }
+        if let Some(flags) = &self.options.llc_flags {
+            pipeline.flags = flags.split_whitespace().map(String::from).collect();
+        }
+        pipeline
+    }
+}
+
+/// What another release's `verdict` says of the failure, in words.
+fn compare(verdict: TestResult, failure: &Failure) -> String {
+    let wanted = &failure.signature;
+    match verdict {
+        Ok(()) => "passes".to_owned(),
+        Err(TestError::Inconclusive(_, why)) => format!("no verdict: {why}"),
+        Err(TestError::Failed(found)) => match found.signature {
+            it if (it.kind, &it.stage, &it.class)
+                == (wanted.kind, &wanted.stage, &wanted.class) =>
+            {
+                "has the fault".to_owned()
+            }
+            it => format!("fails otherwise: {it}"),
+        },
+    }
+}
+
+impl Subject for Llvm {
+    fn describe(&self) -> Description {
+        let Installation { spec, version, .. } = self.tools.clone();
+        Description { spec, options: self.options.clone(), version }
+    }
+
+    fn targets(&self) -> Vec<Target> {
+        judge::runnable_targets()
+    }
+
+    fn random_pipeline(&self, seed: u64) -> Pipeline {
+        self.pinned(pipelines::random(&mut seed::rng(seed, "LLVM pipeline"), self.tools.major))
+    }
+
+    fn usual_pipelines(&self) -> Vec<Pipeline> {
+        let mut distinct = Vec::new();
+        for pipeline in pipelines::usual(self.tools.major).into_iter().map(|it| self.pinned(it)) {
+            if !distinct.contains(&pipeline) {
+                distinct.push(pipeline);
+            }
+        }
+        distinct
+    }
+
+    fn test(&self, harness: &mut Harness, case: &Case, pipeline: &Pipeline) -> TestResult {
+        let blame = Blame { subject: super::BUILTIN, stage: "lowering", lane: "", pipeline };
+        Single::new(harness, self, case, pipeline).map_err(|error| error.blame(blame))?.run(harness)
+    }
+
+    fn test_batch(&self, harness: &mut Harness, cases: &[&Case], seed: u64) -> Vec<TestResult> {
+        let mut verdicts = vec![Ok(()); cases.len()];
+        for target in self.targets() {
+            let pipeline = self.random_pipeline(seed::program_seed(seed, target as u64));
+            let group = cases.iter().copied().enumerate();
+            let group = group.filter(|(_, case)| case.recipe.target == target);
+            let together = group.clone().filter(|(_, case)| !case.recipe.checks.equiv).collect();
+            let mut settled =
+                Batch { llvm: self, target, cases: together }.settle(harness, &pipeline);
+            for (index, case) in group {
+                verdicts[index] =
+                    settled.remove(&index).unwrap_or_else(|| self.test(harness, case, &pipeline));
+            }
+        }
+        verdicts
+    }
+
+    fn retest(&self, harness: &mut Harness, case: &Case, wanted: &Failure) -> Option<Failure> {
+        let single = Single::new(harness, self, case, &wanted.pipeline).ok()?;
+        let error = match single.optimised(harness, &single.input, &wanted.pipeline.passes, None) {
+            Ok(output) if wanted.signature.stage == BACK_END => {
+                let error = single.execute(harness, &output).err()?;
+                single.blame_back_end(harness, &output, error)
+            }
+            Err(error) if wanted.signature.stage != BACK_END => single.blame_passes(harness, error),
+            _ => return None,
+        };
+        match error {
+            TestError::Failed(found) if found.signature == wanted.signature => Some(*found),
+            _ => None,
+        }
+    }
+
+    fn isolate(
+        &self,
+        harness: &mut Harness,
+        case: &Case,
+        failure: &Failure,
+    ) -> Vec<(Module, Pipeline)> {
+        let Ok(single) = Single::new(harness, self, case, &failure.pipeline) else {
+            return Vec::new();
+        };
+        match single.optimised(harness, &single.input, &failure.pipeline.passes, None) {
+            Ok(output) => {
+                vec![(output.module, Pipeline { passes: Vec::new(), ..failure.pipeline.clone() })]
+            }
+            Err(TestError::Failed(symptom)) => {
+                let blamed = single.blamed_pass(harness, *symptom);
+                let alone = |form| Pipeline { passes: vec![form], flags: Vec::new() };
+                blamed
+                    .forms
+                    .into_iter()
+                    .map(|form| (blamed.before.module.clone(), alone(form)))
+                    .collect()
+            }
+            Err(TestError::Inconclusive(..)) => Vec::new(),
+        }
+    }
+
+    fn objects(
+        &self,
+        harness: &mut Harness,
+        case: &Case,
+        failure: &Failure,
+    ) -> Option<Vec<Vec<u8>>> {
+        let passes = &failure.pipeline.passes;
+        let single = Single::new(harness, self, case, &failure.pipeline).ok()?;
+        if passes.is_empty() {
+            return single.objects(harness, &single.input).ok();
+        }
+        let output = self.opt(harness, &single.input.text, passes, None).ok()?;
+        let output = driver::PrintedModule::read(harness, output).ok()?;
+        single.objects(harness, &output).ok()
+    }
+
+    fn reproduce(
+        &self,
+        harness: &mut Harness,
+        case: &Case,
+        failure: &Failure,
+        _file: &str,
+    ) -> Reproduction {
+        let Pipeline { passes, flags } = &failure.pipeline;
+        let input = prepare(case, self.tools.major).ok().and_then(|module| {
+            let (share, _) = mixed::share(harness, module, &case.recipe, flags).ok()?;
+            Some((INPUT_FILE.to_owned(), self.print(harness, share).text))
+        });
+        let mut commands = Vec::new();
+        if !passes.is_empty() {
+            commands.push(self.tools.command_line(
+                &self.tools.opt,
+                driver::opt_args(passes),
+                INPUT_FILE,
+                OPTIMISED_FILE,
+            ));
+        }
+        if failure.signature.stage == BACK_END {
+            let from = if passes.is_empty() { INPUT_FILE } else { OPTIMISED_FILE };
+            commands.push(self.tools.command_line(
+                &self.tools.llc,
+                driver::llc_args(flags, case.recipe.target),
+                from,
+                OBJECT_FILE,
+            ));
+        }
+        Reproduction { input, commands }
+    }
+
+    fn other_versions(
+        &self,
+        harness: &mut Harness,
+        case: &Case,
+        failure: &Failure,
+    ) -> Vec<(String, String)> {
+        let Pipeline { passes, flags } = &failure.pipeline;
+        let test = |other: Llvm| {
+            let pipeline = pipelines::spelled(passes, flags, other.tools.major);
+            (other.tools.version.clone(), compare(other.test(harness, case, &pipeline), failure))
+        };
+        self.others().map(test).collect()
+    }
+}

@@ -1,0 +1,105 @@
+//! Makes a program fit for LLVM.
+
+use ehfuzz_compiler::{Faults, lower};
+use ehfuzz_ir::edit::remove_insts;
+use ehfuzz_ir::{
+    AttrFlags, CallConv, FuncId, Function, Linkage, Module, Op, Operand, Signature, Symbol, Type,
+    ValueId,
+};
+use ehfuzz_platform::CallingConvention;
+
+use crate::case::Case;
+use crate::verdict::{CheckResult, Reason, TestError};
+
+/// From this release on, a lifetime marker must name an alloca.
+const STRICT_LIFETIMES_SINCE: u32 = 22;
+
+/// The case's module in plain IR for LLVM `major`, with what a front end would add.
+pub(crate) fn prepare(case: &Case, major: u32) -> CheckResult<Module> {
+    let (mut module, target) = (case.module.clone(), case.recipe.target);
+    let unsettled = match target.calling_convention() {
+        CallingConvention::Win32 => unsettled_on_x86(case),
+        CallingConvention::Win64 => None,
+    };
+    if let Some(why) = unsettled {
+        return Err(TestError::Inconclusive(Reason::Unsupported, why.to_owned()));
+    }
+    lower(&mut module, target, Faults::default())
+        .map_err(|error| TestError::Inconclusive(Reason::Unsupported, error.to_string()))?;
+    if module.target() != Some(target) {
+        (module.triple, module.datalayout) = (Some(target.triple().to_owned()), None);
+    }
+    // An older `opt` does not work the layout out from the triple.
+    module.datalayout.get_or_insert_with(|| target.data_layout().to_owned());
+    module.globals.values_mut().for_each(|global| give_name(&mut global.symbol));
+    for thrown in &case.interface.types {
+        // A schedule may throw the type after `opt` has removed its last handler.
+        if let Some(id) = module.global_named(&thrown.symbol) {
+            module.globals[id].symbol.linkage = Linkage::External;
+        }
+    }
+    for event in &case.interface.events {
+        // A schedule may return a value outside the `range` that a declaration promises.
+        if let Some(id) = module.function_named(&event.name) {
+            drop_result_range(&mut module.functions[id]);
+        }
+    }
+    for function in module.functions.values_mut().filter(|it| !it.is_declaration()) {
+        give_name(&mut function.symbol);
+        // Without this, a function that `opt` finds to be `nounwind` gets no unwind info.
+        function.attrs.flags |= AttrFlags::UWTABLE;
+    }
+    if major >= STRICT_LIFETIMES_SINCE {
+        drop_loose_lifetimes(&mut module);
+    }
+    Ok(module)
+}
+
+/// Takes the `range` off a function's result, and says whether it had one.
+pub(super) fn drop_result_range(function: &mut Function) -> bool {
+    function.ret_attrs.other.extract_if(.., |it| it.starts_with("range(")).count() > 0
+}
+
+/// Why the emulator and LLVM may not agree on a call between them, if there is such a call.
+fn unsettled_on_x86(case: &Case) -> Option<&'static str> {
+    let entries = case.expectations.iter().map(|it| &case.module.functions[it.entry].signature);
+    let events = case.interface.events.iter().map(|it| &it.signature);
+    let is_fast = |signature: &Signature| signature.conv == CallConv::Fast;
+    let splits_this = |signature: &Signature| {
+        let first = signature.params.iter().find(|&ty| *ty != Type::Double);
+        signature.conv == CallConv::ThisCall && matches!(first, Some(Type::Int(33..)))
+    };
+    if entries.clone().any(is_fast) {
+        Some("only LLVM can call a fastcc entry on x86")
+    } else if events.clone().any(is_fast) {
+        Some("only LLVM can define a fastcc function on x86")
+    } else if events.chain(entries).any(splits_this) {
+        Some("no ABI says where thiscall puts a first argument of 64 bits")
+    } else {
+        None
+    }
+}
+
+/// A private symbol has no name in the object, and the emulator tells types by name.
+fn give_name(symbol: &mut Symbol) {
+    if symbol.linkage == Linkage::Private {
+        symbol.linkage = Linkage::Internal;
+    }
+}
+
+/// LLVM drops these itself when it reads the old form, but a batch must have one form throughout.
+pub(super) fn drop_loose_lifetimes(module: &mut Module) {
+    let markers = module.functions.iter().filter(|(_, function)| function.is_lifetime_marker());
+    let markers: Vec<FuncId> = markers.map(|(id, _)| id).collect();
+    for function in module.functions.values_mut() {
+        let is_alloca = |value: ValueId| matches!(function[value].op, Op::Alloca { .. });
+        let is_loose = |&value: &ValueId| {
+            function[value].op.call().is_some_and(|call| {
+                call.direct().is_some_and(|callee| markers.contains(&callee))
+                    && !call.args.last().and_then(Operand::as_value).is_some_and(is_alloca)
+            })
+        };
+        let loose: Vec<_> = function.insts().map(|(_, value)| value).filter(is_loose).collect();
+        remove_insts(function, |value, op| !op.is_terminator() && loose.contains(&value));
+    }
+}

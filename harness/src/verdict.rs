@@ -1,0 +1,206 @@
+//! What a test of one program can come to.
+
+use std::fmt;
+
+use ehfuzz_oracle::Schedule;
+use serde::{Deserialize, Serialize};
+
+use crate::Pipeline;
+use crate::seed::stable_hash;
+
+/// The check that a program failed.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Kind {
+    /// The compiled program did something else than the interpreter.
+    Mismatch,
+    /// The compiled program broke a rule of the ABI.
+    MachineCheck,
+    /// A program, or what a pass made of it, is not valid IR.
+    InvalidIr,
+    /// z3 found a run on which a pass changes behaviour.
+    Refuted,
+    /// The compiler crashed.
+    CompilerCrash,
+    /// The compiler did not end in time.
+    CompilerHang,
+}
+
+/// The identity of a fault: programs that fail with equal signatures are one finding.
+///
+/// Nothing in it may depend on a program's names, values or size, or one bug would be many findings
+/// and a reduced program would no longer show the same one.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Signature {
+    /// The check that failed.
+    pub kind: Kind,
+    /// The subject's name, such as `builtin` or `llvm-22`.
+    pub subject: String,
+    /// The first pass after which the program is wrong, or [`BACK_END`].
+    pub stage: String,
+    /// The target, with the strategy if there is one. Empty when a pass is to blame.
+    pub lane: String,
+    /// The class of the first difference, the broken rule, or a cause that the subject worked out.
+    pub class: String,
+}
+
+/// The stage to blame when every pass kept the program right.
+pub const BACK_END: &str = "back end";
+
+impl Signature {
+    /// A short name for folders and tables.
+    pub fn id(&self) -> String {
+        format!("{:08x}", stable_hash(self.to_string().as_bytes()) as u32)
+    }
+}
+
+impl fmt::Display for Signature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}, {}", self.kind, self.subject, self.stage)?;
+        if !self.lane.is_empty() {
+            write!(f, " ({})", self.lane)?;
+        }
+        write!(f, ": {}", self.class)
+    }
+}
+
+/// One run of a program: a function to call, and what each call that it makes will do.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Invocation {
+    /// The function's name.
+    pub entry: String,
+    /// Its arguments, and which calls throw.
+    pub schedule: Schedule,
+}
+
+/// One program's failure, with all that is needed to see it again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Failure {
+    /// The finding that it belongs to.
+    pub signature: Signature,
+    /// How the program was compiled.
+    pub pipeline: Pipeline,
+    /// The run that shows it; none if the program failed before it ran.
+    #[serde(rename = "witness")]
+    pub invocation: Option<Invocation>,
+    /// What differed, in words.
+    pub message: String,
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.signature)?;
+        let Pipeline { passes, flags } = &self.pipeline;
+        if !passes.is_empty() {
+            write!(f, "\n  passes: {}", passes.join(","))?;
+        }
+        if !flags.is_empty() {
+            write!(f, "\n  back end: {}", flags.join(" "))?;
+        }
+        if let Some(Invocation { entry, schedule }) = &self.invocation {
+            write!(f, "\n  run: @{entry} with {schedule}")?;
+        }
+        self.message.lines().try_for_each(|line| write!(f, "\n  {line}"))
+    }
+}
+
+/// Why a program got no verdict.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Reason {
+    /// A lane cannot run one of its constructs.
+    Unsupported,
+    /// It went past a limit of size or steps.
+    Limit,
+    /// z3 gave up.
+    SolverUnknown,
+    /// Every run of it is undefined.
+    Undefined,
+    /// ehfuzz itself crashed on it.
+    HarnessCrash,
+}
+
+/// What is wrong with a program, before any stage is blamed for it.
+#[derive(Clone, Debug)]
+pub struct Symptom {
+    /// The check that failed.
+    pub kind: Kind,
+    /// See [`Signature::class`].
+    pub class: String,
+    /// The run that shows it, if it takes one.
+    pub invocation: Option<Invocation>,
+    /// The first machine check that failed in that run.
+    pub violation: Option<ehfuzz_emu::Violation>,
+    /// What differed, in words.
+    pub message: String,
+}
+
+impl Symptom {
+    /// A symptom that needs no run to show.
+    pub fn new(kind: Kind, class: impl Into<String>, message: impl Into<String>) -> Symptom {
+        Symptom {
+            kind,
+            class: class.into(),
+            invocation: None,
+            violation: None,
+            message: message.into(),
+        }
+    }
+}
+
+/// Who is blamed for a symptom; see [`Signature`].
+#[derive(Clone, Copy)]
+pub(crate) struct Blame<'a> {
+    pub subject: &'a str,
+    pub stage: &'a str,
+    pub lane: &'a str,
+    pub pipeline: &'a Pipeline,
+}
+
+/// Why a test did not succeed.
+#[derive(Clone, Debug)]
+pub enum TestError<F = Failure> {
+    /// Something is wrong.
+    Failed(Box<F>),
+    /// There is no verdict, for this reason and in these words.
+    Inconclusive(Reason, String),
+}
+
+impl From<Symptom> for TestError<Symptom> {
+    fn from(symptom: Symptom) -> Self {
+        TestError::Failed(Box::new(symptom))
+    }
+}
+
+impl TestError<Symptom> {
+    pub(crate) fn blame(self, blame: Blame<'_>) -> TestError {
+        match self {
+            TestError::Inconclusive(reason, why) => TestError::Inconclusive(reason, why),
+            TestError::Failed(symptom) => {
+                let Symptom { kind, class, invocation, message, .. } = *symptom;
+                let signature = Signature {
+                    kind,
+                    subject: blame.subject.to_owned(),
+                    stage: blame.stage.to_owned(),
+                    lane: blame.lane.to_owned(),
+                    class,
+                };
+                let pipeline = blame.pipeline.clone();
+                TestError::Failed(Box::new(Failure { signature, pipeline, invocation, message }))
+            }
+        }
+    }
+}
+
+/// The result of one check, which does not know whose work it judges.
+pub type CheckResult<T = ()> = Result<T, TestError<Symptom>>;
+
+/// The result of testing one program with one subject.
+pub type TestResult = Result<(), TestError>;

@@ -1,0 +1,152 @@
+//! What `diff` and `replay` print: a verdict for each program, or one summary for all.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use ehfuzz_harness::Harness;
+use ehfuzz_harness::error::Error;
+use ehfuzz_harness::known::KnownList;
+use serde_json::json;
+
+use super::options::Known;
+use super::{Status, output};
+use crate::campaign::{Folder, Row, SUMMARY_VERSION};
+use crate::console;
+use crate::diff::DiffResult;
+use crate::finding::Finding;
+
+/// What to do with the findings.
+#[derive(clap::Args)]
+pub(super) struct Reporting {
+    #[command(flatten)]
+    pub known: Known,
+    /// Write each finding's folder under DIR/findings
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Print the summary as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub(super) struct Results {
+    known: KnownList,
+    out: Option<PathBuf>,
+    json: bool,
+    started: Instant,
+    status: Status,
+    programs: u64,
+    inconclusive: u64,
+    rows: Vec<Row>,
+}
+
+impl Results {
+    pub(super) fn new(known: KnownList, Reporting { out, json, .. }: Reporting) -> Results {
+        let (started, status) = (Instant::now(), Status::Clean);
+        Results {
+            known,
+            out,
+            json,
+            started,
+            status,
+            programs: 0,
+            inconclusive: 0,
+            rows: Vec::new(),
+        }
+    }
+
+    /// Reports what came of the program called `name`.
+    pub(super) fn add(
+        &mut self,
+        harness: &mut Harness,
+        name: &str,
+        outcome: DiffResult,
+    ) -> Result<(), Error> {
+        for (entry, why) in &outcome.skipped {
+            console::note(&format!("{name}: @{entry} was not tested: {why}"));
+        }
+        for (reason, why) in &outcome.inconclusive {
+            self.say(format!("{name}: no verdict, {reason}: {why}"))?;
+        }
+        if !outcome.inconclusive.is_empty() {
+            self.inconclusive += 1;
+            self.worsen(Status::NoVerdict);
+        } else {
+            self.programs += 1;
+            if outcome.findings.is_empty() {
+                self.say(format!(
+                    "{name}: every lane agrees, under {} schedules",
+                    outcome.schedules
+                ))?;
+            }
+        }
+        outcome
+            .findings
+            .into_iter()
+            .try_for_each(|finding| self.add_finding(harness, name, finding))
+    }
+
+    fn add_finding(
+        &mut self,
+        harness: &mut Harness,
+        name: &str,
+        mut finding: Finding,
+    ) -> Result<(), Error> {
+        let id = finding.signature().id();
+        let known_as = self.known.name_for(finding.signature());
+        let status = known_as.as_ref().map_or(String::new(), |entry| format!("known as {entry}: "));
+        self.say(format!("{name}: {status}{}", finding.info.original.failure))?;
+        if known_as.is_none() {
+            self.worsen(Status::Found);
+        }
+        if let Some(row) = self.rows.iter_mut().find(|row| row.id == id) {
+            row.count += 1;
+            return Ok(());
+        }
+        let mut path = name.to_owned();
+        if let Some(out) = &self.out {
+            let folder = Folder::finding_in(out, &id);
+            finding.finish(harness, None)?;
+            finding.save(&folder)?;
+            path = folder.display().to_string();
+        }
+        self.rows.push(Row {
+            id,
+            kind: finding.signature().kind,
+            signature: finding.signature().to_string(),
+            known: known_as.is_some(),
+            known_as,
+            count: 1,
+            program: self.programs + self.inconclusive - 1,
+            path,
+            instructions: finding.instructions(),
+        });
+        Ok(())
+    }
+
+    pub(super) fn worsen(&mut self, status: Status) {
+        self.status = self.status.max(status);
+    }
+
+    fn say(&self, text: String) -> Result<(), Error> {
+        if self.json {
+            console::note(&text);
+            return Ok(());
+        }
+        output::line(text)
+    }
+
+    pub(super) fn finish(self, harness: &Harness, seed: u64) -> Result<Status, Error> {
+        if self.json {
+            output::json(&json!({
+                "version": SUMMARY_VERSION,
+                "seed": seed,
+                "programs": self.programs,
+                "executions": harness.tally.executions,
+                "inconclusive": self.inconclusive,
+                "seconds": self.started.elapsed().as_secs_f64(),
+                "findings": self.rows,
+            }))?;
+        }
+        Ok(self.status)
+    }
+}

@@ -1,0 +1,90 @@
+//! The manifest of known faults, against the real tools and against the manual.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use crate::common::{Sandbox, corpus};
+use crate::{fault, signatures};
+
+pub(crate) fn faults() -> Vec<Value> {
+    let list: Value =
+        serde_json::from_str(include_str!("../../corpus/known-findings.json")).unwrap();
+    list["findings"].as_array().unwrap().clone()
+}
+
+pub(crate) fn subjects(place: &Value) -> Vec<&str> {
+    place["subjects"].as_array().unwrap().iter().map(|it| it.as_str().unwrap()).collect()
+}
+
+/// The options of `diff` that show the fault on its file.
+pub(crate) fn options(name: &str) -> String {
+    let text = std::fs::read_to_string(corpus(&format!("llvm-faults/{name}.ll"))).unwrap();
+    text.lines().find_map(|line| line.strip_prefix("; options: ")).unwrap().to_owned()
+}
+
+#[test]
+fn each_known_finding_shows_on_its_file_in_each_version_that_it_names() {
+    let sandbox = Sandbox::new();
+    for entry in faults() {
+        let field = |name: &str| entry[name].as_str().unwrap();
+        let (file, options) = (format!("{}.ll", field("name")), options(field("name")));
+        // A pass that `llc` runs may show the fault in `opt` too.
+        let also = entry.get("also").map(|also| {
+            let passes = format!("--passes={}", also["stage"].as_str().unwrap());
+            (also, options.replace("--passes=", &passes))
+        });
+        for (place, options) in also.into_iter().chain([(&entry, options)]) {
+            for subject in subjects(place) {
+                let call = format!("diff {} --subject {subject} {options} --json", fault(&file));
+                let found = signatures(&sandbox.ehfuzz(&call).exits(1));
+                let stage = place["stage"].as_str().unwrap();
+                let start = format!("{}: {subject}, {stage}", field("kind"));
+                let fits = |it: &String| it.starts_with(&start) && it.ends_with(field("class"));
+                assert!(found.iter().any(fits), "{file}: {found:?}");
+            }
+        }
+    }
+}
+
+/// The cell of each row of the manual's tables that have a `name` and this column, with that name.
+fn column(title: &str) -> Vec<(String, String)> {
+    let mut found = Vec::new();
+    for table in include_str!("../../docs/llvm-faults.md").split("\n\n") {
+        let mut rows = table.lines().map(|row| row.split('|').map(str::trim).collect::<Vec<_>>());
+        let head = rows.next().filter(|head| head.get(1) == Some(&"name")).unwrap_or_default();
+        if let Some(at) = head.iter().position(|&it| it == title) {
+            found.extend(rows.skip(1).map(|row| (row[1].replace('`', ""), row[at].to_owned())));
+        }
+    }
+    found.sort();
+    found
+}
+
+#[test]
+fn the_manual_says_what_the_manifest_says() {
+    let faults = faults();
+    let stated = |cell: &dyn Fn(&Value) -> Option<String>| {
+        let cells = faults.iter().filter_map(|it| Some((it["name"].as_str()?.into(), cell(it)?)));
+        Vec::from_iter(cells.collect::<BTreeSet<(String, String)>>())
+    };
+    let tested = faults.iter().flat_map(subjects).collect::<BTreeSet<_>>().len();
+    let releases = |it: &Value| match subjects(it) {
+        all if all.len() == tested => Some("all".to_owned()),
+        some => Some(some.join(", ").replace("llvm-", "")),
+    };
+    assert_eq!(column("releases"), stated(&releases));
+    assert_eq!(column("flag"), stated(&|it| Some(format!("`{}`", it["flag"].as_str()?))));
+
+    let link =
+        |(name, cell): (String, String)| Some((name, cell.split(['(', ')']).nth(1)?.to_owned()));
+    let links: Vec<_> = column("report").into_iter().filter_map(link).collect();
+    assert_eq!(links, stated(&|it| Some(it["report"].as_str()?.to_owned())));
+
+    let stage = |it: &Value| {
+        Some(it.get("also").unwrap_or(it)["stage"].as_str()?.replace("back end", "llc"))
+    };
+    for ((name, cell), (_, stage)) in column("where").into_iter().zip(stated(&stage)) {
+        assert_eq!(cell.split(['`', ' ']).nth(1), Some(stage.as_str()), "{name}");
+    }
+}
