@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use ehfuzz_compiler::{Faults, Pass, lower};
 use ehfuzz_gen::{Config, Program, from_seed, perturb};
 use ehfuzz_ir::{Module, Op};
-use ehfuzz_oracle::smt::{Dominance, EquivOptions, Solver, Verdict};
+use ehfuzz_oracle::smt::{Dominance, EquivOptions, Equivalence, Solver};
 use ehfuzz_oracle::{DEFAULT_SCHEDULES, Interpreter, Refinement};
 
 const PIPELINES: [&str; 7] = [
@@ -84,7 +84,7 @@ fn measure(
         let time = start.elapsed();
         let answer = match verdict {
             _ if time > TIME_LIMIT => "over 10 s".to_owned(),
-            Verdict::Refuted(_) => "refuted".to_owned(),
+            Equivalence::Refuted(_) => "refuted".to_owned(),
             _ => verdict.to_string(),
         };
         if let Some(folder) = keep.filter(|_| time > SLOW || !answer.starts_with(wanted)) {

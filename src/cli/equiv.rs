@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use ehfuzz_harness::error::Error;
 use ehfuzz_harness::judge::answer_name;
-use ehfuzz_oracle::smt::{EquivOptions, FunctionVerdict, Solver, Verdict};
+use ehfuzz_oracle::smt::{EquivOptions, Equivalence, FunctionEquivalence, Solver};
 use serde_json::json;
 
 use super::{Status, check, output};
@@ -67,20 +67,20 @@ impl Args {
         }
         self.print(&verdicts)?;
         let statuses = verdicts.iter().map(|function| match function.verdict {
-            Verdict::Proved | Verdict::ProvedUpTo(_) => Status::Clean,
-            Verdict::Refuted(_) => Status::Found,
-            Verdict::Unknown(_) => Status::NoVerdict,
+            Equivalence::Proved | Equivalence::ProvedUpTo(_) => Status::Clean,
+            Equivalence::Refuted(_) => Status::Found,
+            Equivalence::Unknown(_) => Status::NoVerdict,
         });
         Ok(statuses.fold(Status::Clean, Status::max))
     }
 
-    fn print(&self, verdicts: &[FunctionVerdict]) -> Result<(), Error> {
+    fn print(&self, verdicts: &[FunctionEquivalence]) -> Result<(), Error> {
         if !self.json {
             return verdicts
                 .iter()
                 .try_for_each(|it| output::line(format!("@{}: {}", it.name, it.verdict)));
         }
-        let functions = verdicts.iter().map(|FunctionVerdict { name, verdict, .. }| {
+        let functions = verdicts.iter().map(|FunctionEquivalence { name, verdict, .. }| {
             json!({ "name": name, "answer": answer_name(verdict), "detail": verdict.to_string() })
         });
         let functions: Vec<_> = functions.collect();

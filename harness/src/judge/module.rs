@@ -1,7 +1,7 @@
 //! Checks of IR: that it does what the original does.
 
 use ehfuzz_ir::Module;
-use ehfuzz_oracle::smt::{EquivOptions, FunctionVerdict, Verdict};
+use ehfuzz_oracle::smt::{EquivOptions, Equivalence, FunctionEquivalence};
 use ehfuzz_oracle::{Interpreter, Refinement};
 
 use super::class_of;
@@ -50,9 +50,9 @@ pub fn equivalence(harness: &mut Harness, before: &Module, after: &Module) -> Ch
     let options = EquivOptions::quick();
     let verdicts =
         harness.timed(Activity::Equiv, |harness| harness.solver.equiv(before, after, &options));
-    for FunctionVerdict { name, verdict, .. } in verdicts {
+    for FunctionEquivalence { name, verdict, .. } in verdicts {
         harness.tally.equivalence.count(answer_name(&verdict), 1);
-        if let Verdict::Refuted(refutation) = verdict {
+        if let Equivalence::Refuted(refutation) = verdict {
             let class = match &refutation.after {
                 Ok((_, difference)) => class_of(difference),
                 Err(_) => UNDEFINED,
@@ -64,11 +64,11 @@ pub fn equivalence(harness: &mut Harness, before: &Module, after: &Module) -> Ch
 }
 
 /// An answer of z3's in a summary.
-pub fn answer_name(verdict: &Verdict) -> &'static str {
+pub fn answer_name(verdict: &Equivalence) -> &'static str {
     match verdict {
-        Verdict::Proved => "proved",
-        Verdict::ProvedUpTo(_) => "bounded",
-        Verdict::Refuted(_) => "refuted",
-        Verdict::Unknown(_) => "unknown",
+        Equivalence::Proved => "proved",
+        Equivalence::ProvedUpTo(_) => "bounded",
+        Equivalence::Refuted(_) => "refuted",
+        Equivalence::Unknown(_) => "unknown",
     }
 }

@@ -15,7 +15,7 @@ use ehfuzz_ir::Module;
 
 pub use dominance::{Disagreement, Dominance, DominanceFault, DominanceViolation, PathBlock};
 pub use equiv::{
-    EquivOptions, FunctionVerdict, InitialValue, Refutation, Unknown, Unmodelled, Verdict,
+    EquivOptions, Equivalence, FunctionEquivalence, InitialValue, Refutation, Unknown, Unmodelled,
 };
 
 /// A worker's handle on z3. Keep one per thread: it remembers what it has proved.
@@ -50,7 +50,7 @@ impl Solver {
         before: &Module,
         after: &Module,
         options: &EquivOptions,
-    ) -> Vec<FunctionVerdict> {
+    ) -> Vec<FunctionEquivalence> {
         equiv::equiv(before, after, options)
     }
 }

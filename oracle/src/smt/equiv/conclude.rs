@@ -3,7 +3,7 @@
 use std::ops::{ControlFlow, Range};
 
 use super::product::{self, Formula, Obligation};
-use super::{Problem, Unknown, Verdict, witness};
+use super::{Equivalence, Problem, Unknown, witness};
 use crate::smt::context;
 use crate::smt::decide::{Decider, Satisfiability, search};
 use crate::smt::term::{Assignment, FALSE, Hint, Kind, TRUE, Term};
@@ -23,10 +23,10 @@ struct Attempt<'m> {
     replays: usize,
 }
 
-pub(super) fn verdict(problem: &Problem<'_>) -> Verdict {
+pub(super) fn verdict(problem: &Problem<'_>) -> Equivalence {
     let mut case = match product::build(problem) {
         Ok(formula) => Attempt { problem, formula, doubt: None, replays: 0 },
-        Err(reason) => return Verdict::Unknown(reason),
+        Err(reason) => return Equivalence::Unknown(reason),
     };
     let open = std::mem::take(&mut case.formula.obligations);
     if let ControlFlow::Break(verdict) = case.survey(&open) {
@@ -38,7 +38,7 @@ pub(super) fn verdict(problem: &Problem<'_>) -> Verdict {
         beyond = TRUE;
     }
     let proved = |all_runs| {
-        if all_runs { Verdict::Proved } else { Verdict::ProvedUpTo(problem.options.bound) }
+        if all_runs { Equivalence::Proved } else { Equivalence::ProvedUpTo(problem.options.bound) }
     };
     // A context takes longer to make than most functions take to prove.
     if open.is_empty() && matches!(beyond, TRUE | FALSE) {
@@ -48,7 +48,7 @@ pub(super) fn verdict(problem: &Problem<'_>) -> Verdict {
         let mut decider = Decider::new(problem.options.rlimit);
         match (case.discharge(&mut decider, open), case.doubt) {
             (ControlFlow::Break(verdict), _) => verdict,
-            (_, Some(reason)) => Verdict::Unknown(reason),
+            (_, Some(reason)) => Equivalence::Unknown(reason),
             _ => proved(decider.never(&mut case.formula.terms, beyond)),
         }
     })
@@ -56,7 +56,7 @@ pub(super) fn verdict(problem: &Problem<'_>) -> Verdict {
 
 impl Attempt<'_> {
     /// Gives the verdict if evaluation finds a difference, or a run that is not modelled.
-    fn survey(&mut self, open: &[Obligation]) -> ControlFlow<Verdict> {
+    fn survey(&mut self, open: &[Obligation]) -> ControlFlow<Equivalence> {
         self.sample(open, FIRST_ROUNDS)?;
         let t = &mut self.formula.terms;
         let gaps = open.iter().filter_map(|it| Some((it.gap.as_ref()?, t.and(it.premise, it.bad))));
@@ -66,14 +66,14 @@ impl Attempt<'_> {
             .and_then(|mut run| gaps.iter().find(|gap| run.holds(t, gap.1)));
         let Some((gap, _)) = reached else { return ControlFlow::Continue(()) };
         self.sample(open, LATER_ROUNDS)?;
-        ControlFlow::Break(Verdict::Unknown(gap.reason()))
+        ControlFlow::Break(Equivalence::Unknown(gap.reason()))
     }
 
     fn discharge(
         &mut self,
         decider: &mut Decider,
         mut open: Vec<Obligation>,
-    ) -> ControlFlow<Verdict> {
+    ) -> ControlFlow<Equivalence> {
         open.retain_mut(|obligation| {
             obligation.bad = decider.reduce(&mut self.formula.terms, obligation.bad);
             !decider.plainly_never(&mut self.formula.terms, obligation.bad)
@@ -83,7 +83,7 @@ impl Attempt<'_> {
     }
 
     /// Looks for a difference by evaluation.
-    fn sample(&mut self, open: &[Obligation], rounds: Range<u64>) -> ControlFlow<Verdict> {
+    fn sample(&mut self, open: &[Obligation], rounds: Range<u64>) -> ControlFlow<Equivalence> {
         let t = &mut self.formula.terms;
         let differences = open.iter().filter(|obligation| obligation.gap.is_none());
         let goals: Vec<_> = differences.map(|it| t.and(it.premise, it.bad)).collect();
@@ -95,7 +95,11 @@ impl Attempt<'_> {
         ControlFlow::Continue(())
     }
 
-    fn solve(&mut self, decider: &mut Decider, obligation: &Obligation) -> ControlFlow<Verdict> {
+    fn solve(
+        &mut self,
+        decider: &mut Decider,
+        obligation: &Obligation,
+    ) -> ControlFlow<Equivalence> {
         let t = &mut self.formula.terms;
         let premise = decider.reduce(t, obligation.premise);
         let goal = t.and(premise, obligation.bad);
@@ -137,11 +141,13 @@ impl Attempt<'_> {
         })
     }
 
-    fn replay(&mut self, model: Assignment) -> ControlFlow<Verdict> {
+    fn replay(&mut self, model: Assignment) -> ControlFlow<Equivalence> {
         match witness::replay(self.problem, &self.formula, model) {
-            Ok(refutation) => return ControlFlow::Break(Verdict::Refuted(Box::new(refutation))),
+            Ok(refutation) => {
+                return ControlFlow::Break(Equivalence::Refuted(Box::new(refutation)));
+            }
             Err(reason) if self.replays + 1 == MAX_REPLAYS => {
-                return ControlFlow::Break(Verdict::Unknown(reason));
+                return ControlFlow::Break(Equivalence::Unknown(reason));
             }
             Err(reason) => self.doubt(reason),
         }

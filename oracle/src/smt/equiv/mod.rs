@@ -18,7 +18,9 @@ mod world;
 
 use ehfuzz_ir::{FuncId, Function, Linkage, Module, SymbolIndex, Target};
 
-pub use verdict::{FunctionVerdict, InitialValue, Refutation, Unknown, Unmodelled, Verdict};
+pub use verdict::{
+    Equivalence, FunctionEquivalence, InitialValue, Refutation, Unknown, Unmodelled,
+};
 
 use super::term::Side;
 use machine::Program;
@@ -62,7 +64,7 @@ pub(super) fn equiv(
     before: &Module,
     after: &Module,
     options: &EquivOptions,
-) -> Vec<FunctionVerdict> {
+) -> Vec<FunctionEquivalence> {
     let programs = prepare(before, after, options);
     let names = SymbolIndex::new(after);
     let counterpart = |function: &Function| counterpart(function, after, &names);
@@ -76,9 +78,9 @@ pub(super) fn equiv(
             let problem = Problem { before, after, entries, options };
             Ok(conclude::verdict(&problem))
         });
-        FunctionVerdict {
+        FunctionEquivalence {
             name: function.name().to_owned(),
-            verdict: verdict.unwrap_or_else(Verdict::Unknown),
+            verdict: verdict.unwrap_or_else(Equivalence::Unknown),
         }
     });
     verdicts.collect()

@@ -9,16 +9,16 @@ use crate::{Difference, Schedule, Stop, Trace};
 /// The answer for one function.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct FunctionVerdict {
+pub struct FunctionEquivalence {
     /// The function's name.
     pub name: String,
     /// Whether its second version refines its first.
-    pub verdict: Verdict,
+    pub verdict: Equivalence,
 }
 
 /// Whether the second version of a function refines the first.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum Equivalence {
     /// It does, in every run.
     Proved,
     /// It does in every run in which no loop of the first version repeats more often than this.
@@ -112,13 +112,13 @@ pub enum Unmodelled {
     #[error("a loop that runs much longer than in the first version")] LongerLoop,
 }
 
-impl fmt::Display for Verdict {
+impl fmt::Display for Equivalence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Verdict::Proved => write!(f, "proved"),
-            Verdict::ProvedUpTo(bound) => write!(f, "proved up to {bound} iterations"),
-            Verdict::Refuted(refutation) => write!(f, "refuted\n{refutation}"),
-            Verdict::Unknown(reason) => write!(f, "unknown: {reason}"),
+            Equivalence::Proved => write!(f, "proved"),
+            Equivalence::ProvedUpTo(bound) => write!(f, "proved up to {bound} iterations"),
+            Equivalence::Refuted(refutation) => write!(f, "refuted\n{refutation}"),
+            Equivalence::Unknown(reason) => write!(f, "unknown: {reason}"),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The three forms of exception handling, and the runtimes behind them.
 
 use super::{GNU, MSVC, Original, X86, verdict_with};
-use crate::smt::{EquivOptions, Verdict};
+use crate::smt::{EquivOptions, Equivalence};
 use crate::{Outcome, Thrown};
 
 const MSVC_TYPES: &str = r#"
@@ -61,7 +61,7 @@ fn funclets_catch_objects_and_rethrow() {
 fn a_refutation_has_the_schedule_and_both_traces() {
     let original = Original::new(MSVC, &format!("{MSVC_TYPES}{FUNCLETS}"));
     let verdict = original.against(&[("[ 2, %second ]", "[ 3, %second ]")]);
-    let Verdict::Refuted(found) = &verdict else { panic!("{verdict}") };
+    let Equivalence::Refuted(found) = &verdict else { panic!("{verdict}") };
     assert!(matches!(
         found.schedule.throws.iter().collect::<Vec<_>>()[..],
         [(1, Thrown::Cxx { .. })]
@@ -114,7 +114,7 @@ fn own_throws_copy_and_destroy_their_objects() {
     );
     let plain =
         "define i32 @f(i32 %x) {\ncall void @see(i32 %x)\n%r = add i32 %x, 100\nret i32 %r\n}";
-    assert_eq!(verdict_with(X86, &original.1, plain, EquivOptions::default()), Verdict::Proved);
+    assert_eq!(verdict_with(X86, &original.1, plain, EquivOptions::default()), Equivalence::Proved);
     original
         .forbids(&[("i32 0, ptr @destroy", "i32 0, ptr null")])
         .forbids(&[("i32 4, ptr @copy", "i32 4, ptr null")]);
@@ -183,7 +183,7 @@ fn unwinds_to_catches_calls_and_divisions() {
         original.forbids(&[("second: unwinds to %recover", "second:"), (", [ -2, %second ]", "")]);
         let verdict =
             original.against(&[("first: unwinds to %recover", "first:"), ("[ -1, %first ], ", "")]);
-        let Verdict::Refuted(found) = verdict else { panic!("{verdict}") };
+        let Equivalence::Refuted(found) = verdict else { panic!("{verdict}") };
         assert!(matches!(found.after.unwrap().0.outcome, Outcome::Threw { .. }));
     }
 }

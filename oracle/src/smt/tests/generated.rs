@@ -2,7 +2,7 @@
 
 use ehfuzz_gen::{Config, from_seed, mutate, perturb};
 
-use crate::smt::{Dominance, EquivOptions, Solver, Verdict};
+use crate::smt::{Dominance, EquivOptions, Equivalence, Solver};
 use crate::{Interpreter, Refinement};
 
 #[test]
@@ -39,7 +39,7 @@ fn mutants_that_differ_are_refuted_whatever_was_asked_before() {
         if differs {
             let verdicts = solver.equiv(&program.module, &mutant.module, &EquivOptions::default());
             assert!(
-                verdicts.iter().any(|it| matches!(it.verdict, Verdict::Refuted(_))),
+                verdicts.iter().any(|it| matches!(it.verdict, Equivalence::Refuted(_))),
                 "seed {seed}: {verdicts:?}"
             );
             assert_eq!(

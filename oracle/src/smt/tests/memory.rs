@@ -1,7 +1,7 @@
 //! Allocas, globals, pointer arguments and lifetimes.
 
 use super::{MSVC, Original, X86};
-use crate::smt::{Unknown, Verdict};
+use crate::smt::{Equivalence, Unknown};
 
 #[test]
 fn locals_are_bytes() {
@@ -66,7 +66,7 @@ fn a_global_is_seen_when_an_exception_escapes() {
 #[test]
 fn a_global_may_have_changed_before_the_call() {
     let verdict = Original::new(MSVC, COUNTER).against(&[("ret i32 %old", "ret i32 0")]);
-    let Verdict::Refuted(found) = verdict else { panic!("{verdict}") };
+    let Equivalence::Refuted(found) = verdict else { panic!("{verdict}") };
     assert_eq!(found.initial[0].global, "count");
     assert_ne!(found.initial[0].bits, 0);
 }
@@ -83,11 +83,11 @@ fn pointer_arguments_may_alias() {
     // The interpreter gives each pointer a buffer of its own, so it cannot confirm this.
     assert!(matches!(
         Original::new(MSVC, text).against(&forward),
-        Verdict::Unknown(Unknown::Unconfirmed(_))
+        Equivalence::Unknown(Unknown::Unconfirmed(_))
     ));
     let apart = Original::new(MSVC, &text.replace("(ptr %p", "(ptr noalias %p"));
     apart.allows(&forward).forbids(&[("store i32 1", "store i32 3")]);
-    assert_ne!(apart.against(&[("store i32 2", "store i32 3")]), Verdict::Proved);
+    assert_ne!(apart.against(&[("store i32 2", "store i32 3")]), Equivalence::Proved);
 }
 
 #[test]

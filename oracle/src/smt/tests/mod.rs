@@ -11,7 +11,7 @@ mod verdicts;
 
 use ehfuzz_ir::Module;
 
-use super::{EquivOptions, Solver, Verdict};
+use super::{EquivOptions, Equivalence, Solver};
 
 const MSVC: &str = "x86_64-pc-windows-msvc";
 const X86: &str = "i686-pc-windows-msvc";
@@ -35,7 +35,7 @@ fn module(triple: &str, text: &str) -> Module {
     module
 }
 
-fn verdict_with(triple: &str, before: &str, after: &str, options: EquivOptions) -> Verdict {
+fn verdict_with(triple: &str, before: &str, after: &str, options: EquivOptions) -> Equivalence {
     let options = EquivOptions { function: Some("f".to_owned()), ..options };
     Solver::new().equiv(&module(triple, before), &module(triple, after), &options).remove(0).verdict
 }
@@ -50,7 +50,7 @@ impl Original {
 
     /// Each edit replaces every occurrence of a piece of text.
     #[track_caller]
-    fn against(&self, edits: &[(&str, &str)]) -> Verdict {
+    fn against(&self, edits: &[(&str, &str)]) -> Equivalence {
         let mut after = self.1.clone();
         for (old, new) in edits {
             assert!(after.contains(old), "no {old:?} in {after}");
@@ -61,14 +61,14 @@ impl Original {
 
     #[track_caller]
     fn allows(&self, edits: &[(&str, &str)]) -> &Original {
-        assert_eq!(self.against(edits), Verdict::Proved);
+        assert_eq!(self.against(edits), Equivalence::Proved);
         self
     }
 
     #[track_caller]
     fn forbids(&self, edits: &[(&str, &str)]) -> &Original {
         let verdict = self.against(edits);
-        assert!(matches!(verdict, Verdict::Refuted(_)), "{verdict}");
+        assert!(matches!(verdict, Equivalence::Refuted(_)), "{verdict}");
         self
     }
 }

@@ -4,7 +4,7 @@ use ehfuzz_ir::{BinaryOp, FloatPredicate, IntPredicate, Target};
 use strum::VariantArray;
 
 use super::{MSVC, module};
-use crate::smt::{EquivOptions, Solver, Verdict};
+use crate::smt::{EquivOptions, Equivalence, Solver};
 use crate::{Cause, Interpreter, Outcome, Schedule, Value};
 
 const INTEGERS: [&str; 7] = ["0", "1", "5", "-1", "-3", "32767", "-32768"];
@@ -25,7 +25,7 @@ fn agree(ty: &str, inst: &str, values: &[&str], declaration: &str) {
     let function =
         |body: &str| module(MSVC, &format!("define {ty} @f() {{\n{body}\n}}\n{declaration}"));
     let proves = |a: &_, b: &_| {
-        Solver::new().equiv(a, b, &EquivOptions::default())[0].verdict == Verdict::Proved
+        Solver::new().equiv(a, b, &EquivOptions::default())[0].verdict == Equivalence::Proved
     };
     let seconds = if inst.contains('B') { values } else { &values[..1] };
     for (a, b) in values.iter().flat_map(|a| seconds.iter().map(move |b| (a, b))) {

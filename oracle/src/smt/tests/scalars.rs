@@ -1,7 +1,7 @@
 //! Integers, poison, undef, doubles and attributes.
 
 use super::{MSVC, verdict_with};
-use crate::smt::{EquivOptions, Verdict};
+use crate::smt::{EquivOptions, Equivalence};
 
 const INTRINSICS: &str = "
 declare i8 @llvm.abs.i8(i8, i1)
@@ -23,7 +23,7 @@ declare double @llvm.fabs.f64(double)
 ";
 
 /// Compares two bodies that compute `%r` from `%x` and `%y`. A `;` separates instructions.
-fn compare(ty: &str, before: &str, after: &str) -> Verdict {
+fn compare(ty: &str, before: &str, after: &str) -> Equivalence {
     let function = |body: &str| {
         format!(
             "define {ty} @f({ty} %x, {ty} %y) {{\n{}\nret {ty} %r\n}}\n{INTRINSICS}",
@@ -35,13 +35,13 @@ fn compare(ty: &str, before: &str, after: &str) -> Verdict {
 
 #[track_caller]
 fn refines(ty: &str, before: &str, after: &str) {
-    assert_eq!(compare(ty, before, after), Verdict::Proved, "{before} => {after}");
+    assert_eq!(compare(ty, before, after), Equivalence::Proved, "{before} => {after}");
 }
 
 #[track_caller]
 fn differs(ty: &str, before: &str, after: &str) {
     let verdict = compare(ty, before, after);
-    assert!(matches!(verdict, Verdict::Refuted(_)), "{before} => {after}: {verdict}");
+    assert!(matches!(verdict, Equivalence::Refuted(_)), "{before} => {after}: {verdict}");
 }
 
 #[test]
@@ -94,7 +94,7 @@ fn integer_rewrites() {
 #[test]
 fn z3_finds_the_one_input_that_differs() {
     let rare = "%m = mul i32 %x, 1234567; %c = icmp eq i32 %m, 987654321; %r = select i1 %c, i32 7, i32 %x";
-    let Verdict::Refuted(found) = compare("i32", "%r = add i32 %x, 0", rare) else { panic!() };
+    let Equivalence::Refuted(found) = compare("i32", "%r = add i32 %x, 0", rare) else { panic!() };
     assert_eq!((found.schedule.args[0] as u32).wrapping_mul(1_234_567), 987_654_321);
 }
 
@@ -126,12 +126,12 @@ fn poison_undef_and_freeze() {
     refines("i8", "%r = add i8 %x, poison", "%r = add i8 0, 5");
     differs("i8", "%r = add i8 0, 5", "%r = add i8 %x, undef");
     refines("i8", "%r = and i8 undef, 1", "%r = add i8 0, 1");
-    assert_ne!(compare("i8", "%r = and i8 undef, 1", "%r = add i8 0, 2"), Verdict::Proved);
+    assert_ne!(compare("i8", "%r = and i8 undef, 1", "%r = add i8 0, 2"), Equivalence::Proved);
     let frozen = "%p = add nsw i8 %x, %y; %r = freeze i8 %p";
     refines("i8", frozen, frozen);
     // The source may pick the wrapped sum, so one run of the interpreter shows no fault.
-    assert!(!matches!(compare("i8", frozen, "%r = add i8 %x, %y"), Verdict::Refuted(_)));
-    assert_ne!(compare("i8", frozen, "%r = add nsw i8 %x, %y"), Verdict::Proved);
+    assert!(!matches!(compare("i8", frozen, "%r = add i8 %x, %y"), Equivalence::Refuted(_)));
+    assert_ne!(compare("i8", frozen, "%r = add nsw i8 %x, %y"), Equivalence::Proved);
 }
 
 #[test]
@@ -221,6 +221,6 @@ fn inferred_attributes_must_be_true() {
         ("%x) {", "%x) memory(read) {"),
         ("%x) {", "%x) noreturn {"),
     ] {
-        assert_ne!(masked.against(&[lie]), Verdict::Proved);
+        assert_ne!(masked.against(&[lie]), Equivalence::Proved);
     }
 }

@@ -1,7 +1,7 @@
 //! Loops, calls, limits, and each kind of answer.
 
 use super::{MSVC, Original, module, verdict_with};
-use crate::smt::{EquivOptions, Solver, Unknown, Unmodelled, Verdict};
+use crate::smt::{EquivOptions, Equivalence, Solver, Unknown, Unmodelled};
 
 const LOOP: &str = "define i32 @f(i32 %n) {
     entry:
@@ -30,9 +30,12 @@ fn a_loop_is_proved_up_to_the_bound() {
     };
     original.forbids(&[("call void @step(i32 %i)", &wrong_at(3))]);
     let late = LOOP.replace("call void @step(i32 %i)", &wrong_at(6));
-    assert_eq!(verdict_with(MSVC, LOOP, &late, EquivOptions::default()), Verdict::ProvedUpTo(4));
+    assert_eq!(
+        verdict_with(MSVC, LOOP, &late, EquivOptions::default()),
+        Equivalence::ProvedUpTo(4)
+    );
     let further = EquivOptions { bound: 8, ..EquivOptions::default() };
-    assert!(matches!(verdict_with(MSVC, LOOP, &late, further), Verdict::Refuted(_)));
+    assert!(matches!(verdict_with(MSVC, LOOP, &late, further), Equivalence::Refuted(_)));
 }
 
 #[test]
@@ -57,7 +60,7 @@ fn a_new_endless_loop_is_no_refinement() {
     );
     assert!(matches!(
         verdict,
-        Verdict::Unknown(Unknown::Unmodelled { what: Unmodelled::LongerLoop, .. })
+        Equivalence::Unknown(Unknown::Unmodelled { what: Unmodelled::LongerLoop, .. })
     ));
 }
 
@@ -103,7 +106,10 @@ fn recursion_is_bounded() {
           ret void
         }";
     let original = Original::new(MSVC, recursive);
-    assert_eq!(original.against(&[("sub i32 %n, 1", "add i32 %n, -1")]), Verdict::ProvedUpTo(4));
+    assert_eq!(
+        original.against(&[("sub i32 %n, 1", "add i32 %n, -1")]),
+        Equivalence::ProvedUpTo(4)
+    );
     original.forbids(&[("@step(i32 %n)", "@step(i32 1)")]);
 }
 
@@ -122,7 +128,7 @@ fn what_is_not_modelled_is_unknown_even_if_unchanged() {
             Original(MSVC, format!("define void @f(i32 %x) {{\n{body}\nret void\n}}")).against(&[]);
         assert_eq!(
             verdict,
-            Verdict::Unknown(Unknown::Unmodelled { what, function: "f".to_owned() })
+            Equivalence::Unknown(Unknown::Unmodelled { what, function: "f".to_owned() })
         );
     }
 }
@@ -130,14 +136,17 @@ fn what_is_not_modelled_is_unknown_even_if_unchanged() {
 #[test]
 fn limits_give_unknown() {
     let limited = |rlimit| EquivOptions { rlimit, ..EquivOptions::default() };
-    assert_eq!(verdict_with(MSVC, LOOP, LOOP, limited(1_000)), Verdict::Unknown(Unknown::TooLarge));
+    assert_eq!(
+        verdict_with(MSVC, LOOP, LOOP, limited(1_000)),
+        Equivalence::Unknown(Unknown::TooLarge)
+    );
     let function =
         |body: &str| format!("define i64 @f(i64 %x, i64 %y, i64 %z) {{\n{body}\nret i64 %r\n}}");
     let before = function("%s = add i64 %x, %y\n%r = mul i64 %s, %z");
     let after = function("%a = mul i64 %x, %z\n%b = mul i64 %y, %z\n%r = add i64 %a, %b");
     assert_eq!(
         verdict_with(MSVC, &before, &after, limited(20_000)),
-        Verdict::Unknown(Unknown::SolverLimit)
+        Equivalence::Unknown(Unknown::SolverLimit)
     );
 }
 
@@ -155,13 +164,13 @@ fn each_external_function_gets_an_answer() {
             .map(|it| it.verdict)
     };
     assert!(verdicts(&after).eq([
-        Verdict::Proved,
-        Verdict::Unknown(Unknown::Missing),
-        Verdict::Unknown(Unknown::Signature)
+        Equivalence::Proved,
+        Equivalence::Unknown(Unknown::Missing),
+        Equivalence::Unknown(Unknown::Signature)
     ]));
     let function = after.functions.values_mut().next().unwrap();
     function.add_block();
-    assert!(verdicts(&after).all(|verdict| verdict == Verdict::Unknown(Unknown::Invalid)));
+    assert!(verdicts(&after).all(|verdict| verdict == Equivalence::Unknown(Unknown::Invalid)));
     after.triple = Some(super::X86.to_owned());
-    assert!(verdicts(&after).all(|verdict| verdict == Verdict::Unknown(Unknown::Target)));
+    assert!(verdicts(&after).all(|verdict| verdict == Equivalence::Unknown(Unknown::Target)));
 }
