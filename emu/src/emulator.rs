@@ -2,9 +2,14 @@
 
 use std::io::{self, Write};
 
+use rustc_hash::FxHashMap;
+
+use crate::abi::OutgoingCall;
 use crate::machine::Engine;
-use crate::runtime::{Flow, Outgoing, Purpose, Thread};
-use crate::{Arch, Argument, Convention, Host, HostCall, Image, Kind, Reply, Run, Signature};
+use crate::runtime::{CallPurpose, Flow, Thread};
+use crate::{
+    Argument, Convention, Host, HostCall, Image, Reply, Run, Signature, System, ValueType,
+};
 
 /// How to run.
 #[derive(Clone, Debug)]
@@ -59,8 +64,8 @@ fn engine_error(error: unicorn_engine::uc_error) -> Error {
 /// Runs images. Keep one for each worker thread: its engines are made on first use, and reused.
 #[derive(Default)]
 pub struct Emulator {
-    /// By architecture, and then by whether it audits.
-    engines: [[Option<Engine>; 2]; 2],
+    /// By platform, and by whether it audits.
+    engines: FxHashMap<(System, bool), Option<Engine>>,
 }
 
 /// A loaded image, whose functions can be called many times.
@@ -82,8 +87,7 @@ impl Emulator {
         image: &'a Image,
         options: &Options,
     ) -> Result<Process<'a>, Error> {
-        let slot =
-            &mut self.engines[usize::from(image.arch == Arch::X86)][usize::from(options.audit)];
+        let slot = self.engines.entry((image.system, options.audit)).or_default();
         slot.take_if(|engine| !engine.can_take(image));
         let engine = match slot {
             Some(engine) => engine,
@@ -110,19 +114,23 @@ impl Emulator {
 }
 
 fn run_program(thread: &mut Thread<'_>, main: u64) -> Flow<u64> {
-    let (arch, image) = (thread.arch, thread.image);
-    let entry = || Purpose::Entry { catches: false };
+    let (system, image) = (thread.system, thread.image);
+    let entry = || CallPurpose::Entry { catches: false };
     for &constructor in &image.constructors {
-        thread.call(&mut Outgoing::new(arch, constructor, Convention::Cdecl), entry(), None)?;
+        thread.call(
+            &mut OutgoingCall::new(system, constructor, Convention::Cdecl),
+            entry(),
+            None,
+        )?;
     }
     let name = thread.new_buffer(b"main\0")?;
     let arguments = thread.new_buffer(&u128::from(name).to_le_bytes())?;
     thread.call(
-        &mut Outgoing::with_words(arch, main, Convention::Cdecl, &[1, arguments]),
+        &mut OutgoingCall::with_words(system, main, Convention::Cdecl, &[1, arguments]),
         entry(),
         None,
     )?;
-    let code = thread.result(Kind::I32)?;
+    let code = thread.result(ValueType::I32)?;
     thread.run_exit_functions()?;
     Ok(code)
 }
@@ -154,7 +162,7 @@ impl Process<'_> {
             });
         }
         self.run(host, &mut io::sink(), |thread| {
-            let mut call = Outgoing::new(thread.arch, function, signature.convention);
+            let mut call = OutgoingCall::new(thread.system, function, signature.convention);
             for (&kind, &argument) in signature.params.iter().zip(args) {
                 let bits = match argument {
                     Argument::Bits(bits) => bits,
@@ -162,7 +170,7 @@ impl Process<'_> {
                 };
                 call.push(kind, bits);
             }
-            thread.call(&mut call, Purpose::Entry { catches: true }, None)?;
+            thread.call(&mut call, CallPurpose::Entry { catches: true }, None)?;
             Ok(signature.result.map_or(Ok(0), |kind| thread.result(kind))?)
         })
     }

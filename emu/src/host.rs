@@ -6,7 +6,7 @@ use crate::Image;
 
 /// How a parameter or result travels. Integers under 32 bits travel as `I32`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
+pub enum ValueType {
     /// A 32-bit integer.
     I32,
     /// A 64-bit integer.
@@ -34,9 +34,9 @@ pub enum Convention {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Signature {
     /// The parameters, in order.
-    pub params: Vec<Kind>,
+    pub params: Vec<ValueType>,
     /// The result, or `None` for `void`.
-    pub result: Option<Kind>,
+    pub result: Option<ValueType>,
     /// The calling convention.
     pub convention: Convention,
 }

@@ -22,25 +22,30 @@
 //! # }
 //! ```
 
-mod arch;
+mod abi;
 mod emulator;
 mod host;
 mod inspect;
+mod isa;
 mod layout;
 mod link;
 mod machine;
 mod personality;
 mod report;
 mod runtime;
+mod system;
 mod tables;
 mod unwind;
 
-pub use arch::Arch;
 pub use emulator::{Emulator, Error, Options, Process};
-pub use host::{Argument, Convention, Host, HostCall, Import, ImportId, Kind, Reply, Signature};
+pub use host::{
+    Argument, Convention, Host, HostCall, Import, ImportId, Reply, Signature, ValueType,
+};
 pub use inspect::inspect;
 pub use link::{Externals, Image, LinkError, Object, ObjectProblem, is_runtime_symbol};
 pub use report::{
-    Access, Action, Cause, Check, Escaped, Failure, Outcome, Place, Run, Step, TableError,
-    Violation,
+    Access, Cause, Check, Escaped, Failure, Outcome, Run, SymbolOffset, TableError, UnwindAction,
+    UnwindStep, Violation,
 };
+
+use system::System;

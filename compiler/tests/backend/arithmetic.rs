@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use ehfuzz_compiler::{Options, Strategy};
-use ehfuzz_emu::{Argument, Emulator, HostCall, Kind, Outcome, Reply, Signature};
+use ehfuzz_emu::{Argument, Emulator, HostCall, Outcome, Reply, Signature, ValueType};
 
 use crate::{MSVC, build, link, parse};
 
@@ -122,8 +122,11 @@ fn check(bodies: &[String], inputs: &[u64], expected: impl Fn(usize, u64, u64) -
     for (index, body) in bodies.iter().enumerate() {
         writeln!(text, "define i64 @f{index}(i64 %x, i64 %y) {{\n{body}\nret i64 %z\n}}").unwrap();
     }
-    let signature =
-        Signature { params: vec![Kind::I64; 2], result: Some(Kind::I64), ..Signature::default() };
+    let signature = Signature {
+        params: vec![ValueType::I64; 2],
+        result: Some(ValueType::I64),
+        ..Signature::default()
+    };
     let mut emulator = Emulator::new();
     for target in MSVC {
         let image = link(&[&build(&parse(&text), &Options::new(target, Strategy::InFrame))]);

@@ -8,7 +8,8 @@ mod strategies;
 
 use ehfuzz_compiler::{Compilation, Options, Strategy};
 use ehfuzz_emu::{
-    Argument, Emulator, Externals, HostCall, Image, Import, Kind, Object, Outcome, Reply, Signature,
+    Argument, Emulator, Externals, HostCall, Image, Import, Object, Outcome, Reply, Signature,
+    ValueType,
 };
 use ehfuzz_ir::{Module, Target};
 
@@ -37,7 +38,7 @@ fn build(module: &Module, options: &Options) -> Vec<u8> {
 fn link(objects: &[&[u8]]) -> Image {
     let step = Import {
         name: "step".into(),
-        signature: Signature { params: vec![Kind::I32], ..Signature::default() },
+        signature: Signature { params: vec![ValueType::I32], ..Signature::default() },
     };
     let objects: Vec<_> = objects.iter().map(|bytes| Object { name: "test", bytes }).collect();
     Image::link(&objects, &Externals { imports: vec![step], ..Externals::default() }).unwrap()
@@ -57,8 +58,11 @@ fn run(
         steps.push(call.args[0] as u32);
         reply(steps.len() - 1, call.args[0] as u32).unwrap_or(Reply::Return(0))
     };
-    let signature =
-        Signature { params: vec![Kind::I32], result: Some(Kind::I32), ..Signature::default() };
+    let signature = Signature {
+        params: vec![ValueType::I32],
+        result: Some(ValueType::I32),
+        ..Signature::default()
+    };
     let mut emulator = Emulator::new();
     let run = emulator
         .load(image, &options)

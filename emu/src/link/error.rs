@@ -1,5 +1,7 @@
 //! Why objects cannot be linked.
 
+use ehfuzz_platform::Arch;
+
 /// Why objects cannot be linked.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -37,7 +39,7 @@ pub enum ObjectProblem {
     #[error("this is not a COFF object for x64 or x86 (its machine field is {0:#06x})")]
     Machine(u16),
     #[error("this object is for {found}, but the first one is for {expected}")]
-    MixedArch { expected: crate::Arch, found: crate::Arch },
+    MixedArch { expected: Arch, found: Arch },
     #[error("the object is damaged: {0}")]
     Damaged(String),
     #[error("`{0}` is defined twice")]

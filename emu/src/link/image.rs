@@ -5,11 +5,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::LinkError;
-use super::input::Scope;
+use super::input::Visibility;
 use crate::layout::{self, PAGE};
 use crate::runtime::Routine;
-use crate::tables::{RuntimeFunction, View};
-use crate::{Arch, ImportId, Place, Signature};
+use crate::tables::ImageView;
+use crate::unwind::FunctionEntry;
+use crate::{ImportId, Signature, SymbolOffset, System};
 
 /// What a call to a stub does.
 #[derive(Clone, Debug)]
@@ -20,40 +21,38 @@ pub(crate) enum Stub {
 }
 
 #[derive(Debug)]
-struct Symbol {
+struct NamedAddress {
     address: u64,
-    scope: Scope,
+    visibility: Visibility,
     name: Arc<str>,
 }
 
 /// Linked objects, ready to be loaded or inspected.
 #[derive(Debug)]
 pub struct Image {
-    pub(crate) arch: Arch,
+    pub(crate) system: System,
     /// The sections, from [`Image::start`].
     pub(crate) bytes: Vec<u8>,
     /// Code lies below this page boundary, and constants from here to `data_start`.
     pub(crate) code_end: u64,
     pub(crate) data_start: u64,
-    /// The `.pdata` entries, by address.
-    pub(crate) functions: Arc<[RuntimeFunction]>,
+    /// The function table, by address.
+    pub(crate) functions: Arc<[FunctionEntry]>,
     pub(crate) constructors: Vec<u64>,
     /// The stubs that follow the runtime's own.
     pub(super) stubs: Vec<Stub>,
     /// By address, once linked.
-    symbols: Vec<Symbol>,
-    by_name: FxHashMap<Arc<str>, (u64, Scope)>,
+    symbols: Vec<NamedAddress>,
+    by_name: FxHashMap<Arc<str>, (u64, Visibility)>,
 }
 
 /// Enough for any scalar or vector.
 const DATA_ALIGN: u64 = 16;
-/// Pads code, so that running off the end of a function traps.
-const INT3: u8 = 0xcc;
 
 impl Image {
     /// The address of a function or global, by its name in the IR.
     pub fn address_of(&self, name: &str) -> Option<u64> {
-        self.by_name.get(self.arch.plain_name(name)).map(|&(address, _)| address)
+        self.by_name.get(self.system.plain_name(name)).map(|&(address, _)| address)
     }
 
     /// The nearest symbol at or before an address in the image, and the distance from it.
@@ -71,10 +70,10 @@ impl Image {
         (address <= end).then(|| (&*symbol.name, address - symbol.address))
     }
 
-    pub(crate) fn place(&self, address: u64) -> Place {
+    pub(crate) fn place(&self, address: u64) -> SymbolOffset {
         match self.locate(address) {
-            Some((symbol, offset)) => Place { symbol: Some(symbol.to_owned()), offset },
-            None => Place { symbol: None, offset: address },
+            Some((symbol, offset)) => SymbolOffset { symbol: Some(symbol.to_owned()), offset },
+            None => SymbolOffset { symbol: None, offset: address },
         }
     }
 
@@ -85,12 +84,12 @@ impl Image {
 
     /// The addresses of the symbols in the code, in order.
     pub(crate) fn code_symbols(&self) -> impl Iterator<Item = u64> {
-        let named = self.symbols.iter().filter(|symbol| symbol.scope != Scope::Section);
+        let named = self.symbols.iter().filter(|symbol| symbol.visibility != Visibility::Section);
         named.map(|symbol| symbol.address).filter(|&address| self.is_code(address))
     }
 
     pub(crate) fn start(&self) -> u64 {
-        self.arch.image_base() + layout::SECTIONS.start
+        self.system.image_base() + layout::SECTIONS.start
     }
 
     pub(crate) fn end(&self) -> u64 {
@@ -101,13 +100,13 @@ impl Image {
         (self.start()..self.code_end).contains(&address)
     }
 
-    pub(crate) fn view(&self) -> View<'_> {
-        View::new(self.arch, &self.bytes)
+    pub(crate) fn view(&self) -> ImageView<'_> {
+        ImageView::new(self.system, &self.bytes)
     }
 
     /// The import or missing symbol whose slot holds an address.
     pub(crate) fn stub_at(&self, address: u64) -> Option<&Stub> {
-        let offset = address.checked_sub(self.arch.image_base() + layout::STUBS.start)?;
+        let offset = address.checked_sub(self.system.image_base() + layout::STUBS.start)?;
         let index = (offset / layout::STUB_SIZE).checked_sub(Routine::SLOTS)?;
         self.stubs.get(usize::try_from(index).ok()?)
     }
@@ -118,9 +117,9 @@ impl Image {
         matches!(self.stub_at(address)?, Stub::Missing).then_some(name)
     }
 
-    pub(crate) fn new(arch: Arch) -> Image {
+    pub(crate) fn new(system: System) -> Image {
         Image {
-            arch,
+            system,
             bytes: Vec::new(),
             code_end: 0,
             data_start: 0,
@@ -140,7 +139,8 @@ impl Image {
             return Err(LinkError::TooLarge { limit, unit: "bytes" });
         }
         let laying_out_code = self.code_end == 0;
-        self.bytes.resize(offset as usize, if laying_out_code { INT3 } else { 0 });
+        self.bytes
+            .resize(offset as usize, if laying_out_code { self.system.isa().padding() } else { 0 });
         self.bytes.resize((offset + size) as usize, 0);
         self.bytes[offset as usize..][..data.len()].copy_from_slice(data);
         Ok(self.start() + offset)
@@ -159,7 +159,7 @@ impl Image {
         // A byte of padding gives an empty global an address of its own, and keeps a pointer just
         // past the end from looking like the next global.
         let address = self.append(data, size.saturating_add(1), DATA_ALIGN)?;
-        self.name(name, address, Scope::External);
+        self.name(name, address, Visibility::External);
         Ok(address)
     }
 
@@ -168,23 +168,23 @@ impl Image {
         &mut self.bytes[offset..offset + size as usize]
     }
 
-    pub(super) fn name(&mut self, name: &str, address: u64, scope: Scope) {
+    pub(super) fn name(&mut self, name: &str, address: u64, visibility: Visibility) {
         let name = Arc::<str>::from(name);
-        if scope != Scope::Section {
-            let known = self.by_name.entry(name.clone()).or_insert((address, scope));
-            if known.1 < scope {
-                *known = (address, scope);
+        if visibility != Visibility::Section {
+            let known = self.by_name.entry(name.clone()).or_insert((address, visibility));
+            if known.1 < visibility {
+                *known = (address, visibility);
             }
         }
-        self.symbols.push(Symbol { address, scope, name });
+        self.symbols.push(NamedAddress { address, visibility, name });
     }
 
     /// The address of a symbol that other objects can see.
     pub(super) fn external(&self, name: &str) -> Option<u64> {
-        self.by_name.get(name).filter(|known| known.1 == Scope::External).map(|known| known.0)
+        self.by_name.get(name).filter(|known| known.1 == Visibility::External).map(|known| known.0)
     }
 
     pub(super) fn finish(&mut self) {
-        self.symbols.sort_by_key(|symbol| (symbol.address, symbol.scope));
+        self.symbols.sort_by_key(|symbol| (symbol.address, symbol.visibility));
     }
 }

@@ -1,9 +1,10 @@
-//! Links COFF objects in memory.
+//! Links objects in memory.
 //!
 //! The steps are those of any linker: choose one copy of each COMDAT, lay the sections out by
 //! name, define the symbols, and apply the relocations. A symbol that no object defines is never
 //! an error here: it becomes an import, a piece of the runtime, or a stub that fails when used.
 
+mod coff;
 mod error;
 mod image;
 mod input;
@@ -18,8 +19,7 @@ pub(crate) use image::Stub;
 pub use supply::is_runtime_symbol;
 
 use crate::Import;
-use crate::tables::RuntimeFunction;
-use input::{Comdat, Definition, Input, Scope, Section, Segment};
+use input::{Comdat, Definition, ObjectFile, Section, SectionRole, Segment, Visibility};
 
 /// The bytes of a COFF object, and the name by which errors call it.
 #[derive(Clone, Copy, Debug)]
@@ -43,25 +43,25 @@ pub struct Externals {
 const MAX_CHAIN: usize = 16;
 
 /// An object on its way into the image.
-struct Unit<'a> {
+struct PlacedObject<'a> {
     name: &'a str,
-    input: Input<'a>,
+    input: ObjectFile<'a>,
     /// For each section, its address, or `None` if it is left out.
     addresses: Vec<Option<u64>>,
 }
 
 struct Linker<'a> {
     image: Image,
-    /// External symbols, by their COFF names.
+    /// External symbols, as the objects spell them.
     globals: FxHashMap<&'a str, u64>,
 }
 
 impl Image {
-    /// Links objects for one instruction set.
+    /// Links objects for one platform.
     pub fn link(objects: &[Object<'_>], externals: &Externals) -> Result<Image, LinkError> {
         let mut units = read_units(objects)?;
-        let arch = units.first().ok_or(LinkError::NoObjects)?.input.arch;
-        let mut linker = Linker { image: Image::new(arch), globals: FxHashMap::default() };
+        let system = units.first().ok_or(LinkError::NoObjects)?.input.system;
+        let mut linker = Linker { image: Image::new(system), globals: FxHashMap::default() };
         let order = section_order(&units);
         linker.lay_out(&mut units, &order)?;
         for unit in &units {
@@ -81,7 +81,7 @@ impl Image {
     }
 }
 
-impl Unit<'_> {
+impl PlacedObject<'_> {
     fn error(&self, problem: ObjectProblem) -> LinkError {
         LinkError::Object { object: self.name.to_owned(), problem }
     }
@@ -96,24 +96,32 @@ impl Unit<'_> {
     }
 }
 
-fn read_units<'a>(objects: &[Object<'a>]) -> Result<Vec<Unit<'a>>, LinkError> {
-    let mut units: Vec<Unit<'a>> = Vec::new();
+fn read_units<'a>(objects: &[Object<'a>]) -> Result<Vec<PlacedObject<'a>>, LinkError> {
+    let mut units: Vec<PlacedObject<'a>> = Vec::new();
     for object in objects {
         let error = |problem| LinkError::Object { object: object.name.to_owned(), problem };
-        let input = Input::parse(object.bytes).map_err(error)?;
-        if let Some(expected) = units.first().map(|u| u.input.arch).filter(|&a| a != input.arch) {
-            return Err(error(ObjectProblem::MixedArch { expected, found: input.arch }));
+        let input = ObjectFile::parse(object.bytes).map_err(error)?;
+        if let Some(expected) = units.first().map(|u| u.input.system).filter(|&a| a != input.system)
+        {
+            return Err(error(ObjectProblem::MixedArch {
+                expected: expected.0.arch,
+                found: input.system.0.arch,
+            }));
         }
-        units.push(Unit { name: object.name, addresses: vec![None; input.sections.len()], input });
+        units.push(PlacedObject {
+            name: object.name,
+            addresses: vec![None; input.sections.len()],
+            input,
+        });
     }
     Ok(units)
 }
 
 /// The sections to keep, as (object, section), in the order of the image.
-fn section_order(units: &[Unit<'_>]) -> Vec<(usize, usize)> {
+fn section_order(units: &[PlacedObject<'_>]) -> Vec<(usize, usize)> {
     let mut defined = FxHashSet::default();
     let mut order = Vec::new();
-    for (unit, Unit { input, .. }) in units.iter().enumerate() {
+    for (unit, PlacedObject { input, .. }) in units.iter().enumerate() {
         let repeated = repeated_comdats(input, &mut defined);
         let kept = (0..input.sections.len()).filter(|&index| is_kept(input, &repeated, index));
         order.extend(kept.map(|index| (unit, index)));
@@ -126,9 +134,9 @@ fn section_order(units: &[Unit<'_>]) -> Vec<(usize, usize)> {
 }
 
 /// Marks the COMDAT sections that define a symbol which an earlier object defined.
-fn repeated_comdats<'a>(input: &Input<'a>, defined: &mut FxHashSet<&'a str>) -> Vec<bool> {
+fn repeated_comdats<'a>(input: &ObjectFile<'a>, defined: &mut FxHashSet<&'a str>) -> Vec<bool> {
     let mut repeated = vec![false; input.sections.len()];
-    for symbol in input.symbols.iter().flatten().filter(|s| s.scope == Scope::External) {
+    for symbol in input.symbols.iter().flatten().filter(|s| s.visibility == Visibility::External) {
         if let Definition::InSection { section, .. } = symbol.definition
             && !defined.insert(symbol.name)
         {
@@ -138,7 +146,7 @@ fn repeated_comdats<'a>(input: &Input<'a>, defined: &mut FxHashSet<&'a str>) -> 
     repeated
 }
 
-fn is_kept(input: &Input<'_>, repeated: &[bool], index: usize) -> bool {
+fn is_kept(input: &ObjectFile<'_>, repeated: &[bool], index: usize) -> bool {
     let leader = |&index: &usize| match input.sections[index].comdat {
         Comdat::With(leader) => Some(leader),
         _ => None,
@@ -150,7 +158,7 @@ fn is_kept(input: &Input<'_>, repeated: &[bool], index: usize) -> bool {
 impl<'a> Linker<'a> {
     fn lay_out(
         &mut self,
-        units: &mut [Unit<'a>],
+        units: &mut [PlacedObject<'a>],
         order: &[(usize, usize)],
     ) -> Result<(), LinkError> {
         let mut place = |image: &mut Image, segment| {
@@ -171,29 +179,29 @@ impl<'a> Linker<'a> {
         place(image, Segment::Data)
     }
 
-    fn define_symbols(&mut self, unit: &Unit<'a>) -> Result<(), ObjectProblem> {
+    fn define_symbols(&mut self, unit: &PlacedObject<'a>) -> Result<(), ObjectProblem> {
         for symbol in unit.input.symbols.iter().flatten() {
             let Some(address) = unit.address_of(symbol.definition) else { continue };
-            if symbol.scope == Scope::External
+            if symbol.visibility == Visibility::External
                 && self.globals.insert(symbol.name, address).is_some_and(|old| old != address)
-                // The default of a weak symbol is external only for the object format's sake.
-                && !symbol.name.starts_with(".weak.")
+                && !symbol.may_repeat
             {
                 return Err(ObjectProblem::Duplicate(symbol.name.to_owned()));
             }
             if let Definition::InSection { section, offset } = symbol.definition {
-                let section = &unit.input.sections[section];
-                let is_label =
-                    section.segment == Some(Segment::Code) && symbol.name.starts_with('$');
-                if offset < section.size && !is_label {
-                    self.image.name(self.image.arch.undecorate(symbol.name), address, symbol.scope);
+                if offset < unit.input.sections[section].size && symbol.names_address {
+                    self.image.name(
+                        self.image.system.undecorate(symbol.name),
+                        address,
+                        symbol.visibility,
+                    );
                 }
             }
         }
         Ok(())
     }
 
-    fn define_commons(&mut self, units: &[Unit<'a>]) -> Result<(), LinkError> {
+    fn define_commons(&mut self, units: &[PlacedObject<'a>]) -> Result<(), LinkError> {
         let symbols = units.iter().flat_map(|unit| unit.input.symbols.iter().flatten());
         let mut commons: Vec<_> = symbols
             .filter_map(|symbol| match symbol.definition {
@@ -205,31 +213,31 @@ impl<'a> Linker<'a> {
         commons.sort_unstable_by(|a, b| b.cmp(a));
         for (size, name) in commons {
             if !self.globals.contains_key(name) {
-                let address = self.image.add_data(self.image.arch.undecorate(name), &[], size)?;
+                let address = self.image.add_data(self.image.system.undecorate(name), &[], size)?;
                 self.globals.insert(name, address);
             }
         }
         Ok(())
     }
 
-    fn define_weak_symbols(&mut self, unit: &Unit<'a>) {
+    fn define_weak_symbols(&mut self, unit: &PlacedObject<'a>) {
         for symbol in unit.input.symbols.iter().flatten() {
             if matches!(symbol.definition, Definition::Weak { .. })
                 && !self.globals.contains_key(symbol.name)
                 && let Some(address) = self.weak_default(unit, symbol.definition)
             {
-                let name = self.image.arch.undecorate(symbol.name);
+                let name = self.image.system.undecorate(symbol.name);
                 // A weak declaration defaults to null, unless the caller supplies it.
                 let supplied = self.image.address_of(name).filter(|_| address == 0);
                 self.globals.insert(symbol.name, supplied.unwrap_or(address));
                 if address != 0 {
-                    self.image.name(name, address, Scope::External);
+                    self.image.name(name, address, Visibility::External);
                 }
             }
         }
     }
 
-    fn weak_default(&self, unit: &Unit<'a>, mut definition: Definition) -> Option<u64> {
+    fn weak_default(&self, unit: &PlacedObject<'a>, mut definition: Definition) -> Option<u64> {
         for _ in 0..MAX_CHAIN {
             let Definition::Weak { default } = definition else { break };
             let symbol = (*unit.input.symbols.get(default)?)?;
@@ -243,21 +251,20 @@ impl<'a> Linker<'a> {
     }
 
     /// Collects the function table and the static constructors from the relocated sections.
-    fn read_tables(&mut self, units: &[Unit<'a>], order: &[(usize, usize)]) {
+    fn read_tables(&mut self, units: &[PlacedObject<'a>], order: &[(usize, usize)]) {
         let (mut functions, mut constructors, mut reversed) = (Vec::new(), Vec::new(), Vec::new());
         let view = self.image.view();
         for &(unit, index) in order {
-            let Section { name, size, .. } = units[unit].input.sections[index];
+            let Section { role, size, .. } = units[unit].input.sections[index];
             let start = units[unit].addresses[index].unwrap_or_default();
-            let entries = |width: u64| (0..size / width).map(move |i| start + i * width);
-            let pointers = entries(self.image.arch.word()).filter_map(|at| view.pointer(at).ok());
-            if name.starts_with(".pdata") {
-                let read = |at| RuntimeFunction::read(view, at).ok();
-                functions.extend(entries(RuntimeFunction::SIZE).filter_map(read));
-            } else if name.starts_with(".CRT$XC") {
-                constructors.extend(pointers);
-            } else if name.starts_with(".ctors") {
-                reversed.extend(pointers);
+            let word = view.system.word();
+            let pointers = (0..size / word).filter_map(|at| view.pointer(start + at * word).ok());
+            match role {
+                SectionRole::Plain => {}
+                SectionRole::FunctionTable => functions
+                    .extend(view.system.unwinder().read_functions(view, start..start + size)),
+                SectionRole::Constructors => constructors.extend(pointers),
+                SectionRole::ReversedConstructors => reversed.extend(pointers),
             }
         }
         constructors.extend(reversed.into_iter().rev());

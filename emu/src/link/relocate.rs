@@ -1,82 +1,67 @@
-//! Applies relocations. COFF keeps each addend in the field that is patched.
+//! Applies relocations.
 
-use object::LittleEndian as Le;
-use object::pe::{self, ImageRelocation};
+use super::input::{Definition, Section, Symbol, Visibility, damaged};
+use super::{LinkError, Linker, ObjectProblem, PlacedObject};
+use crate::System;
 
-use super::input::{Definition, Scope, Section, Symbol, damaged};
-use super::{LinkError, Linker, ObjectProblem, Unit};
-use crate::Arch;
-
-/// What a relocation stores.
+/// Adds the address of a symbol, and the addend, to what a field holds.
 #[derive(Clone, Copy)]
-enum Field {
+pub(super) struct Relocation {
+    /// Where the field is in its section.
+    pub(super) offset: u64,
+    pub(super) symbol: usize,
+    pub(super) kind: RelocationKind,
+    pub(super) addend: i64,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum RelocationKind {
     Nothing,
     Address64,
     Address32,
-    ImageRelative,
-    /// The distance from the end of the instruction, which has this many bytes after the field.
-    Relative {
-        trailing: u16,
-    },
+    ImageRelative32,
+    /// The distance from the start of the field.
+    Relative32,
+    /// The format's number for it. It is an error only in a section that is kept.
+    Unsupported(u16),
 }
 
-impl Field {
-    fn of(arch: Arch, kind: u16) -> Option<Field> {
-        Some(match (arch, kind) {
-            (Arch::X64, pe::IMAGE_REL_AMD64_ABSOLUTE)
-            | (Arch::X86, pe::IMAGE_REL_I386_ABSOLUTE) => Field::Nothing,
-            (Arch::X64, pe::IMAGE_REL_AMD64_ADDR64) => Field::Address64,
-            (Arch::X64, pe::IMAGE_REL_AMD64_ADDR32) | (Arch::X86, pe::IMAGE_REL_I386_DIR32) => {
-                Field::Address32
-            }
-            (Arch::X64, pe::IMAGE_REL_AMD64_ADDR32NB) | (Arch::X86, pe::IMAGE_REL_I386_DIR32NB) => {
-                Field::ImageRelative
-            }
-            (Arch::X64, pe::IMAGE_REL_AMD64_REL32..=pe::IMAGE_REL_AMD64_REL32_5) => {
-                Field::Relative { trailing: kind - pe::IMAGE_REL_AMD64_REL32 }
-            }
-            // Code uses these for thread-local variables, and the one thread's block is the image.
-            (Arch::X64, pe::IMAGE_REL_AMD64_SECREL) | (Arch::X86, pe::IMAGE_REL_I386_SECREL) => {
-                Field::ImageRelative
-            }
-            (Arch::X86, pe::IMAGE_REL_I386_REL32) => Field::Relative { trailing: 0 },
-            _ => return None,
-        })
-    }
-
-    fn size(self) -> u64 {
-        match self {
-            Field::Nothing => 0,
-            Field::Address64 => 8,
-            _ => 4,
+impl Relocation {
+    fn size(&self) -> u64 {
+        use RelocationKind::*;
+        match self.kind {
+            Nothing | Unsupported(_) => 0,
+            Address64 => 8,
+            Address32 | ImageRelative32 | Relative32 => 4,
         }
     }
 
     /// Adds `target` to the field at `site`, or says that the sum does not fit.
-    fn patch(self, arch: Arch, bytes: &mut [u8], site: u64, target: u64) -> bool {
-        let origin = match self {
-            Field::Nothing => return true,
-            Field::Address64 | Field::Address32 => 0,
-            Field::ImageRelative => arch.image_base(),
-            Field::Relative { trailing } => site + self.size() + u64::from(trailing),
+    fn patch(&self, system: System, bytes: &mut [u8], site: u64, target: u64) -> bool {
+        use RelocationKind::*;
+        let origin = match self.kind {
+            Nothing | Unsupported(_) => return true,
+            Address64 | Address32 => 0,
+            ImageRelative32 => system.image_base(),
+            Relative32 => site,
         };
-        let value = target.wrapping_sub(origin);
+        let value = target.wrapping_sub(origin).wrapping_add_signed(self.addend);
         let sum = crate::machine::little_endian(bytes).wrapping_add(value);
         bytes.copy_from_slice(&sum.to_le_bytes()[..bytes.len()]);
-        match self {
-            Field::Address64 => true,
+        match self.kind {
+            Address64 => true,
             // A call to a weak function that is null: it is guarded, and never made.
-            Field::Relative { .. } => target == 0 || i32::try_from(value as i64).is_ok(),
+            Relative32 => target == 0 || i32::try_from(value as i64).is_ok(),
             _ => u32::try_from(value).is_ok(),
         }
     }
 }
 
 impl<'a> Linker<'a> {
-    pub(super) fn relocate(&mut self, unit: &Unit<'a>) -> Result<(), LinkError> {
+    pub(super) fn relocate(&mut self, unit: &PlacedObject<'a>) -> Result<(), LinkError> {
         for (section, start) in unit.input.sections.iter().zip(&unit.addresses) {
             let Some(start) = *start else { continue };
-            for relocation in section.relocations {
+            for relocation in &section.relocations {
                 self.apply(unit, section, start, relocation)?;
             }
         }
@@ -85,41 +70,44 @@ impl<'a> Linker<'a> {
 
     fn apply(
         &mut self,
-        unit: &Unit<'a>,
+        unit: &PlacedObject<'a>,
         section: &Section<'a>,
         start: u64,
-        relocation: &ImageRelocation,
+        relocation: &Relocation,
     ) -> Result<(), LinkError> {
-        let (arch, kind) = (self.image.arch, relocation.typ.get(Le));
+        let (system, offset) = (self.image.system, relocation.offset);
         let section_name = || section.name.to_owned();
-        let field = Field::of(arch, kind).ok_or_else(|| {
-            unit.error(ObjectProblem::RelocationType { section: section_name(), kind })
-        })?;
+        if let RelocationKind::Unsupported(kind) = relocation.kind {
+            return Err(unit.error(ObjectProblem::RelocationType { section: section_name(), kind }));
+        }
         let bad = |how| unit.error(damaged(&format!("a relocation of {} {how}", section.name)));
-        let offset = u64::from(relocation.virtual_address.get(Le));
-        if offset + field.size() > section.size {
+        if offset + relocation.size() > section.size {
             return Err(bad("lies outside it"));
         }
-        let symbol = unit.input.symbols.get(relocation.symbol().0).copied().flatten();
+        let symbol = unit.input.symbols.get(relocation.symbol).copied().flatten();
         let symbol = symbol.ok_or_else(|| bad("names no symbol"))?;
         let target = self.resolve(unit, symbol)?.ok_or_else(|| {
             let symbol = symbol.name.to_owned();
             unit.error(ObjectProblem::Discarded { section: section_name(), symbol })
         })?;
         let site = start + offset;
-        if field.patch(arch, self.image.bytes_mut(site, field.size()), site, target) {
+        if relocation.patch(system, self.image.bytes_mut(site, relocation.size()), site, target) {
             return Ok(());
         }
         let symbol = symbol.name.to_owned();
         Err(unit.error(ObjectProblem::RelocationRange { section: section_name(), symbol }))
     }
 
-    fn resolve(&mut self, unit: &Unit<'a>, symbol: Symbol<'a>) -> Result<Option<u64>, LinkError> {
+    fn resolve(
+        &mut self,
+        unit: &PlacedObject<'a>,
+        symbol: Symbol<'a>,
+    ) -> Result<Option<u64>, LinkError> {
         if let Some(address) = unit.address_of(symbol.definition) {
             return Ok(Some(address));
         }
-        match (symbol.scope, symbol.definition) {
-            (Scope::Local | Scope::Section, Definition::InSection { .. }) => Ok(None),
+        match (symbol.visibility, symbol.definition) {
+            (Visibility::Local | Visibility::Section, Definition::InSection { .. }) => Ok(None),
             _ => self.global(symbol.name).map(Some),
         }
     }

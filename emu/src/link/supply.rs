@@ -1,14 +1,14 @@
 //! Supplies the symbols that no object defines: the caller's, the runtime's, or a failing stub.
 
 use super::image::{Image, Stub};
-use super::input::Scope;
+use super::input::Visibility;
 use super::{Externals, LinkError, Linker};
 use crate::runtime::{INITIALIZED, Routine, SECURITY_COOKIE};
 use crate::tables::TypeInfoClass;
 use crate::{ImportId, layout};
 
 /// A global of the runtime.
-enum Global<'a> {
+enum RuntimeGlobal<'a> {
     ImageBase,
     /// Not a variable: x86 code uses its address as an offset in the thread block.
     TlsPointerOffset,
@@ -26,23 +26,23 @@ const FUNDAMENTAL_TYPES: &str = "vwbcahstijlmxynofdeg";
 /// `__pointer_type_info`'s flag for a const pointee.
 const POINTEE_CONST: u64 = 1;
 
-impl Global<'_> {
-    fn named(name: &str) -> Option<Global<'_>> {
+impl RuntimeGlobal<'_> {
+    fn named(name: &str) -> Option<RuntimeGlobal<'_>> {
         match name {
-            "__ImageBase" | "__image_base__" => Some(Global::ImageBase),
-            SECURITY_COOKIE | "__stack_chk_guard" => Some(Global::Word(COOKIE_VALUE)),
-            "_Init_thread_epoch" => Some(Global::Word(INITIALIZED.into())),
-            "_tls_array" => Some(Global::TlsPointerOffset),
+            "__ImageBase" | "__image_base__" => Some(RuntimeGlobal::ImageBase),
+            SECURITY_COOKIE | "__stack_chk_guard" => Some(RuntimeGlobal::Word(COOKIE_VALUE)),
+            "_Init_thread_epoch" => Some(RuntimeGlobal::Word(INITIALIZED.into())),
+            "_tls_array" => Some(RuntimeGlobal::TlsPointerOffset),
             "_fltused" | "_tls_index" | "??_7type_info@@6B@" | "__dso_handle" => {
-                Some(Global::Marker)
+                Some(RuntimeGlobal::Marker)
             }
-            _ if TypeInfoClass::of_vtable(name).is_some() => Some(Global::Marker),
+            _ if TypeInfoClass::of_vtable(name).is_some() => Some(RuntimeGlobal::Marker),
             _ => {
                 let mangled = name.strip_prefix("_ZTI")?;
                 let base = pointee(mangled).unwrap_or(mangled);
                 let fundamental = base.len() == 1 && FUNDAMENTAL_TYPES.contains(base);
                 (fundamental || ["Dn", "Ds", "Di", "Du"].contains(&base))
-                    .then_some(Global::TypeInfo(mangled))
+                    .then_some(RuntimeGlobal::TypeInfo(mangled))
             }
         }
     }
@@ -54,24 +54,24 @@ fn pointee(mangled: &str) -> Option<&str> {
 
 /// Whether the emulator's runtime defines this function or global, by its name in the IR.
 pub fn is_runtime_symbol(name: &str) -> bool {
-    name.parse::<Routine>().is_ok() || Global::named(name).is_some()
+    name.parse::<Routine>().is_ok() || RuntimeGlobal::named(name).is_some()
 }
 
 impl<'a> Linker<'a> {
-    /// The address of an external symbol, by its COFF name.
+    /// The address of an external symbol, as objects spell it.
     pub(super) fn global(&mut self, symbol: &'a str) -> Result<u64, LinkError> {
         if let Some(&address) = self.globals.get(symbol) {
             return Ok(address);
         }
-        let address = match symbol.strip_prefix("__imp_") {
+        let address = match self.image.system.format().pointer_target(symbol) {
             Some(target) => {
                 let target = match self.globals.get(target) {
                     Some(&address) => address,
-                    None => self.image.supply(self.image.arch.undecorate(target))?,
+                    None => self.image.supply(self.image.system.undecorate(target))?,
                 };
                 self.image.add_words(symbol, &[target])?
             }
-            None => self.image.supply(self.image.arch.undecorate(symbol))?,
+            None => self.image.supply(self.image.system.undecorate(symbol))?,
         };
         self.globals.insert(symbol, address);
         Ok(address)
@@ -82,13 +82,13 @@ impl Image {
     /// Adds all of the caller's symbols, used or not, so that each has an address to ask for.
     pub(super) fn add_externals(&mut self, externals: &Externals) -> Result<(), LinkError> {
         for (index, import) in externals.imports.iter().enumerate() {
-            let name = self.arch.plain_name(&import.name);
+            let name = self.system.plain_name(&import.name);
             if self.external(name).is_none() {
                 self.add_stub(name, Stub::Import(ImportId(index), import.signature.clone()))?;
             }
         }
         for (name, size) in &externals.data {
-            let name = self.arch.plain_name(name);
+            let name = self.system.plain_name(name);
             if self.external(name).is_none() {
                 // It may serve as a type descriptor, whose name must then read as empty.
                 self.add_data(name, &[], MARKER_SIZE.max(*size))?;
@@ -102,16 +102,18 @@ impl Image {
             return Ok(address);
         }
         if let Ok(routine) = name.parse::<Routine>() {
-            let address = routine.address(self.arch);
-            self.name(name, address, Scope::External);
+            let address = routine.address(self.system);
+            self.name(name, address, Visibility::External);
             return Ok(address);
         }
-        match Global::named(name) {
-            Some(Global::ImageBase) => Ok(self.arch.image_base()),
-            Some(Global::TlsPointerOffset) => Ok(layout::TLS_POINTER_INDEX * self.arch.word()),
-            Some(Global::Word(value)) => self.add_words(name, &[value]),
-            Some(Global::Marker) => self.add_data(name, &[], MARKER_SIZE),
-            Some(Global::TypeInfo(mangled)) => self.add_type_info(name, mangled),
+        match RuntimeGlobal::named(name) {
+            Some(RuntimeGlobal::ImageBase) => Ok(self.system.image_base()),
+            Some(RuntimeGlobal::TlsPointerOffset) => {
+                Ok(layout::TLS_POINTER_INDEX * self.system.word())
+            }
+            Some(RuntimeGlobal::Word(value)) => self.add_words(name, &[value]),
+            Some(RuntimeGlobal::Marker) => self.add_data(name, &[], MARKER_SIZE),
+            Some(RuntimeGlobal::TypeInfo(mangled)) => self.add_type_info(name, mangled),
             None => self.add_stub(name, Stub::Missing),
         }
     }
@@ -130,11 +132,11 @@ impl Image {
     }
 
     fn class_pointer(&mut self, class: TypeInfoClass) -> Result<u64, LinkError> {
-        Ok(self.supply(class.vtable())? + TypeInfoClass::address_point(self.arch))
+        Ok(self.supply(class.vtable())? + TypeInfoClass::address_point(self.system))
     }
 
     fn add_words(&mut self, name: &str, words: &[u64]) -> Result<u64, LinkError> {
-        let width = self.arch.word() as usize;
+        let width = self.system.word() as usize;
         let bytes: Vec<u8> =
             words.iter().flat_map(|w| w.to_le_bytes().into_iter().take(width)).collect();
         self.add_data(name, &bytes, bytes.len() as u64)
@@ -147,8 +149,8 @@ impl Image {
             return Err(LinkError::TooLarge { limit, unit: "imports" });
         }
         self.stubs.push(stub);
-        let address = self.arch.image_base() + layout::STUBS.start + index * layout::STUB_SIZE;
-        self.name(name, address, Scope::External);
+        let address = self.system.image_base() + layout::STUBS.start + index * layout::STUB_SIZE;
+        self.name(name, address, Visibility::External);
         Ok(address)
     }
 }

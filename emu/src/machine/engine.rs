@@ -1,20 +1,18 @@
-//! One unicorn engine, set up for an architecture and reused for many images.
+//! One unicorn engine, set up for a platform and reused for many images.
 //!
-//! Guest code runs until it reaches a stub, which is a `hlt`, or faults. No hook calls the runtime,
+//! Guest code runs until it reaches a stub, which stops the engine, or faults. No hook calls the runtime,
 //! so the runtime is ordinary Rust that starts the engine again when it is ready.
 
 use std::ops::RangeInclusive;
 
-use iced_x86::{Instruction, InstructionInfoFactory, Mnemonic, Register};
-use unicorn_engine::{Context, MemType, Mode, RegisterX86, TlbEntry, TlbType, Unicorn, uc_error};
+use unicorn_engine::{Context, MemType, TlbEntry, TlbType, Unicorn, uc_error};
 
 use super::ffi::Arena;
-use super::hazards::hazards;
 use super::monitor::Interruption;
-use super::{Gpr, Group, Memory, Monitor, Registers, decode, disassemble};
-use crate::layout::{self, PAGE};
-use crate::runtime::Routine;
-use crate::{Access, Arch, Cause, Image};
+use super::{Memory, Monitor};
+use crate::isa::{RegisterGroup, Registers};
+use crate::layout;
+use crate::{Access, Cause, Image};
 
 /// Unicorn would reserve 1 GB for translated code, and in time fill it. But code that does not fit
 /// is translated again in every run, so the buffer is sized for the image, within these bounds.
@@ -25,25 +23,8 @@ const TRANSLATION_GROWTH: u64 = 64;
 /// Unicorn keeps a note of each hooked block for ever, so an engine is replaced after this many loads.
 const MAX_LOADS: u32 = 1024;
 
-const HLT: u8 = 0xf4;
-/// `fld qword [address]` and `fstp qword [address]`, less the address.
-const FLD: [u8; 2] = [0xdd, 0x05];
-const FSTP: [u8; 2] = [0xdd, 0x1d];
-
-const DIVIDE_ERROR: u32 = 0;
-
-/// Windows masks all floating-point exceptions, and rounds x87 results to 53 bits.
-const X87_CONTROL: u64 = 0x27f;
-const X87_ALL_EMPTY: u64 = 0xffff;
-const SSE_CONTROL: u64 = 0x1f80;
-
-/// A present, accessed, writable 32-bit data segment of 4 GB at address 0.
-const FLAT_SEGMENT: u64 = 0x00cf_9300_0000_ffff;
-const FLAT_SELECTOR: u64 = 8;
-const THREAD_SELECTOR: u64 = 16;
-
 /// Why the engine stopped.
-pub(crate) enum Stop {
+pub(crate) enum EngineStop {
     /// The stub at this address was reached.
     Stub(u64),
     DivisionFault(Box<Registers>),
@@ -97,32 +78,17 @@ fn fill_tlb(unicorn: &mut Unicorn<'_, Monitor>, page: u64, kind: MemType) -> Opt
 impl Engine {
     /// With `audit`, the engine also stops at every instruction, which makes it many times slower.
     pub(crate) fn new(first: &Image, audit: bool) -> Result<Engine, uc_error> {
-        let (arch, translation_buffer) = (first.arch, translation_buffer_for(first));
-        let mode = match arch {
-            Arch::X64 => Mode::MODE_64,
-            Arch::X86 => Mode::MODE_32,
-        };
-        let monitor = Monitor::new(Memory::new(arch)?);
-        let mut unicorn = Unicorn::new_with_data(unicorn_engine::Arch::X86, mode, monitor)?;
+        let (system, translation_buffer) = (first.system, translation_buffer_for(first));
+        let (processor, mode) = system.isa().processor();
+        let monitor = Monitor::new(Memory::new(system)?);
+        let mut unicorn = Unicorn::new_with_data(processor, mode, monitor)?;
         let handle = unicorn.get_handle();
         unicorn.get_data_mut().cpu.attach(handle);
         unicorn.get_data().cpu.set_translation_buffer_size(translation_buffer)?;
         unicorn.ctl_set_tlb_type(TlbType::VIRTUAL)?;
-        Arena::map(&mut unicorn, |monitor| &mut monitor.memory.arena, arch.image_base())?;
+        Arena::map(&mut unicorn, |monitor| &mut monitor.memory.arena, system.image_base())?;
         add_hooks(&mut unicorn, audit)?;
-        unicorn.get_data_mut().memory.raw(layout::STUBS).fill(HLT);
-        unicorn.reg_write(RegisterX86::FPCW, X87_CONTROL)?;
-        unicorn.reg_write(RegisterX86::FPTAG, X87_ALL_EMPTY)?;
-        unicorn.reg_write(RegisterX86::MXCSR, SSE_CONTROL)?;
-        match arch {
-            Arch::X64 => {
-                unicorn.reg_write(RegisterX86::GS_BASE, arch.image_base() + layout::THREAD_BLOCK)?
-            }
-            Arch::X86 => {
-                set_up_segments(&mut unicorn)?;
-                write_float_moves(unicorn.get_data_mut());
-            }
-        }
+        system.isa().set_up(&mut unicorn)?;
         Ok(Engine { pristine: unicorn.context_init()?, unicorn, loads: 0, translation_buffer })
     }
 
@@ -147,7 +113,7 @@ impl Engine {
         }
         self.loads += 1;
         // Unicorn stops at an exit without translating what is there.
-        match &hazards(image)[..] {
+        match &image.system.isa().hazards(image)[..] {
             [] => self.unicorn.ctl_exits_disable()?,
             exits => {
                 self.unicorn.ctl_exits_enable()?;
@@ -170,43 +136,34 @@ impl Engine {
         self.unicorn.context_restore(&self.pristine)
     }
 
-    pub(crate) fn run(&mut self, pc: u64) -> Stop {
+    pub(crate) fn run(&mut self, pc: u64) -> EngineStop {
         self.monitor_mut().interruption = None;
         let result = self.unicorn.emu_start(pc, 0, 0, 0);
-        let pc = self.monitor().cpu.pc();
+        let (pc, isa) = (self.monitor().cpu.pc(), self.monitor().memory.system.isa());
         match self.monitor_mut().interruption.take() {
             None if result.is_ok() && pc < self.monitor().memory.code().start => {
-                Stop::Stub(pc.wrapping_sub(1))
+                EngineStop::Stub(isa.stub_before(pc))
             }
             None => self.bad_instruction(pc),
             Some(Interruption::Forbidden(address)) => self.bad_instruction(address),
-            Some(Interruption::Vector(DIVIDE_ERROR)) => Stop::DivisionFault(self.recover(pc)),
+            Some(Interruption::Vector(number)) if isa.is_division_fault(number) => {
+                EngineStop::DivisionFault(self.recover(pc))
+            }
             // A software interrupt ends its block, and leaves the pc after it.
             Some(Interruption::Vector(_)) => self.bad_instruction(pc.min(self.monitor().last_site)),
             Some(Interruption::Failed(Cause::WildAccess { access, address })) => {
                 self.bad_access(pc, access, address)
             }
-            Some(Interruption::Failed(cause)) => Stop::Failed { cause, address: pc },
+            Some(Interruption::Failed(cause)) => EngineStop::Failed { cause, address: pc },
         }
     }
 
-    fn instruction_at(&self, address: u64) -> Instruction {
-        decode(self.monitor().memory.view(), address).decode()
+    fn bad_instruction(&self, address: u64) -> EngineStop {
+        let view = self.monitor().memory.view();
+        EngineStop::Failed { cause: view.system.isa().refusal(view, address), address }
     }
 
-    fn bad_instruction(&self, address: u64) -> Stop {
-        let instruction = self.instruction_at(address);
-        let text = disassemble(&instruction);
-        let cause = match instruction.mnemonic() {
-            Mnemonic::Ud0 | Mnemonic::Ud1 | Mnemonic::Ud2 | Mnemonic::Int3 | Mnemonic::Int => {
-                Cause::Trap(text)
-            }
-            _ => Cause::InvalidInstruction(text),
-        };
-        Stop::Failed { cause, address }
-    }
-
-    fn bad_access(&mut self, pc: u64, access: Access, page: u64) -> Stop {
+    fn bad_access(&mut self, pc: u64, access: Access, page: u64) -> EngineStop {
         let site = if access == Access::Execution {
             self.monitor_mut().arrive(pc);
             self.monitor().last_site
@@ -216,37 +173,29 @@ impl Engine {
         let registers = self.recover(pc);
         let address = match access {
             Access::Execution => pc,
-            _ => self.accessed_address(&registers, page).unwrap_or(page),
+            _ => {
+                let view = self.monitor().memory.view();
+                view.system.isa().accessed_address(view, &registers, page).unwrap_or(page)
+            }
         };
         if address < layout::NULL_REGION_END {
-            return Stop::NullAccess { registers, access, address };
+            return EngineStop::NullAccess { registers, access, address };
         }
-        Stop::Failed { cause: Cause::WildAccess { access, address }, address: site }
-    }
-
-    /// Unicorn names only the page; the instruction's operands give the address in it.
-    fn accessed_address(&self, registers: &Registers, page: u64) -> Option<u64> {
-        let value = |register: Register, _, _| match register {
-            _ if register.is_gpr() => Some(registers[Gpr(register.full_register().number() as u8)]),
-            _ => Some(0),
-        };
-        let mut factory = InstructionInfoFactory::new();
-        let operands = factory.info(&self.instruction_at(registers.pc)).used_memory();
-        let mut addresses = operands.iter().filter_map(|operand| operand.virtual_address(0, value));
-        addresses.find(|address| address / PAGE * PAGE == page)
+        EngineStop::Failed { cause: Cause::WildAccess { access, address }, address: site }
     }
 
     /// Makes the processor usable after a fault, and gives the registers as the fault found them.
     fn recover(&mut self, pc: u64) -> Box<Registers> {
         let monitor = self.monitor_mut();
         monitor.abandon_block();
-        let cpu = monitor.cpu;
-        let registers = Registers { pc, ..cpu.read(Group::All) };
+        let cpu = &monitor.cpu;
+        let registers = Registers { pc, ..cpu.read(RegisterGroup::All) };
         let flags = cpu.flags();
         // Restoring registers alone is a copy, which cannot fail.
         let _ = self.unicorn.context_restore(&self.pristine);
+        let cpu = &self.monitor().cpu;
         cpu.set_flags(flags);
-        cpu.write(Group::All, &registers);
+        cpu.write(RegisterGroup::All, &registers);
         Box::new(registers)
     }
 }
@@ -272,42 +221,14 @@ fn add_hooks(unicorn: &mut Unicorn<'static, Monitor>, audit: bool) -> Result<(),
     Ok(())
 }
 
-/// In 32-bit mode unicorn ignores a write to `FS_BASE`, so `fs` needs a real descriptor.
-fn set_up_segments(unicorn: &mut Unicorn<'static, Monitor>) -> Result<(), uc_error> {
-    let memory = &mut unicorn.get_data_mut().memory;
-    let base = memory.address(layout::THREAD_BLOCK);
-    let thread_segment = FLAT_SEGMENT | (base & 0x00ff_ffff) << 16 | (base & 0xff00_0000) << 32;
-    let descriptors = [0, FLAT_SEGMENT, thread_segment].map(u64::to_le_bytes).concat();
-    let size = descriptors.len() as u32;
-    memory
-        .raw(layout::DESCRIPTORS..layout::DESCRIPTORS + u64::from(size))
-        .copy_from_slice(&descriptors);
-    let table = memory.address(layout::DESCRIPTORS);
-    unicorn.get_data().cpu.set_descriptor_table(table, size)?;
-    for segment in [RegisterX86::SS, RegisterX86::DS, RegisterX86::ES] {
-        unicorn.reg_write(segment, FLAT_SELECTOR)?;
-    }
-    unicorn.reg_write(RegisterX86::FS, THREAD_SELECTOR)
-}
-
-/// x86 returns doubles on the x87 stack, which is easiest to reach with real instructions.
-fn write_float_moves(monitor: &mut Monitor) {
-    let slot = (monitor.memory.address(layout::FLOAT_SLOT) as u32).to_le_bytes();
-    for (routine, opcode) in [(Routine::PushFloat, FLD), (Routine::PopFloat, FSTP)] {
-        let code = [&opcode[..], &slot].concat();
-        let start = routine.address(Arch::X86) - Arch::X86.image_base();
-        monitor.memory.raw(start..start + code.len() as u64).copy_from_slice(&code);
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn the_translation_buffer_grows_with_the_code_and_is_bounded() {
-        let [small, large, huge] = [PAGE, 1 << 20, 64 << 20].map(|size| {
-            let mut image = Image::new(Arch::X64);
+        let [small, large, huge] = [layout::PAGE, 1 << 20, 64 << 20].map(|size| {
+            let mut image = Image::new(crate::System(ehfuzz_platform::Target::DEFAULT.platform()));
             image.code_end = image.start() + size;
             image
         });

@@ -4,41 +4,36 @@
 use std::ffi::{c_int, c_void};
 use std::mem::offset_of;
 use std::ptr;
-use std::sync::LazyLock;
 
 use memmap2::MmapMut;
 use strum::{EnumCount, VariantArray};
-use unicorn_engine::RegisterX86::{self, *};
 use unicorn_engine::{
-    ControlType, Prot, Unicorn, uc_ctl, uc_engine, uc_error, uc_reg_read, uc_reg_read_batch,
-    uc_reg_write, uc_reg_write_batch, uc_x86_mmr,
+    ControlType, Prot, RegisterX86, Unicorn, uc_ctl, uc_engine, uc_error, uc_reg_read,
+    uc_reg_read_batch, uc_reg_write, uc_reg_write_batch, uc_x86_mmr,
 };
 
-use super::registers::RegisterSet;
-use super::{Gpr, Group, Registers};
-use crate::Arch;
+use crate::System;
+use crate::isa::{Gpr, RegisterFile, RegisterGroup, RegisterSet, Registers};
 
-const GPRS_64: [RegisterX86; 16] =
-    [RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15];
-const GPRS_32: [RegisterX86; 8] = [EAX, ECX, EDX, EBX, ESP, EBP, ESI, EDI];
 const MAX_BATCH: usize = 32;
 
-/// The registers of a [`Group`]: unicorn's id of each, and where [`Registers`] keeps it.
-struct Batch {
+/// The registers of a [`RegisterGroup`]: unicorn's id of each, and where [`Registers`] keeps it.
+struct RegisterBatch {
     ids: [c_int; MAX_BATCH],
     offsets: [usize; MAX_BATCH],
     count: usize,
 }
 
-impl Batch {
-    fn new(gprs: &[RegisterX86], set: RegisterSet) -> Batch {
-        let mut batch = Batch { ids: [0; MAX_BATCH], offsets: [0; MAX_BATCH], count: 0 };
+impl RegisterBatch {
+    fn new(file: &RegisterFile, set: RegisterSet) -> RegisterBatch {
+        let mut batch = RegisterBatch { ids: [0; MAX_BATCH], offsets: [0; MAX_BATCH], count: 0 };
         let gprs = set.gprs().map(|Gpr(index)| usize::from(index)).map(|index| {
-            (gprs[index] as c_int, offset_of!(Registers, gprs) + index * size_of::<u64>())
+            (file.gprs[index].1, offset_of!(Registers, gprs) + index * size_of::<u64>())
         });
-        let xmms = (set.xmms())
-            .map(|index| (xmm(index), offset_of!(Registers, xmms) + index * size_of::<u128>()));
-        for (id, offset) in gprs.chain(xmms) {
+        let vectors = (set.vectors()).map(|index| {
+            (file.vectors[index].1, offset_of!(Registers, vectors) + index * size_of::<u128>())
+        });
+        for (id, offset) in gprs.chain(vectors) {
             (batch.ids[batch.count], batch.offsets[batch.count]) = (id, offset);
             batch.count += 1;
         }
@@ -50,43 +45,21 @@ impl Batch {
     }
 }
 
-fn xmm(index: usize) -> c_int {
-    XMM0 as c_int + index as c_int
-}
-
-/// One architecture's registers. Groups move at every call, so their batches are made once.
-struct RegisterFile {
-    gprs: &'static [RegisterX86],
-    pc: RegisterX86,
-    batches: [Batch; Group::COUNT],
-}
-
-impl RegisterFile {
-    fn new(arch: Arch, gprs: &'static [RegisterX86], pc: RegisterX86) -> RegisterFile {
-        let batches = std::array::from_fn(|at| Batch::new(gprs, Group::VARIANTS[at].set(arch)));
-        RegisterFile { gprs, pc, batches }
-    }
-}
-
-static X64: LazyLock<RegisterFile> = LazyLock::new(|| RegisterFile::new(Arch::X64, &GPRS_64, RIP));
-static X86: LazyLock<RegisterFile> = LazyLock::new(|| RegisterFile::new(Arch::X86, &GPRS_32, EIP));
-
 /// Access to the registers that allocates nothing. It must not outlive its engine, so it is kept
 /// only in that engine's own data.
-#[derive(Clone, Copy)]
 pub(crate) struct Cpu {
     handle: *mut uc_engine,
     file: &'static RegisterFile,
+    /// Groups move at every call, so their batches are made once.
+    batches: [RegisterBatch; RegisterGroup::COUNT],
 }
 
 impl Cpu {
     /// A placeholder for the time before the engine exists; it must be attached before any use.
-    pub(super) fn detached(arch: Arch) -> Cpu {
-        let file: &RegisterFile = match arch {
-            Arch::X64 => &X64,
-            Arch::X86 => &X86,
-        };
-        Cpu { handle: ptr::null_mut(), file }
+    pub(super) fn detached(system: System) -> Cpu {
+        let file = system.isa().registers();
+        let batch = |at: usize| RegisterBatch::new(file, RegisterGroup::VARIANTS[at].set(system));
+        Cpu { handle: ptr::null_mut(), file, batches: std::array::from_fn(batch) }
     }
 
     pub(super) fn attach(&mut self, handle: *mut uc_engine) {
@@ -94,58 +67,58 @@ impl Cpu {
     }
 
     /// Only for registers of at most 64 bits.
-    fn load(self, register: RegisterX86) -> u64 {
+    fn load(&self, register: c_int) -> u64 {
         let mut value = 0u64;
         // SAFETY: the engine is alive, and the register is no wider than `value`.
-        unsafe { uc_reg_read(self.handle, register as c_int, (&raw mut value).cast()) };
+        unsafe { uc_reg_read(self.handle, register, (&raw mut value).cast()) };
         value
     }
 
-    fn store(self, register: RegisterX86, value: u64) {
+    fn store(&self, register: c_int, value: u64) {
         // SAFETY: as in `load`.
-        unsafe { uc_reg_write(self.handle, register as c_int, (&raw const value).cast()) };
+        unsafe { uc_reg_write(self.handle, register, (&raw const value).cast()) };
     }
 
-    pub(crate) fn get(self, gpr: Gpr) -> u64 {
-        self.load(self.file.gprs[usize::from(gpr.0)])
+    pub(crate) fn get(&self, gpr: Gpr) -> u64 {
+        self.load(self.file.gprs[usize::from(gpr.0)].1)
     }
 
-    pub(crate) fn set(self, gpr: Gpr, value: u64) {
-        self.store(self.file.gprs[usize::from(gpr.0)], value);
+    pub(crate) fn set(&self, gpr: Gpr, value: u64) {
+        self.store(self.file.gprs[usize::from(gpr.0)].1, value);
     }
 
-    pub(crate) fn flags(self) -> u64 {
-        self.load(EFLAGS)
+    pub(crate) fn flags(&self) -> u64 {
+        self.load(self.file.flags)
     }
 
-    pub(crate) fn set_flags(self, flags: u64) {
-        self.store(EFLAGS, flags);
+    pub(crate) fn set_flags(&self, flags: u64) {
+        self.store(self.file.flags, flags);
     }
 
-    pub(super) fn pc(self) -> u64 {
-        self.load(self.file.pc)
+    pub(super) fn pc(&self) -> u64 {
+        self.load(self.file.pc.1)
     }
 
-    /// The bits of the double in an `xmm` register.
-    pub(crate) fn double(self, index: usize) -> u64 {
+    /// The bits of the double in a vector register.
+    pub(crate) fn double(&self, index: usize) -> u64 {
         let mut value = 0u128;
         // SAFETY: the engine is alive, and the register is as wide as `value`.
-        unsafe { uc_reg_read(self.handle, xmm(index), (&raw mut value).cast()) };
+        unsafe { uc_reg_read(self.handle, self.file.vectors[index].1, (&raw mut value).cast()) };
         value as u64
     }
 
     /// Reads some registers; the others, and the pc, are 0.
-    pub(crate) fn read(self, group: Group) -> Registers {
+    pub(crate) fn read(&self, group: RegisterGroup) -> Registers {
         let mut registers = Registers::ZERO;
-        let batch = &self.file.batches[group as usize];
+        let batch = &self.batches[group as usize];
         let (mut values, count) = (batch.pointers(&raw mut registers), batch.count as c_int);
         // SAFETY: the engine is alive, and each pointer is to a field at least as wide as its register.
         unsafe { uc_reg_read_batch(self.handle, batch.ids.as_ptr(), values.as_mut_ptr(), count) };
         registers
     }
 
-    pub(crate) fn write(self, group: Group, registers: &Registers) {
-        let batch = &self.file.batches[group as usize];
+    pub(crate) fn write(&self, group: RegisterGroup, registers: &Registers) {
+        let batch = &self.batches[group as usize];
         let (values, count) = (batch.pointers(ptr::from_ref(registers).cast_mut()), batch.count);
         // SAFETY: as in `read`; unicorn only reads through these pointers.
         unsafe {
@@ -153,21 +126,22 @@ impl Cpu {
         };
     }
 
-    pub(super) fn set_descriptor_table(self, base: u64, size: u32) -> Result<(), uc_error> {
+    pub(crate) fn set_descriptor_table(&self, base: u64, size: u32) -> Result<(), uc_error> {
         let table = uc_x86_mmr { selector: 0, base, limit: size - 1, flags: 0 };
         // SAFETY: the engine is alive, and GDTR takes exactly this structure.
-        unsafe { uc_reg_write(self.handle, GDTR as c_int, (&raw const table).cast()) }.into()
+        unsafe { uc_reg_write(self.handle, RegisterX86::GDTR as c_int, (&raw const table).cast()) }
+            .into()
     }
 
     /// Only works before the engine's first use.
-    pub(super) fn set_translation_buffer_size(self, bytes: u32) -> Result<(), uc_error> {
+    pub(super) fn set_translation_buffer_size(&self, bytes: u32) -> Result<(), uc_error> {
         let control = ControlType(ControlType::TCG_BUFFER_SIZE.0 | ControlType::IO_WRITE.0);
         // SAFETY: the engine is alive, and this control takes one `uint32_t`.
         unsafe { uc_ctl(self.handle, control, bytes) }.into()
     }
 
     #[cfg(test)]
-    pub(super) fn translation_buffer_size(self) -> u32 {
+    pub(super) fn translation_buffer_size(&self) -> u32 {
         let control = ControlType(ControlType::TCG_BUFFER_SIZE.0 | ControlType::IO_READ.0);
         let mut bytes = 0u32;
         // SAFETY: the engine is alive, and this control takes a pointer to one `uint32_t`.

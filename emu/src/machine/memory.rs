@@ -10,8 +10,8 @@ use unicorn_engine::{Prot, uc_error};
 
 use super::ffi::Arena;
 use crate::layout::{self, HEAP, PAGE, SECTIONS, STACK, STUBS};
-use crate::tables::View;
-use crate::{Access, Arch, Cause, Image};
+use crate::tables::ImageView;
+use crate::{Access, Cause, Image, System};
 
 /// Fills memory that holds nothing. A word of it is no address.
 const DEAD: u8 = 0xdd;
@@ -29,7 +29,7 @@ pub(crate) fn little_endian(bytes: &[u8]) -> u64 {
 
 /// The fields are offsets from the image base.
 pub(crate) struct Memory {
-    pub(crate) arch: Arch,
+    pub(crate) system: System,
     pub(super) arena: Arena,
     code_end: u64,
     data_start: u64,
@@ -40,9 +40,9 @@ pub(crate) struct Memory {
 }
 
 impl Memory {
-    pub(super) fn new(arch: Arch) -> Result<Memory, uc_error> {
+    pub(super) fn new(system: System) -> Result<Memory, uc_error> {
         Ok(Memory {
-            arch,
+            system,
             arena: Arena::new(layout::END as usize)?,
             code_end: SECTIONS.start,
             data_start: SECTIONS.start,
@@ -54,15 +54,15 @@ impl Memory {
 
     /// The address of an offset of the [`layout`].
     pub(crate) fn address(&self, offset: u64) -> u64 {
-        self.arch.image_base() + offset
+        self.system.image_base() + offset
     }
 
     fn offset(&self, address: u64) -> u64 {
-        address.wrapping_sub(self.arch.image_base())
+        address.wrapping_sub(self.system.image_base())
     }
 
     /// Bytes by their offsets, whatever their protection.
-    pub(super) fn raw(&mut self, offsets: Range<u64>) -> &mut [u8] {
+    pub(crate) fn raw(&mut self, offsets: Range<u64>) -> &mut [u8] {
         &mut self.arena.bytes_mut()[offsets.start as usize..offsets.end as usize]
     }
 
@@ -75,8 +75,11 @@ impl Memory {
         self.address(self.stack_limit)..self.address(STACK.end)
     }
 
-    pub(crate) fn view(&self) -> View<'_> {
-        View::new(self.arch, &self.arena.bytes()[SECTIONS.start as usize..self.image_end as usize])
+    pub(crate) fn view(&self) -> ImageView<'_> {
+        ImageView::new(
+            self.system,
+            &self.arena.bytes()[SECTIONS.start as usize..self.image_end as usize],
+        )
     }
 
     pub(super) fn load(&mut self, image: &Image) {
@@ -105,7 +108,7 @@ impl Memory {
 
     fn reset_thread_block(&mut self) {
         self.raw(layout::THREAD_BLOCK..layout::THREAD_BLOCK + PAGE).fill(0);
-        let word = self.arch.word();
+        let word = self.system.word();
         let pointer = layout::THREAD_BLOCK + layout::TLS_POINTER_INDEX * word;
         for (offset, target) in [(pointer, layout::TLS_ARRAY), (layout::TLS_ARRAY, 0)] {
             let address = self.address(target).to_le_bytes();
@@ -215,11 +218,11 @@ impl Memory {
     }
 
     pub(crate) fn word(&self, address: u64) -> Result<u64, Cause> {
-        self.integer(address, self.arch.word())
+        self.integer(address, self.system.word())
     }
 
     pub(crate) fn set_word(&mut self, address: u64, value: u64) -> Result<(), Cause> {
-        self.set_integer(address, self.arch.word(), value)
+        self.set_integer(address, self.system.word(), value)
     }
 
     pub(crate) fn int(&self, address: u64) -> Result<i32, Cause> {

@@ -7,11 +7,12 @@
 
 use std::sync::Arc;
 
-use super::blocks::{BlockId, Blocks, Exit, Visit};
+use super::Memory;
+use super::blocks::{Blocks, LastCall, SummaryId};
 use super::ffi::Cpu;
-use super::{Gpr, Group, Memory, Registers};
+use crate::isa::{BlockExit, Gpr, RegisterGroup, Registers};
 use crate::runtime::Routine;
-use crate::tables::RuntimeFunction;
+use crate::unwind::FunctionEntry;
 use crate::{Cause, Check, Image};
 
 /// The link of the last node of the `fs:0` chain.
@@ -34,10 +35,10 @@ pub(crate) enum Callee {
 }
 
 /// The machine as a function was entered.
-pub(super) struct Frame {
+pub(super) struct ShadowFrame {
     pub(super) callee: Callee,
     pub(super) function: u64,
-    /// It points to the return address.
+    /// The stack pointer at its first instruction.
     pub(super) sp: u64,
     pub(super) return_address: u64,
     /// The callee-saved registers, if the callee owes them.
@@ -53,14 +54,14 @@ pub(super) struct Frame {
 /// A call or return that has been made, but whose target has not yet been seen.
 #[derive(Clone, Copy)]
 enum Transfer {
-    Call(BlockId),
+    Call(SummaryId),
     Return { pops: u64 },
 }
 
 pub(crate) struct Monitor {
     pub(crate) cpu: Cpu,
     pub(crate) memory: Memory,
-    pub(crate) functions: Arc<[RuntimeFunction]>,
+    pub(crate) functions: Arc<[FunctionEntry]>,
     pub(crate) violations: Vec<(Check, u64)>,
     pub(crate) instructions: u64,
     pub(crate) instruction_limit: u64,
@@ -68,7 +69,7 @@ pub(crate) struct Monitor {
     pub(crate) last_site: u64,
     /// Why a hook stopped the engine.
     pub(super) interruption: Option<Interruption>,
-    pub(super) frames: Vec<Frame>,
+    pub(super) frames: Vec<ShadowFrame>,
     blocks: Blocks,
     pending: Option<Transfer>,
     epochs: u64,
@@ -83,7 +84,7 @@ pub(super) enum Interruption {
 impl Monitor {
     pub(super) fn new(memory: Memory) -> Monitor {
         Monitor {
-            cpu: Cpu::detached(memory.arch),
+            cpu: Cpu::detached(memory.system),
             memory,
             functions: Arc::default(),
             violations: Vec::new(),
@@ -134,7 +135,7 @@ impl Monitor {
             return Err(Interruption::Failed(Cause::StackOverflow));
         }
         let Some(id) = self.blocks.find(self.memory.view(), address, size) else { return Ok(()) };
-        let block = *self.blocks.get(id);
+        let block = self.blocks.get(id).summary;
         self.last_site = block.last;
         if let Some(address) = block.forbidden {
             return Err(Interruption::Forbidden(address));
@@ -148,9 +149,9 @@ impl Monitor {
             self.report(Check::MissingProbe(size), address);
         }
         self.pending = match block.exit {
-            Exit::Other => None,
-            Exit::Call => Some(Transfer::Call(id)),
-            Exit::Return { pops } => Some(Transfer::Return { pops: pops.into() }),
+            BlockExit::Other => None,
+            BlockExit::Call => Some(Transfer::Call(id)),
+            BlockExit::Return { pops } => Some(Transfer::Return { pops: pops.into() }),
         };
         self.charge(block.instructions.into()).map_err(Interruption::Failed)
     }
@@ -176,12 +177,12 @@ impl Monitor {
         }
     }
 
-    fn called(&mut self, from: BlockId, target: u64) {
-        let (arch, sp) = (self.memory.arch, self.cpu.get(Gpr::SP));
+    fn called(&mut self, from: SummaryId, target: u64) {
+        let (system, sp) = (self.memory.system, self.cpu.get(Gpr::SP));
         let callee =
             if self.memory.code().contains(&target) { Callee::Function } else { Callee::Stub };
         // A probe runs in the middle of a prolog or an alloca, where neither check holds.
-        if Routine::at(arch, target).is_some_and(Routine::is_stack_probe) {
+        if Routine::at(system, target).is_some_and(Routine::is_stack_probe) {
             self.renew_epoch();
             self.frames.last_mut().into_iter().for_each(|frame| frame.probed = true);
         } else {
@@ -190,15 +191,18 @@ impl Monitor {
         self.push_frame(callee, target, sp);
     }
 
-    fn check_call_site(&mut self, from: BlockId, sp: u64) {
-        let arch = self.memory.arch;
-        let misalignment = sp.wrapping_add(arch.word()) % arch.stack_alignment();
+    fn check_call_site(&mut self, from: SummaryId, sp: u64) {
+        let system = self.memory.system;
+        let misalignment =
+            sp.wrapping_add(system.isa().pushed_by_call()) % system.abi().stack_alignment();
         if misalignment != 0 {
             self.report(Check::MisalignedCall(misalignment), self.last_site);
         }
-        let Some(&Frame { epoch, catches, .. }) = self.frames.last() else { return };
-        let last =
-            std::mem::replace(&mut self.blocks.get(from).visit, Visit { epoch, catches, sp });
+        let Some(&ShadowFrame { epoch, catches, .. }) = self.frames.last() else { return };
+        let last = std::mem::replace(
+            &mut self.blocks.get(from).last_call,
+            LastCall { epoch, catches, sp },
+        );
         if last.epoch == epoch && last.catches < catches && last.sp > sp {
             self.report(Check::StackLeak(last.sp - sp), self.last_site);
         }
@@ -206,14 +210,15 @@ impl Monitor {
 
     /// Records that a function is entered; the processor is at its first instruction.
     pub(crate) fn push_frame(&mut self, callee: Callee, function: u64, sp: u64) {
-        let saved = (callee == Callee::Function).then(|| self.cpu.read(Group::CalleeSaved).into());
+        let saved =
+            (callee == Callee::Function).then(|| self.cpu.read(RegisterGroup::CalleeSaved).into());
         self.epochs += 1;
         let (chain, epoch) = (self.memory.chain(), self.epochs);
-        self.frames.push(Frame {
+        self.frames.push(ShadowFrame {
             callee,
             function,
             sp,
-            return_address: self.memory.word(sp).unwrap_or_default(),
+            return_address: self.memory.system.isa().return_address(self, sp).unwrap_or_default(),
             saved,
             chain,
             epoch,
@@ -230,11 +235,12 @@ impl Monitor {
     }
 
     fn returned(&mut self, address: u64, pops: u64) {
-        let arch = self.memory.arch;
-        let now = self.cpu.read(Group::Preserved);
+        let system = self.memory.system;
+        let now = self.cpu.read(RegisterGroup::Preserved);
         let Some(frame) = self.frames.last() else { return };
-        let drift = now.sp().wrapping_sub(frame.sp.wrapping_add(arch.word() + pops));
-        let changed = || frame.saved.as_ref()?.first_change(&now, arch);
+        let drift =
+            now.sp().wrapping_sub(frame.sp.wrapping_add(system.isa().pushed_by_call() + pops));
+        let changed = || frame.saved.as_ref()?.first_change(&now, system);
         let check = if drift != 0 {
             Some(Check::StackPointer(drift as i64))
         } else if address != frame.return_address {

@@ -4,12 +4,11 @@
 //! gone. So an unwind stops at each pad that has a cleanup, and `_Unwind_Resume` starts it again
 //! towards the target that the search chose. Exceptions of other runtimes pass these frames unseen.
 
-use super::{Landing, Verdict};
-use crate::machine::Gpr;
+use super::{Disposition, Landing};
 use crate::runtime::{Flow, Jump, Thread};
 use crate::tables::Lsda;
-use crate::unwind::{Exception, Frame, Payload, Target};
-use crate::{Action, Cause};
+use crate::unwind::{Exception, Frame, Payload, UnwindTarget};
+use crate::{Cause, UnwindAction};
 
 const CLEANUP_SELECTOR: i64 = 0;
 
@@ -48,11 +47,11 @@ impl Thread<'_> {
             .then_some(Landing::Pad { address, selector: CLEANUP_SELECTOR }))
     }
 
-    pub(super) fn search_gnu(&mut self, frame: &Frame, exception: &Exception) -> Flow<Verdict> {
-        self.log(frame.site, |_| Action::SearchCallSites);
+    pub(super) fn search_gnu(&mut self, frame: &Frame, exception: &Exception) -> Flow<Disposition> {
+        self.log(frame.site, |_| UnwindAction::SearchCallSites);
         Ok(match self.gnu_landing(frame, exception)? {
-            None | Some(Landing::Pad { selector: CLEANUP_SELECTOR, .. }) => Verdict::Pass,
-            Some(landing) => Verdict::Handle(landing),
+            None | Some(Landing::Pad { selector: CLEANUP_SELECTOR, .. }) => Disposition::Pass,
+            Some(landing) => Disposition::Handle(landing),
         })
     }
 
@@ -60,7 +59,7 @@ impl Thread<'_> {
         &mut self,
         frame: &Frame,
         exception: &Exception,
-        target: Target,
+        target: UnwindTarget,
     ) -> Flow<()> {
         let Some(landing) = self.gnu_landing(frame, exception)? else { return Ok(()) };
         if let (Payload::Gnu(header), Landing::Pad { selector: CLEANUP_SELECTOR, .. }) =
@@ -79,10 +78,15 @@ impl Thread<'_> {
         selector: i64,
     ) -> Jump {
         let header = if let Payload::Gnu(header) = exception.payload { header } else { 0 };
-        self.log(frame.site, |thread| Action::LandingPad {
+        self.log(frame.site, |thread| UnwindAction::LandingPad {
             pad: thread.image.place(pad),
             selector,
         });
-        self.resume_x64(frame, pad, &[(Gpr::AX, header), (Gpr::DX, selector as u64)])
+        let special = self.system.abi().special_registers();
+        self.resume_in_frame(
+            frame,
+            pad,
+            &[(special.exception, header), (special.selector, selector as u64)],
+        )
     }
 }

@@ -2,11 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::machine::Group;
-use crate::runtime::{Flow, Incoming, Outgoing, Purpose, Thread};
+use crate::abi::{IncomingCall, OutgoingCall};
+use crate::isa::RegisterGroup;
+use crate::runtime::{CallPurpose, Flow, Thread};
 use crate::tables::TypeInfo;
-use crate::unwind::{Exception, Target};
-use crate::{Action, Cause, Convention, Image};
+use crate::unwind::{Exception, UnwindTarget};
+use crate::{Cause, Convention, Image, UnwindAction};
 
 /// The `_Unwind_Exception` before each object. Landing pads get its address.
 const HEADER_SIZE: u64 = 64;
@@ -23,7 +24,7 @@ pub(super) struct GnuException {
     /// How many throws of it have not been caught yet.
     in_flight: u32,
     /// Where each unwind that has stopped at a cleanup is going.
-    pub(super) targets: Vec<Target>,
+    pub(super) targets: Vec<UnwindTarget>,
 }
 
 #[derive(Default)]
@@ -55,18 +56,18 @@ impl GnuState {
 }
 
 impl Thread<'_> {
-    pub(crate) fn cxa_allocate_exception(&mut self, call: &mut Incoming) -> Flow<u64> {
+    pub(crate) fn cxa_allocate_exception(&mut self, call: &mut IncomingCall) -> Flow<u64> {
         let [size] = call.words(self)?;
         Ok(self.allocate(size.saturating_add(HEADER_SIZE))? + HEADER_SIZE)
     }
 
-    pub(crate) fn cxa_free_exception(&mut self, call: &mut Incoming) -> Flow<u64> {
+    pub(crate) fn cxa_free_exception(&mut self, call: &mut IncomingCall) -> Flow<u64> {
         let [object] = call.words(self)?;
         self.release(object.wrapping_sub(HEADER_SIZE))?;
         self.finish(call, None)
     }
 
-    pub(crate) fn cxa_throw(&mut self, call: &mut Incoming) -> Flow<u64> {
+    pub(crate) fn cxa_throw(&mut self, call: &mut IncomingCall) -> Flow<u64> {
         let [object, type_info, destructor] = call.words(self)?;
         let header = self.register(object, Some(TypeInfo(type_info)), None)?;
         self.gnu.get(header)?.destructor = (destructor != 0).then_some(destructor);
@@ -75,7 +76,7 @@ impl Thread<'_> {
 
     pub(crate) fn throw_gnu_for_host(
         &mut self,
-        call: &Incoming,
+        call: &IncomingCall,
         host_symbol: Option<String>,
         bytes: &[u8],
     ) -> Flow<u64> {
@@ -109,24 +110,24 @@ impl Thread<'_> {
         Ok(header)
     }
 
-    fn throw_gnu(&mut self, call: &Incoming, header: u64) -> Flow<u64> {
+    fn throw_gnu(&mut self, call: &IncomingCall, header: u64) -> Flow<u64> {
         self.gnu.get(header)?.in_flight += 1;
         self.search_again(call, header)
     }
 
-    fn search_again(&mut self, call: &Incoming, header: u64) -> Flow<u64> {
+    fn search_again(&mut self, call: &IncomingCall, header: u64) -> Flow<u64> {
         self.dispatch(Exception::gnu(header, self.caller_of(call)))?;
         Err(self.terminate(call.return_address, "a filter resumed a throw"))
     }
 
-    pub(crate) fn cxa_rethrow(&mut self, call: &Incoming) -> Flow<u64> {
+    pub(crate) fn cxa_rethrow(&mut self, call: &IncomingCall) -> Flow<u64> {
         match self.gnu.caught.last() {
             Some(&header) => self.throw_gnu(call, header),
             None => Err(self.terminate(call.return_address, "there is nothing to rethrow")),
         }
     }
 
-    pub(crate) fn unwind_resume(&mut self, call: &mut Incoming) -> Flow<u64> {
+    pub(crate) fn unwind_resume(&mut self, call: &mut IncomingCall) -> Flow<u64> {
         let [header] = call.words(self)?;
         match self.gnu.get(header)?.targets.pop() {
             Some(target) => Err(self.unwind(&Exception::gnu(header, self.caller_of(call)), target)),
@@ -135,12 +136,12 @@ impl Thread<'_> {
         }
     }
 
-    pub(crate) fn cxa_get_exception_ptr(&mut self, call: &mut Incoming) -> Flow<u64> {
+    pub(crate) fn cxa_get_exception_ptr(&mut self, call: &mut IncomingCall) -> Flow<u64> {
         let [header] = call.words(self)?;
         Ok(self.gnu.get(header)?.adjusted)
     }
 
-    pub(crate) fn cxa_begin_catch(&mut self, call: &mut Incoming) -> Flow<u64> {
+    pub(crate) fn cxa_begin_catch(&mut self, call: &mut IncomingCall) -> Flow<u64> {
         let [header] = call.words(self)?;
         self.gnu.caught.push(header);
         let exception = self.gnu.get(header)?;
@@ -150,7 +151,7 @@ impl Thread<'_> {
         Ok(exception.adjusted)
     }
 
-    pub(crate) fn cxa_end_catch(&mut self, call: &Incoming) -> Flow<u64> {
+    pub(crate) fn cxa_end_catch(&mut self, call: &IncomingCall) -> Flow<u64> {
         let header = self
             .gnu
             .caught
@@ -160,14 +161,18 @@ impl Thread<'_> {
         if in_flight == 0 && !self.gnu.caught.contains(&header) {
             self.gnu.exceptions.remove(&header);
             if let Some(destructor) = destructor {
-                self.log(call.return_address, |thread| Action::Destroy {
+                self.log(call.return_address, |thread| UnwindAction::Destroy {
                     destructor: thread.image.place(destructor),
                 });
                 let caller = self.caller_of(call);
-                let destroy =
-                    &mut Outgoing::with_words(self.arch, destructor, Convention::Cdecl, &[object]);
-                self.call(destroy, Purpose::Open, Some(&caller))?;
-                self.monitor().cpu.write(Group::CalleeSaved, &caller.registers);
+                let destroy = &mut OutgoingCall::with_words(
+                    self.system,
+                    destructor,
+                    Convention::Cdecl,
+                    &[object],
+                );
+                self.call(destroy, CallPurpose::Open, Some(&caller))?;
+                self.monitor().cpu.write(RegisterGroup::CalleeSaved, &caller.registers);
             }
             self.release(header)?;
         }

@@ -6,44 +6,49 @@ mod gnu_runtime;
 mod gnu_types;
 mod msvc_cxx;
 mod msvc_object;
-mod seh_x64;
-mod seh_x86;
+mod seh_ranges;
+mod seh_tree;
 
 pub(crate) use gnu_runtime::GnuState;
-pub(crate) use msvc_object::{ActiveCatch, Thrown};
+pub(crate) use msvc_object::{ActiveCatch, MsvcException};
 
-use crate::runtime::{Flow, Jump, Outgoing, Purpose, Routine, Thread};
-use crate::tables::{Filter, HandlerType, TryBlock};
-use crate::unwind::{Exception, Frame, Target};
-use crate::{Action, Arch, Cause, Image, Kind};
+use crate::abi::OutgoingCall;
+use crate::runtime::{CallPurpose, Flow, Jump, Routine, Thread};
+use crate::tables::{Filter, HandlerType, MsvcForm, TryBlock};
+use crate::unwind::{Exception, Frame, UnwindTarget};
+use crate::{Cause, Image, UnwindAction, ValueType};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Personality {
     /// `__CxxFrameHandler3`.
     MsvcCxx,
     /// `__C_specific_handler`.
-    SehX64,
+    SehRanges,
     /// `_except_handler3`, or `_except_handler4` with its cookies.
-    SehX86 { cookies: bool },
+    SehTree { cookies: bool },
     /// `__gxx_personality_seh0`.
     Gnu,
 }
 
 impl Personality {
     pub(crate) fn at(image: &Image, address: u64) -> Option<Personality> {
-        match (Routine::at(image.arch, address)?, image.arch) {
+        match (Routine::at(image.system, address)?, image.system.msvc_form()) {
             (Routine::CxxFrameHandler3, _) => Some(Personality::MsvcCxx),
-            (Routine::CSpecificHandler, Arch::X64) => Some(Personality::SehX64),
-            (Routine::GxxPersonality, Arch::X64) => Some(Personality::Gnu),
-            (Routine::ExceptHandler3, Arch::X86) => Some(Personality::SehX86 { cookies: false }),
-            (Routine::ExceptHandler4, Arch::X86) => Some(Personality::SehX86 { cookies: true }),
+            (Routine::CSpecificHandler, MsvcForm::ByPc) => Some(Personality::SehRanges),
+            (Routine::GxxPersonality, MsvcForm::ByPc) => Some(Personality::Gnu),
+            (Routine::ExceptHandler3, MsvcForm::ByNode) => {
+                Some(Personality::SehTree { cookies: false })
+            }
+            (Routine::ExceptHandler4, MsvcForm::ByNode) => {
+                Some(Personality::SehTree { cookies: true })
+            }
             _ => None,
         }
     }
 }
 
 /// A personality's answer in the search.
-pub(crate) enum Verdict {
+pub(crate) enum Disposition {
     Pass,
     Handle(Landing),
     Resume,
@@ -56,10 +61,10 @@ pub(crate) enum Landing {
         block: TryBlock,
         handler: HandlerType,
     },
-    ExceptX64 {
+    ExceptOfRange {
         body: u64,
     },
-    ExceptX86 {
+    ExceptOfState {
         state: i32,
         body: u64,
     },
@@ -83,11 +88,11 @@ impl Thread<'_> {
         &mut self,
         frame: &Frame,
         exception: &mut Exception,
-    ) -> Flow<Verdict> {
+    ) -> Flow<Disposition> {
         match frame.personality {
             Personality::MsvcCxx => self.search_cxx(frame, exception),
-            Personality::SehX64 => self.search_scope_ranges(frame, exception),
-            Personality::SehX86 { .. } => self.search_scope_tree(frame, exception),
+            Personality::SehRanges => self.search_scope_ranges(frame, exception),
+            Personality::SehTree { .. } => self.search_scope_tree(frame, exception),
             Personality::Gnu => self.search_gnu(frame, exception),
         }
     }
@@ -97,12 +102,12 @@ impl Thread<'_> {
         &mut self,
         frame: &Frame,
         exception: &Exception,
-        target: Target,
+        target: UnwindTarget,
     ) -> Flow<()> {
         match frame.personality {
             Personality::MsvcCxx => self.unwind_cxx(frame, exception),
-            Personality::SehX64 => self.unwind_scope_ranges(frame, None),
-            Personality::SehX86 { .. } => self.unwind_scope_tree(frame, None),
+            Personality::SehRanges => self.unwind_scope_ranges(frame, None),
+            Personality::SehTree { .. } => self.unwind_scope_tree(frame, None),
             Personality::Gnu => self.unwind_gnu(frame, exception, target),
         }
     }
@@ -116,8 +121,10 @@ impl Thread<'_> {
     ) -> Flow<Jump> {
         match landing {
             Landing::Catch { block, handler } => self.enter_catch(frame, exception, block, handler),
-            Landing::ExceptX64 { body } => self.enter_except_x64(frame, exception, body),
-            Landing::ExceptX86 { state, body } => self.enter_except_x86(frame, state, body),
+            Landing::ExceptOfRange { body } => self.enter_except_of_range(frame, exception, body),
+            Landing::ExceptOfState { state, body } => {
+                self.enter_except_of_state(frame, state, body)
+            }
             Landing::Pad { address, selector } => {
                 Ok(self.enter_pad(frame, exception, address, selector))
             }
@@ -135,22 +142,27 @@ impl Thread<'_> {
         (scope, filter): (i32, Filter),
         base: u64,
         landing: Landing,
-    ) -> Flow<Verdict> {
-        let Filter::Function(filter) = filter else { return Ok(Verdict::Handle(landing)) };
-        self.log(frame.site, |thread| Action::Filter { scope, filter: thread.image.place(filter) });
+    ) -> Flow<Disposition> {
+        let Filter::Function(filter) = filter else { return Ok(Disposition::Handle(landing)) };
+        self.log(frame.site, |thread| UnwindAction::Filter {
+            scope,
+            filter: thread.image.place(filter),
+        });
         let pointers = self.exception_pointers(exception)?;
-        let call = &mut Outgoing::funclet(self.arch, filter, Some(pointers), base);
-        self.call(call, Purpose::Filter { frame: frame.address }, Some(&exception.origin))?;
-        let result = self.result(Kind::I32)? as i32;
-        self.log(frame.site, |_| Action::FilterResult { result });
+        let call = &mut OutgoingCall::funclet(self.system, filter, Some(pointers), base);
+        self.call(call, CallPurpose::Filter { frame: frame.address }, Some(&exception.origin))?;
+        let result = self.result(ValueType::I32)? as i32;
+        self.log(frame.site, |_| UnwindAction::FilterResult { result });
         Ok(match result {
-            ..0 => Verdict::Resume,
-            0 => Verdict::Pass,
-            1.. => Verdict::Handle(landing),
+            ..0 => Disposition::Resume,
+            0 => Disposition::Pass,
+            1.. => Disposition::Handle(landing),
         })
     }
 
     fn log_continue(&mut self, frame: &Frame, target: u64) {
-        self.log(frame.site, |thread| Action::Continue { target: thread.image.place(target) });
+        self.log(frame.site, |thread| UnwindAction::Continue {
+            target: thread.image.place(target),
+        });
     }
 }

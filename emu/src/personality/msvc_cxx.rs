@@ -5,11 +5,12 @@
 //! catch counts as a frame of its own, which owns only the states above its try body's: it sees the
 //! `try`s nested in it, and leaves the rest to the frame that owns its `try`.
 
-use super::{ActiveCatch, Landing, Verdict};
-use crate::runtime::{Flow, Jump, Outgoing, Purpose, Thread};
-use crate::tables::{FuncInfo, HandlerType, TryBlock};
-use crate::unwind::{Exception, Frame, Position, Progress};
-use crate::{Action, Arch, Cause, Check, Kind, TableError};
+use super::{ActiveCatch, Disposition, Landing};
+use crate::abi::OutgoingCall;
+use crate::runtime::{CallPurpose, Flow, Jump, Thread};
+use crate::tables::{FuncInfo, HandlerType, MsvcForm, TryBlock};
+use crate::unwind::{Exception, Frame, FrameProgress, WalkPosition};
+use crate::{Cause, Check, TableError, UnwindAction, ValueType};
 
 /// The fields of the x86 node, from the address that `fs:0` holds.
 pub(super) const SAVED_SP: i64 = -4;
@@ -47,23 +48,27 @@ impl<'a> Thread<'a> {
         frame: &Frame,
         exception: &Exception,
     ) -> Result<Option<CxxFrame<'a>>, Cause> {
-        let info = match self.arch {
-            Arch::X64 => FuncInfo::from_handler_data(self.image.view(), frame.data)?,
-            Arch::X86 => FuncInfo::read(self.image.view(), frame.data)?,
+        let info = match self.system.msvc_form() {
+            MsvcForm::ByPc => FuncInfo::from_handler_data(self.image.view(), frame.data)?,
+            MsvcForm::ByNode => FuncInfo::read(self.image.view(), frame.data)?,
         };
         if info.synchronous && exception.thrown().is_none() {
             return Ok(None);
         }
-        Ok(Some(match self.arch {
-            Arch::X64 => self.cxx_frame_x64(frame, info)?,
-            Arch::X86 => {
+        Ok(Some(match self.system.msvc_form() {
+            MsvcForm::ByPc => self.cxx_frame_by_pc(frame, info)?,
+            MsvcForm::ByNode => {
                 let state = info.check_state(self.memory().int(frame.address + STATE)?)?;
                 CxxFrame { info, state, root: frame.address + END, catch_of: frame.catch_of }
             }
         }))
     }
 
-    fn cxx_frame_x64(&mut self, frame: &Frame, info: FuncInfo<'a>) -> Result<CxxFrame<'a>, Cause> {
+    fn cxx_frame_by_pc(
+        &mut self,
+        frame: &Frame,
+        info: FuncInfo<'a>,
+    ) -> Result<CxxFrame<'a>, Cause> {
         let pc_state = info.check_state(info.state_at(frame.at.registers.pc))?;
         let (catch_of, root) = match own_handler(info, frame.function, pc_state)? {
             Some((block, handler)) => {
@@ -80,29 +85,30 @@ impl<'a> Thread<'a> {
         if help != UNWIND_HELP_START && info.state_count() > 0 {
             self.monitor_mut().report(Check::UnwindHelp(help), frame.site);
         }
-        let state = if let Progress::State(state) = frame.at.progress { state } else { pc_state };
+        let state =
+            if let FrameProgress::State(state) = frame.at.progress { state } else { pc_state };
         Ok(CxxFrame { info, state, root, catch_of })
     }
 
-    pub(super) fn search_cxx(&mut self, frame: &Frame, exception: &Exception) -> Flow<Verdict> {
-        let Some(cxx) = self.cxx_frame(frame, exception)? else { return Ok(Verdict::Pass) };
-        self.log(frame.site, |_| Action::SearchState { state: cxx.state });
+    pub(super) fn search_cxx(&mut self, frame: &Frame, exception: &Exception) -> Flow<Disposition> {
+        let Some(cxx) = self.cxx_frame(frame, exception)? else { return Ok(Disposition::Pass) };
+        self.log(frame.site, |_| UnwindAction::SearchState { state: cxx.state });
         for block in
             cxx.info.try_blocks().filter(|&block| block.guards(cxx.state) && cxx.owns_try(block))
         {
             for handler in cxx.info.handlers(block)? {
                 let Some(conversion) = self.match_handler(exception, handler) else { continue };
-                self.log(frame.site, |thread| Action::Match {
+                self.log(frame.site, |thread| UnwindAction::Match {
                     handler: thread.image.place(handler.funclet),
                 });
                 self.bind_parameter(conversion, handler, cxx.root)?;
-                return Ok(Verdict::Handle(Landing::Catch { block, handler }));
+                return Ok(Disposition::Handle(Landing::Catch { block, handler }));
             }
         }
         if cxx.info.noexcept && cxx.catch_of.is_none() && exception.thrown().is_some() {
             return Err(self.terminate(frame.site, "the function is noexcept"));
         }
-        Ok(Verdict::Pass)
+        Ok(Disposition::Pass)
     }
 
     pub(super) fn unwind_cxx(&mut self, frame: &Frame, exception: &Exception) -> Flow<()> {
@@ -119,12 +125,12 @@ impl<'a> Thread<'a> {
             let (outer, cleanup) = cxx.info.leave(state)?;
             self.store_state(frame, outer)?;
             if let Some(cleanup) = cleanup {
-                self.log(frame.site, |thread| Action::Cleanup {
+                self.log(frame.site, |thread| UnwindAction::Cleanup {
                     state,
                     handler: thread.image.place(cleanup),
                 });
-                let call = &mut Outgoing::funclet(self.arch, cleanup, None, cxx.root);
-                self.call(call, Purpose::Sealed("an exception would leave a cleanup"), None)?;
+                let call = &mut OutgoingCall::funclet(self.system, cleanup, None, cxx.root);
+                self.call(call, CallPurpose::Sealed("an exception would leave a cleanup"), None)?;
             }
             state = outer;
         }
@@ -132,9 +138,9 @@ impl<'a> Thread<'a> {
     }
 
     fn store_state(&mut self, frame: &Frame, state: i32) -> Result<(), Cause> {
-        match self.arch {
-            Arch::X64 => Ok(()),
-            Arch::X86 => self.memory_mut().set_int(frame.address + STATE, state),
+        match self.system.msvc_form() {
+            MsvcForm::ByPc => Ok(()),
+            MsvcForm::ByNode => self.memory_mut().set_int(frame.address + STATE, state),
         }
     }
 
@@ -150,9 +156,11 @@ impl<'a> Thread<'a> {
             .ok_or(Cause::BadStack("a frame changed during the unwind"))?;
         let state = self.leave_states(frame, &cxx, block.low)?;
         self.store_state(frame, block.high.saturating_add(1))?;
-        let (beyond, saved_sp) = match self.arch {
-            Arch::X64 => (Position { progress: Progress::State(state), ..frame.at }, None),
-            Arch::X86 => {
+        let (beyond, saved_sp) = match self.system.msvc_form() {
+            MsvcForm::ByPc => {
+                (WalkPosition { progress: FrameProgress::State(state), ..frame.at }, None)
+            }
+            MsvcForm::ByNode => {
                 (frame.at, Some(self.memory().word(frame.address.wrapping_add_signed(SAVED_SP))?))
             }
         };
@@ -165,16 +173,16 @@ impl<'a> Thread<'a> {
             saved_sp,
             thrown,
         };
-        self.log(frame.site, |thread| Action::Catch { handler: thread.image.place(funclet) });
-        let call = &mut Outgoing::funclet(self.arch, funclet, None, cxx.root);
-        self.call(call, Purpose::Catch(catch.clone()), Some(&beyond))?;
-        let continuation = self.result(Kind::Ptr)?;
+        self.log(frame.site, |thread| UnwindAction::Catch { handler: thread.image.place(funclet) });
+        let call = &mut OutgoingCall::funclet(self.system, funclet, None, cxx.root);
+        self.call(call, CallPurpose::Catch(catch.clone()), Some(&beyond))?;
+        let continuation = self.result(ValueType::Ptr)?;
         self.end_catch(catch, None)?;
         self.log_continue(frame, continuation);
         self.monitor_mut().last_site = funclet;
         Ok(match saved_sp {
-            None => self.resume_x64(frame, continuation, &[]),
-            Some(sp) => self.resume_x86(frame, continuation, cxx.root, sp, sp),
+            None => self.resume_in_frame(frame, continuation, &[]),
+            Some(sp) => self.resume_at_node(frame, continuation, cxx.root, sp, sp),
         })
     }
 }

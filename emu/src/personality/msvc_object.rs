@@ -8,12 +8,13 @@ use std::rc::Rc;
 use smallvec::smallvec;
 
 use super::msvc_cxx::SAVED_SP;
-use crate::runtime::{Flow, Incoming, Outgoing, Purpose, Thread};
+use crate::abi::{IncomingCall, OutgoingCall};
+use crate::runtime::{CallPurpose, Flow, Thread};
 use crate::tables::{CatchableType, HandlerType, ThrowInfo, TryBlock, descriptors_match};
 use crate::unwind::Exception;
-use crate::{Action, Cause, Convention, Image};
+use crate::{Cause, Convention, Image, UnwindAction};
 
-pub(crate) struct Thrown {
+pub(crate) struct MsvcException {
     pub(crate) object: u64,
     /// 0 if the host threw it.
     pub(crate) info_address: u64,
@@ -22,7 +23,7 @@ pub(crate) struct Thrown {
     host_symbol: Option<String>,
 }
 
-impl Thrown {
+impl MsvcException {
     /// The symbol of its type, and the address and size of the object.
     pub(crate) fn summary<'a>(&'a self, image: &'a Image) -> (Option<&'a str>, u64, u64) {
         let own = self.info.catchable.first().copied().unwrap_or_default();
@@ -42,7 +43,7 @@ pub(crate) struct ActiveCatch {
     /// On x86, the node's saved `esp` from before the funclet stored its own there.
     pub(super) saved_sp: Option<u64>,
     /// The exception that it holds, until it ends.
-    pub(super) thrown: Option<Rc<Thrown>>,
+    pub(super) thrown: Option<Rc<MsvcException>>,
 }
 
 /// How an exception becomes a handler's parameter.
@@ -57,29 +58,29 @@ pub(super) enum Conversion {
 }
 
 impl Thread<'_> {
-    fn held_exceptions(&self) -> impl Iterator<Item = &Rc<Thrown>> {
+    fn held_exceptions(&self) -> impl Iterator<Item = &Rc<MsvcException>> {
         self.activations.iter().rev().filter_map(|activation| match &activation.purpose {
-            Purpose::Catch(catch) => catch.thrown.as_ref(),
+            CallPurpose::Catch(catch) => catch.thrown.as_ref(),
             _ => None,
         })
     }
 
-    pub(crate) fn cxx_throw_exception(&mut self, call: &mut Incoming) -> Flow<u64> {
+    pub(crate) fn cxx_throw_exception(&mut self, call: &mut IncomingCall) -> Flow<u64> {
         let thrown = match call.words(self)? {
             [_, 0] => self.held_exceptions().next().cloned(),
             [object, info_address] => {
                 let info = ThrowInfo::read(self.memory().view(), info_address)?;
-                Some(Rc::new(Thrown { object, info_address, info, host_symbol: None }))
+                Some(Rc::new(MsvcException { object, info_address, info, host_symbol: None }))
             }
         };
         let thrown = thrown
             .ok_or_else(|| self.terminate(call.return_address, "there is nothing to rethrow"))?;
-        self.raise_from_call(call, Exception::msvc(self.arch, thrown, self.caller_of(call)), None)
+        self.raise_from_call(call, Exception::msvc(self.system, thrown, self.caller_of(call)), None)
     }
 
     pub(crate) fn throw_msvc_for_host(
         &mut self,
-        call: &Incoming,
+        call: &IncomingCall,
         host_symbol: Option<String>,
         bytes: &[u8],
         size: u32,
@@ -91,8 +92,8 @@ impl Thread<'_> {
         let descriptor = host_symbol.as_deref().and_then(|symbol| self.image.address_of(symbol));
         let catchable = smallvec![CatchableType { descriptor, size, ..CatchableType::default() }];
         let info = ThrowInfo { attributes: 0, destructor: None, catchable };
-        let thrown = Rc::new(Thrown { object, info_address: 0, info, host_symbol });
-        self.raise_from_call(call, Exception::msvc(self.arch, thrown, self.caller_of(call)), None)
+        let thrown = Rc::new(MsvcException { object, info_address: 0, info, host_symbol });
+        self.raise_from_call(call, Exception::msvc(self.system, thrown, self.caller_of(call)), None)
     }
 
     pub(super) fn match_handler(
@@ -138,7 +139,7 @@ impl Thread<'_> {
         } else if as_type.properties & CatchableType::SCALAR != 0 {
             self.memory_mut().copy(parameter, object, size)?;
             // A pointer is converted to the base that it is caught as; for other scalars that adds 0.
-            if size == self.arch.word()
+            if size == self.system.word()
                 && let pointer @ 1.. = self.memory().word(parameter)?
             {
                 let base = self.base_address(pointer, as_type)?;
@@ -149,15 +150,15 @@ impl Thread<'_> {
             let arguments = [parameter, self.base_address(object, as_type)?, is_most_derived];
             let count =
                 if as_type.properties & CatchableType::HAS_VIRTUAL_BASES != 0 { 3 } else { 2 };
-            let call = &mut Outgoing::with_words(
-                self.arch,
+            let call = &mut OutgoingCall::with_words(
+                self.system,
                 constructor,
                 Convention::Thiscall,
                 &arguments[..count],
             );
             self.call(
                 call,
-                Purpose::Sealed("an exception would leave a catch parameter's constructor"),
+                CallPurpose::Sealed("an exception would leave a catch parameter's constructor"),
                 None,
             )?;
         } else {
@@ -181,7 +182,9 @@ impl Thread<'_> {
 
     /// An exception unwinds through the catch of an activation.
     pub(crate) fn leave_catch(&mut self, level: usize, exception: &Exception) -> Flow<()> {
-        let Purpose::Catch(active) = &mut self.activations[level].purpose else { return Ok(()) };
+        let CallPurpose::Catch(active) = &mut self.activations[level].purpose else {
+            return Ok(());
+        };
         let catch = ActiveCatch { thrown: active.thrown.take(), ..*active };
         self.end_catch(catch, exception.thrown())
     }
@@ -190,7 +193,7 @@ impl Thread<'_> {
     pub(super) fn end_catch(
         &mut self,
         catch: ActiveCatch,
-        in_flight: Option<&Rc<Thrown>>,
+        in_flight: Option<&Rc<MsvcException>>,
     ) -> Flow<()> {
         if let Some(sp) = catch.saved_sp {
             self.memory_mut().set_word(catch.frame.wrapping_add_signed(SAVED_SP), sp)?;
@@ -199,18 +202,18 @@ impl Thread<'_> {
         let still_used =
             self.held_exceptions().chain(in_flight).any(|other| Rc::ptr_eq(other, &thrown));
         if let Some(destructor) = thrown.info.destructor.filter(|_| !still_used) {
-            self.log(catch.funclet, |thread| Action::Destroy {
+            self.log(catch.funclet, |thread| UnwindAction::Destroy {
                 destructor: thread.image.place(destructor),
             });
-            let call = &mut Outgoing::with_words(
-                self.arch,
+            let call = &mut OutgoingCall::with_words(
+                self.system,
                 destructor,
                 Convention::Thiscall,
                 &[thrown.object],
             );
             self.call(
                 call,
-                Purpose::Sealed("an exception would leave an exception object's destructor"),
+                CallPurpose::Sealed("an exception would leave an exception object's destructor"),
                 None,
             )?;
         }

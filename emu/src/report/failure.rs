@@ -1,6 +1,6 @@
 //! The reasons for which the machine stops in the middle of a program.
 
-use super::Place;
+use super::SymbolOffset;
 
 /// Why and where the machine stopped.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -9,7 +9,7 @@ pub struct Failure {
     /// Why.
     pub cause: Cause,
     /// The instruction at fault; inside the runtime, the return address of the guest frame concerned.
-    pub place: Place,
+    pub place: SymbolOffset,
 }
 
 /// A kind of memory access.

@@ -7,7 +7,7 @@ mod violation;
 use std::fmt;
 
 pub use failure::{Access, Cause, Failure, TableError};
-pub use step::{Action, Step};
+pub use step::{UnwindAction, UnwindStep};
 pub use violation::{Check, Violation};
 
 /// The result of one call into the guest.
@@ -19,7 +19,7 @@ pub struct Run {
     /// The machine checks that failed, in order, once for each kind and place.
     pub violations: Vec<Violation>,
     /// The unwinder's steps, if [`Options::record_steps`](crate::Options::record_steps) is set.
-    pub steps: Vec<Step>,
+    pub steps: Vec<UnwindStep>,
     /// How much of the instruction limit it used.
     pub instructions: u64,
 }
@@ -61,14 +61,14 @@ pub enum Escaped {
 
 /// An address as a symbol and an offset.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Place {
+pub struct SymbolOffset {
     /// The nearest symbol at or before the address, or `None` outside the image.
     pub symbol: Option<String>,
     /// The distance from the symbol, or the address itself if there is none.
     pub offset: u64,
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for SymbolOffset {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.symbol, self.offset) {
             (Some(symbol), 0) => f.write_str(symbol),

@@ -2,15 +2,15 @@
 
 use std::fmt;
 
-use super::{Escaped, Place};
+use super::{Escaped, SymbolOffset};
 
 /// One thing that the unwinder did.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Step {
+pub struct UnwindStep {
     /// The frame concerned: where it is stopped on x64, its function on x86.
-    pub frame: Place,
+    pub frame: SymbolOffset,
     /// What was done there.
-    pub action: Action,
+    pub action: UnwindAction,
 }
 
 /// What the unwinder did in a frame.
@@ -18,7 +18,7 @@ pub struct Step {
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
-pub enum Action {
+pub enum UnwindAction {
     #[error("raises {0}")]
     Raise(Escaped),
     #[error("is stopped in a prolog or an epilog, so its handler is not asked")]
@@ -30,39 +30,39 @@ pub enum Action {
     #[error("is searched by its LSDA")]
     SearchCallSites,
     #[error("has the matching handler {handler}")]
-    Match { handler: Place },
+    Match { handler: SymbolOffset },
     #[error("calls the filter {filter} of scope {scope}")]
-    Filter { scope: i32, filter: Place },
+    Filter { scope: i32, filter: SymbolOffset },
     #[error("gets {result} from the filter")]
     FilterResult { result: i32 },
     #[error("leaves state {state} by the cleanup {handler}")]
-    Cleanup { state: i32, handler: Place },
+    Cleanup { state: i32, handler: SymbolOffset },
     #[error("leaves scope {scope} by the __finally {handler}")]
-    Finally { scope: i32, handler: Place },
+    Finally { scope: i32, handler: SymbolOffset },
     #[error("keeps scope {scope}, whose range holds the __except block")]
     KeepScope { scope: i32 },
     #[error("calls the catch {handler}")]
-    Catch { handler: Place },
+    Catch { handler: SymbolOffset },
     #[error("enters the landing pad {pad} with selector {selector}")]
-    LandingPad { pad: Place, selector: i64 },
+    LandingPad { pad: SymbolOffset, selector: i64 },
     #[error("destroys the exception object with {destructor}")]
-    Destroy { destructor: Place },
+    Destroy { destructor: SymbolOffset },
     #[error("continues at {target}")]
-    Continue { target: Place },
+    Continue { target: SymbolOffset },
     #[error("terminates: {0}")]
     Terminate(&'static str),
     #[error("lets the exception leave the program")]
     Escape,
 }
 
-impl Action {
+impl UnwindAction {
     /// A stable name for the variant, such as `cleanup`.
     pub fn kind(&self) -> &'static str {
         self.into()
     }
 }
 
-impl fmt::Display for Step {
+impl fmt::Display for UnwindStep {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", self.frame, self.action)
     }

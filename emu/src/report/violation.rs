@@ -1,6 +1,6 @@
 //! The machine checks. Equal traces can be luck; these see the damage that a run got away with.
 
-use super::Place;
+use super::SymbolOffset;
 
 /// A machine check that failed. The run goes on.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -9,7 +9,7 @@ pub struct Violation {
     /// Which check, with its evidence.
     pub check: Check,
     /// The instruction, or the handler, at fault.
-    pub place: Place,
+    pub place: SymbolOffset,
 }
 
 /// A broken rule of the Windows ABI.

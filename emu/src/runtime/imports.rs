@@ -2,7 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::{Flow, Incoming, Jump, Thread};
+use super::{Flow, Jump, Thread};
+use crate::abi::IncomingCall;
 use crate::link::Stub;
 use crate::unwind::Exception;
 use crate::{Access, Cause, Convention, HostCall, Outcome, Reply};
@@ -11,10 +12,10 @@ impl Thread<'_> {
     pub(super) fn serve_import(&mut self, address: u64) -> Flow<u64> {
         let image = self.image;
         let Some(Stub::Import(import, signature)) = image.stub_at(address) else {
-            Incoming::new(self, Convention::Cdecl)?;
+            IncomingCall::new(self, Convention::Cdecl)?;
             return Err(Cause::WildAccess { access: Access::Execution, address }.into());
         };
-        let mut call = Incoming::new(self, signature.convention)?;
+        let mut call = IncomingCall::new(self, signature.convention)?;
         let mut args = SmallVec::<[u64; 16]>::new();
         for &kind in &signature.params {
             args.push(call.next(self, kind)?);

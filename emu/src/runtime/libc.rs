@@ -1,7 +1,8 @@
 //! A small C library. Its only way to the outside is the output writer.
 
-use super::{Flow, Incoming, Jump, Outgoing, Purpose, Thread};
-use crate::{Cause, Convention, Kind, Outcome};
+use super::{CallPurpose, Flow, Jump, Thread};
+use crate::abi::{IncomingCall, OutgoingCall};
+use crate::{Cause, Convention, Outcome, ValueType};
 
 /// Output is slow next to an instruction, and an endless loop that prints must reach the limit too.
 const COST_PER_OUTPUT_BYTE: u64 = 8;
@@ -12,75 +13,79 @@ impl Thread<'_> {
         self.output.write_all(bytes).map_err(|_| Jump::end(Outcome::HostEnded))
     }
 
-    pub(super) fn text_argument(&mut self, call: &mut Incoming) -> Result<Vec<u8>, Cause> {
-        let text = self.memory().text(call.next(self, Kind::Ptr)?, u64::MAX)?.to_vec();
+    pub(super) fn text_argument(&mut self, call: &mut IncomingCall) -> Result<Vec<u8>, Cause> {
+        let text = self.memory().text(call.next(self, ValueType::Ptr)?, u64::MAX)?.to_vec();
         self.charge_bytes(text.len() as u64)?;
         Ok(text)
     }
 
-    pub(super) fn puts(&mut self, call: &mut Incoming) -> Flow<u64> {
+    pub(super) fn puts(&mut self, call: &mut IncomingCall) -> Flow<u64> {
         let mut line = self.text_argument(call)?;
         line.push(b'\n');
         self.print(&line).map(|()| 0)
     }
 
-    pub(super) fn putchar(&mut self, call: &mut Incoming) -> Flow<u64> {
-        let byte = call.next(self, Kind::I32)? as u8;
+    pub(super) fn putchar(&mut self, call: &mut IncomingCall) -> Flow<u64> {
+        let byte = call.next(self, ValueType::I32)? as u8;
         self.print(&[byte]).map(|()| byte.into())
     }
 
-    pub(super) fn atexit(&mut self, call: &mut Incoming) -> Flow<u64> {
+    pub(super) fn atexit(&mut self, call: &mut IncomingCall) -> Flow<u64> {
         let [function] = call.words(self)?;
         self.exit_functions.push(function);
         Ok(0)
     }
 
-    pub(super) fn exit(&mut self, call: &mut Incoming) -> Flow<u64> {
-        let code = call.next(self, Kind::I32)? as i32;
+    pub(super) fn exit(&mut self, call: &mut IncomingCall) -> Flow<u64> {
+        let code = call.next(self, ValueType::I32)? as i32;
         self.run_exit_functions()?;
         Err(Jump::end(Outcome::Exited(code)))
     }
 
     pub(crate) fn run_exit_functions(&mut self) -> Flow<()> {
         while let Some(function) = self.exit_functions.pop() {
-            let call = &mut Outgoing::new(self.arch, function, Convention::Cdecl);
-            self.call(call, Purpose::Sealed("an exception would leave an atexit function"), None)?;
+            let call = &mut OutgoingCall::new(self.system, function, Convention::Cdecl);
+            self.call(
+                call,
+                CallPurpose::Sealed("an exception would leave an atexit function"),
+                None,
+            )?;
         }
         Ok(())
     }
 
-    pub(super) fn memmove(&mut self, call: &mut Incoming) -> Flow<u64> {
+    pub(super) fn memmove(&mut self, call: &mut IncomingCall) -> Flow<u64> {
         let [to, from, size] = call.words(self)?;
         self.memory_mut().copy(to, from, size)?;
         self.charge_bytes(size)?;
         Ok(to)
     }
 
-    pub(super) fn memset(&mut self, call: &mut Incoming) -> Flow<u64> {
+    pub(super) fn memset(&mut self, call: &mut IncomingCall) -> Flow<u64> {
         let [to, byte, size] = call.words(self)?;
         self.memory_mut().bytes_mut(to, size)?.fill(byte as u8);
         self.charge_bytes(size)?;
         Ok(to)
     }
 
-    pub(super) fn memcmp(&mut self, call: &mut Incoming) -> Flow<u64> {
+    pub(super) fn memcmp(&mut self, call: &mut IncomingCall) -> Flow<u64> {
         let [a, b, size] = call.words(self)?;
         let order = self.memory().bytes(a, size)?.cmp(self.memory().bytes(b, size)?);
         self.charge_bytes(size)?;
         Ok(order as u64)
     }
 
-    pub(super) fn fmod(&mut self, call: &mut Incoming) -> Flow<u64> {
-        let mut next = || call.next(self, Kind::F64).map(f64::from_bits);
+    pub(super) fn fmod(&mut self, call: &mut IncomingCall) -> Flow<u64> {
+        let mut next = || call.next(self, ValueType::F64).map(f64::from_bits);
         Ok((next()? % next()?).to_bits())
     }
 
-    pub(super) fn malloc(&mut self, call: &mut Incoming) -> Flow<u64> {
+    pub(super) fn malloc(&mut self, call: &mut IncomingCall) -> Flow<u64> {
         let [size] = call.words(self)?;
         Ok(self.allocate(size)?)
     }
 
-    pub(super) fn calloc(&mut self, call: &mut Incoming) -> Flow<u64> {
+    pub(super) fn calloc(&mut self, call: &mut IncomingCall) -> Flow<u64> {
         let [count, size] = call.words(self)?;
         let size = count.saturating_mul(size);
         let address = self.allocate(size)?;
@@ -88,7 +93,7 @@ impl Thread<'_> {
         Ok(address)
     }
 
-    pub(super) fn free(&mut self, call: &mut Incoming) -> Flow<u64> {
+    pub(super) fn free(&mut self, call: &mut IncomingCall) -> Flow<u64> {
         let [address] = call.words(self)?;
         if address != 0 {
             self.release(address)?;

@@ -1,6 +1,5 @@
 //! The host's side of a run: the functions that guest code calls, and the calls back into it.
 
-mod abi;
 mod heap;
 mod imports;
 mod intrinsics;
@@ -9,9 +8,8 @@ mod printf;
 mod routine;
 mod thread;
 
-pub(crate) use abi::{Incoming, Outgoing};
 pub(crate) use routine::Routine;
-pub(crate) use thread::{Flow, Jump, Purpose, Resume, Thread};
+pub(crate) use thread::{CallPurpose, Flow, Jump, Resume, Thread};
 
 /// The global that stack cookies are made from.
 pub(crate) const SECURITY_COOKIE: &str = "__security_cookie";

@@ -1,7 +1,8 @@
 //! `printf`, with Windows' sizes: `long` has 32 bits.
 
-use super::{Flow, Incoming, Thread};
-use crate::{Cause, Kind};
+use super::{Flow, Thread};
+use crate::abi::IncomingCall;
+use crate::{Cause, ValueType};
 
 /// The largest width or precision.
 const MAX_FIELD: usize = 4096;
@@ -10,7 +11,7 @@ const DEFAULT_PRECISION: usize = 6;
 const SMALLEST_PLAIN_EXPONENT: i32 = -4;
 
 /// One conversion, without its letter.
-struct Format {
+struct FormatSpec {
     flags: Vec<u8>,
     width: usize,
     precision: Option<usize>,
@@ -19,14 +20,14 @@ struct Format {
 }
 
 /// A converted value: zero padding goes between its two parts.
-struct Field {
+struct Converted {
     prefix: &'static str,
     body: Vec<u8>,
     pads_with_zeros: bool,
 }
 
 impl Thread<'_> {
-    pub(super) fn printf(&mut self, call: &mut Incoming) -> Flow<u64> {
+    pub(super) fn printf(&mut self, call: &mut IncomingCall) -> Flow<u64> {
         let template = self.text_argument(call)?;
         let (mut rest, mut count) = (&template[..], 0);
         while !rest.is_empty() {
@@ -43,7 +44,7 @@ impl Thread<'_> {
         Ok(count)
     }
 
-    fn read_format(&self, rest: &mut &[u8], call: &mut Incoming) -> Result<Format, Cause> {
+    fn read_format(&self, rest: &mut &[u8], call: &mut IncomingCall) -> Result<FormatSpec, Cause> {
         let mut flags = take_while(rest, |byte| b"-+ #0".contains(&byte)).to_vec();
         let width = self.read_number(rest, call)?;
         if width < 0 {
@@ -54,7 +55,7 @@ impl Thread<'_> {
         } else {
             None
         };
-        let word = self.arch.bitness();
+        let word = self.system.bitness();
         let lengths = [
             ("hh", 8),
             ("h", 16),
@@ -74,12 +75,12 @@ impl Thread<'_> {
         if width.max(precision.unwrap_or_default()) > MAX_FIELD {
             return Err(Cause::Unsupported(format!("a printf field wider than {MAX_FIELD}")));
         }
-        Ok(Format { flags, width, precision, bits })
+        Ok(FormatSpec { flags, width, precision, bits })
     }
 
-    fn read_number(&self, rest: &mut &[u8], call: &mut Incoming) -> Result<i32, Cause> {
+    fn read_number(&self, rest: &mut &[u8], call: &mut IncomingCall) -> Result<i32, Cause> {
         if skip(rest, "*") {
-            return Ok(call.next(self, Kind::I32)? as i32);
+            return Ok(call.next(self, ValueType::I32)? as i32);
         }
         let digits = take_while(rest, |byte| byte.is_ascii_digit()).iter();
         Ok(digits.fold(0i32, |value, digit| {
@@ -87,28 +88,35 @@ impl Thread<'_> {
         }))
     }
 
-    fn convert(&self, format: &Format, letter: u8, call: &mut Incoming) -> Result<Field, Cause> {
-        let text = |body: &[u8]| Field { prefix: "", body: body.to_vec(), pads_with_zeros: false };
+    fn convert(
+        &self,
+        format: &FormatSpec,
+        letter: u8,
+        call: &mut IncomingCall,
+    ) -> Result<Converted, Cause> {
+        let text =
+            |body: &[u8]| Converted { prefix: "", body: body.to_vec(), pads_with_zeros: false };
         let mut next = |kind| call.next(self, kind);
         let mut field = match letter {
             b'%' => text(b"%"),
-            b'c' => text(&[next(Kind::I32)? as u8]),
-            b's' => match next(Kind::Ptr)? {
+            b'c' => text(&[next(ValueType::I32)? as u8]),
+            b's' => match next(ValueType::Ptr)? {
                 0 => text(b"(null)"),
                 address => text(
                     self.memory().text(address, format.precision.map_or(u64::MAX, |p| p as u64))?,
                 ),
             },
-            b'p' => {
-                text(format!("{:01$X}", next(Kind::Ptr)?, 2 * self.arch.word() as usize).as_bytes())
-            }
+            b'p' => text(
+                format!("{:01$X}", next(ValueType::Ptr)?, 2 * self.system.word() as usize)
+                    .as_bytes(),
+            ),
             b'd' | b'i' | b'u' | b'o' | b'x' | b'X' => format.integer(
                 letter,
-                next(if format.bits > u32::BITS { Kind::I64 } else { Kind::I32 })?,
+                next(if format.bits > u32::BITS { ValueType::I64 } else { ValueType::I32 })?,
             ),
             // A variadic double travels as an integer does.
             b'f' | b'F' | b'e' | b'E' | b'g' | b'G' => {
-                format.float(letter, f64::from_bits(next(Kind::I64)?))
+                format.float(letter, f64::from_bits(next(ValueType::I64)?))
             }
             _ => {
                 return Err(Cause::Unsupported(format!(
@@ -124,7 +132,7 @@ impl Thread<'_> {
     }
 }
 
-impl Format {
+impl FormatSpec {
     fn has(&self, flag: u8) -> bool {
         self.flags.contains(&flag)
     }
@@ -134,7 +142,7 @@ impl Format {
         signs.iter().find(|sign| sign.0).map_or("", |sign| sign.1)
     }
 
-    fn integer(&self, letter: u8, raw: u64) -> Field {
+    fn integer(&self, letter: u8, raw: u64) -> Converted {
         let unused = u64::BITS - self.bits;
         let (unsigned, signed) = (raw << unused >> unused, (raw << unused) as i64 >> unused);
         let marked = |prefix| if self.has(b'#') && unsigned != 0 { prefix } else { "" };
@@ -147,10 +155,10 @@ impl Format {
         };
         let digits = if unsigned == 0 { "" } else { &digits };
         let body = format!("{digits:0>0$}", self.precision.unwrap_or(1)).into_bytes();
-        Field { prefix, body, pads_with_zeros: self.precision.is_none() }
+        Converted { prefix, body, pads_with_zeros: self.precision.is_none() }
     }
 
-    fn float(&self, letter: u8, value: f64) -> Field {
+    fn float(&self, letter: u8, value: f64) -> Converted {
         let (size, precision) = (value.abs(), self.precision.unwrap_or(DEFAULT_PRECISION));
         let body = match letter.to_ascii_lowercase() {
             _ if value.is_nan() => "nan".to_owned(),
@@ -159,7 +167,7 @@ impl Format {
             b'e' => with_exponent(scientific(size, precision)),
             _ => self.shortest(size, precision.max(1) - 1),
         };
-        Field {
+        Converted {
             prefix: self.sign(value.is_sign_negative()),
             body: body.into_bytes(),
             pads_with_zeros: value.is_finite(),
@@ -180,7 +188,7 @@ impl Format {
         }
     }
 
-    fn pad(&self, Field { prefix, body, pads_with_zeros }: Field) -> Vec<u8> {
+    fn pad(&self, Converted { prefix, body, pads_with_zeros }: Converted) -> Vec<u8> {
         let padding = |byte| vec![byte; self.width.saturating_sub(prefix.len() + body.len())];
         let prefix = prefix.as_bytes();
         if self.has(b'-') {

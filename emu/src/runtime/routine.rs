@@ -2,9 +2,10 @@
 
 use strum::EnumCount;
 
-use super::{Flow, INITIALIZED, Incoming, Jump, Thread};
+use super::{Flow, INITIALIZED, Jump, Thread};
+use crate::abi::IncomingCall;
 use crate::layout::{STUB_SIZE, STUBS};
-use crate::{Arch, Cause, Convention, Kind, Outcome};
+use crate::{Cause, Convention, Outcome, System, ValueType};
 
 /// A function of the runtime, named without x86 decoration. To add one, add it here and in `serve`.
 #[derive(
@@ -149,12 +150,17 @@ impl Routine {
     /// The routines take the first stubs, the same in every image.
     pub(crate) const SLOTS: u64 = Self::COUNT as u64;
 
-    pub(crate) fn address(self, arch: Arch) -> u64 {
-        arch.image_base() + STUBS.start + self as u64 * STUB_SIZE
+    pub(crate) fn address(self, system: System) -> u64 {
+        system.image_base() + self.offset()
     }
 
-    pub(crate) fn at(arch: Arch, address: u64) -> Option<Routine> {
-        let slot = address.checked_sub(arch.image_base() + STUBS.start)? / STUB_SIZE;
+    /// Where its stub is in the [`layout`](crate::layout).
+    pub(crate) fn offset(self) -> u64 {
+        STUBS.start + self as u64 * STUB_SIZE
+    }
+
+    pub(crate) fn at(system: System, address: u64) -> Option<Routine> {
+        let slot = address.checked_sub(system.image_base() + STUBS.start)? / STUB_SIZE;
         Routine::from_repr(usize::try_from(slot).ok()?)
     }
 
@@ -176,7 +182,7 @@ impl Thread<'_> {
     /// Runs a routine that the guest has called, and gives the address at which the guest goes on.
     pub(super) fn serve(&mut self, routine: Routine) -> Flow<u64> {
         use Routine::*;
-        let call = &mut Incoming::new(self, routine.convention())?;
+        let call = &mut IncomingCall::new(self, routine.convention())?;
         let (kind, value) = match routine {
             Return | PushFloat | PopFloat => {
                 return Err(Cause::BadRuntimeCall("a jump into the runtime").into());
@@ -187,13 +193,13 @@ impl Thread<'_> {
             }
             RaiseException => return self.raise_exception(call),
             CxxThrowException => return self.cxx_throw_exception(call),
-            AllocateException => (Kind::Ptr, self.cxa_allocate_exception(call)?),
+            AllocateException => (ValueType::Ptr, self.cxa_allocate_exception(call)?),
             FreeException => return self.cxa_free_exception(call),
             Throw => return self.cxa_throw(call),
             Rethrow => return self.cxa_rethrow(call),
-            BeginCatch => (Kind::Ptr, self.cxa_begin_catch(call)?),
+            BeginCatch => (ValueType::Ptr, self.cxa_begin_catch(call)?),
             EndCatch => return self.cxa_end_catch(call),
-            GetExceptionPtr => (Kind::Ptr, self.cxa_get_exception_ptr(call)?),
+            GetExceptionPtr => (ValueType::Ptr, self.cxa_get_exception_ptr(call)?),
             UnwindResume => return self.unwind_resume(call),
             Terminate => return Err(Jump::end(Outcome::Terminated)),
             Probe | ProbeAndAllocate => return self.probe(call, routine == ProbeAndAllocate),
@@ -203,7 +209,7 @@ impl Thread<'_> {
             InitThreadHeader => return self.set_guard(call, u32::MAX),
             InitThreadFooter => return self.set_guard(call, INITIALIZED),
             GuardAbort => return self.set_guard(call, 0),
-            GuardAcquire => (Kind::I32, 1),
+            GuardAcquire => (ValueType::I32, 1),
             GuardRelease => return self.set_guard(call, 1),
             Multiply => return self.long_arithmetic(call, |a, b| Some(a.wrapping_mul(b))),
             Divide => {
@@ -220,26 +226,28 @@ impl Thread<'_> {
                 return self
                     .long_arithmetic(call, |a, b| Some((a as u64).checked_rem(b as u64)? as i64));
             }
-            ShiftLeft => (Kind::I64, self.long_shift(u64::unbounded_shl)),
+            ShiftLeft => (ValueType::I64, self.long_shift(u64::unbounded_shl)),
             ShiftRight => (
-                Kind::I64,
+                ValueType::I64,
                 self.long_shift(|value, count| (value as i64).unbounded_shr(count) as u64),
             ),
-            ShiftRightUnsigned => (Kind::I64, self.long_shift(u64::unbounded_shr)),
-            Nothing => (Kind::I32, 0),
-            Printf => (Kind::I32, self.printf(call)?),
-            Puts => (Kind::I32, self.puts(call)?),
-            Putchar => (Kind::I32, self.putchar(call)?),
+            ShiftRightUnsigned => (ValueType::I64, self.long_shift(u64::unbounded_shr)),
+            Nothing => (ValueType::I32, 0),
+            Printf => (ValueType::I32, self.printf(call)?),
+            Puts => (ValueType::I32, self.puts(call)?),
+            Putchar => (ValueType::I32, self.putchar(call)?),
             Exit => return self.exit(call),
-            Atexit => (Kind::I32, self.atexit(call)?),
-            Memcpy | Memmove => (Kind::Ptr, self.memmove(call)?),
-            Memset => (Kind::Ptr, self.memset(call)?),
-            Memcmp => (Kind::I32, self.memcmp(call)?),
-            Strlen => (Kind::Ptr, self.text_argument(call)?.len() as u64),
-            Strcmp => (Kind::I32, self.text_argument(call)?.cmp(&self.text_argument(call)?) as u64),
-            Fmod => (Kind::F64, self.fmod(call)?),
-            Malloc => (Kind::Ptr, self.malloc(call)?),
-            Calloc => (Kind::Ptr, self.calloc(call)?),
+            Atexit => (ValueType::I32, self.atexit(call)?),
+            Memcpy | Memmove => (ValueType::Ptr, self.memmove(call)?),
+            Memset => (ValueType::Ptr, self.memset(call)?),
+            Memcmp => (ValueType::I32, self.memcmp(call)?),
+            Strlen => (ValueType::Ptr, self.text_argument(call)?.len() as u64),
+            Strcmp => {
+                (ValueType::I32, self.text_argument(call)?.cmp(&self.text_argument(call)?) as u64)
+            }
+            Fmod => (ValueType::F64, self.fmod(call)?),
+            Malloc => (ValueType::Ptr, self.malloc(call)?),
+            Calloc => (ValueType::Ptr, self.calloc(call)?),
             Free => return self.free(call),
         };
         self.finish(call, Some((kind, value)))

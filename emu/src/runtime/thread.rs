@@ -7,16 +7,17 @@
 
 use std::io::Write;
 
-use super::abi::SCRATCH_STACK;
+use super::Routine;
 use super::heap::Heap;
-use super::{Outgoing, Routine};
+use crate::abi::{OutgoingCall, SCRATCH_STACK};
+use crate::isa::{Gpr, RegisterGroup, Registers};
 use crate::layout::PAGE;
-use crate::machine::{
-    CANARY, Callee, END_OF_CHAIN, Engine, Gpr, Group, Memory, Monitor, Registers, Stop,
-};
+use crate::machine::{CANARY, Callee, END_OF_CHAIN, Engine, EngineStop, Memory, Monitor};
 use crate::personality::{ActiveCatch, GnuState};
-use crate::unwind::{Node, Position, Thunks};
-use crate::{Action, Arch, Cause, Check, Failure, Host, Image, Outcome, Run, Step, Violation};
+use crate::unwind::{Thunks, WalkPosition};
+use crate::{
+    Cause, Check, Failure, Host, Image, Outcome, Run, System, UnwindAction, UnwindStep, Violation,
+};
 
 /// Bounds the host's recursion.
 const MAX_ACTIVATIONS: usize = 128;
@@ -60,7 +61,7 @@ pub(crate) struct Resume {
 }
 
 /// Why the runtime called the guest, which decides the fate of an exception that leaves the call.
-pub(crate) enum Purpose {
+pub(crate) enum CallPurpose {
     /// The outermost call. If it does not catch, an escaping exception unwinds nothing.
     Entry {
         catches: bool,
@@ -80,19 +81,19 @@ pub(crate) enum Purpose {
 
 /// A call from the runtime into the guest that has not returned.
 pub(crate) struct Activation {
-    pub(crate) purpose: Purpose,
-    /// The address of its return address.
+    pub(crate) purpose: CallPurpose,
+    /// The stack pointer at its first instruction.
     pub(crate) sp: u64,
     /// On x86, the node that the runtime linked for it.
     pub(crate) node: u64,
     /// Where a walk of the stack goes on when it leaves the call.
-    pub(crate) beyond: Option<Position>,
+    pub(crate) beyond: Option<WalkPosition>,
 }
 
 pub(crate) struct Thread<'a> {
-    pub(crate) arch: Arch,
+    pub(crate) system: System,
     pub(crate) image: &'a Image,
-    pub(super) engine: &'a mut Engine,
+    pub(crate) engine: &'a mut Engine,
     pub(super) host: &'a mut dyn Host,
     pub(super) output: &'a mut dyn Write,
     /// The lowest stack address in use while the runtime has control.
@@ -104,7 +105,7 @@ pub(crate) struct Thread<'a> {
     pub(crate) thunks: Thunks,
     pub(super) heap: Heap,
     pub(super) exit_functions: Vec<u64>,
-    steps: Option<Vec<Step>>,
+    steps: Option<Vec<UnwindStep>>,
 }
 
 impl<'a> Thread<'a> {
@@ -119,7 +120,7 @@ impl<'a> Thread<'a> {
         let memory = &mut engine.monitor_mut().memory;
         memory.set_chain(END_OF_CHAIN);
         Thread {
-            arch: image.arch,
+            system: image.system,
             image,
             floor: memory.stack().end,
             site: 0,
@@ -177,17 +178,17 @@ impl<'a> Thread<'a> {
     }
 
     /// Records a step of the unwinder in the frame at a code address, if steps are wanted.
-    pub(crate) fn log(&mut self, frame: u64, action: impl FnOnce(&Self) -> Action) {
+    pub(crate) fn log(&mut self, frame: u64, action: impl FnOnce(&Self) -> UnwindAction) {
         /// Enough for any report; a long loop of throws would otherwise fill the memory.
         const MAX_STEPS: usize = 10_000;
         if self.steps.as_ref().is_some_and(|steps| steps.len() < MAX_STEPS) {
-            let step = Step { frame: self.image.place(frame), action: action(self) };
+            let step = UnwindStep { frame: self.image.place(frame), action: action(self) };
             self.steps.get_or_insert_default().push(step);
         }
     }
 
     pub(crate) fn terminate(&mut self, frame: u64, reason: &'static str) -> Jump {
-        self.log(frame, |_| Action::Terminate(reason));
+        self.log(frame, |_| UnwindAction::Terminate(reason));
         Jump::end(Outcome::Terminated)
     }
 
@@ -211,9 +212,9 @@ impl<'a> Thread<'a> {
     /// Calls a guest function. Afterwards its result can be read, and all other registers are junk.
     pub(crate) fn call(
         &mut self,
-        call: &mut Outgoing,
-        purpose: Purpose,
-        beyond: Option<&Position>,
+        call: &mut OutgoingCall,
+        purpose: CallPurpose,
+        beyond: Option<&WalkPosition>,
     ) -> Flow<()> {
         if self.activations.len() >= MAX_ACTIVATIONS {
             return Err(Cause::NestingLimit(MAX_ACTIVATIONS).into());
@@ -222,7 +223,7 @@ impl<'a> Thread<'a> {
             (self.floor, self.site, self.memory().chain(), self.monitor().depth());
         let canary = self.reserve(CANARY_SIZE)?;
         self.memory_mut().bytes_mut(canary, CANARY_SIZE)?.fill(CANARY);
-        let node = self.link_node(chain)?;
+        let node = self.system.unwinder().link_runtime_frame(self)?;
         let sp = self.set_up(call)?;
         let callee = if self.image.is_code(call.function) { call.callee } else { Callee::Stub };
         self.monitor_mut().push_frame(callee, call.function, sp);
@@ -243,23 +244,12 @@ impl<'a> Thread<'a> {
         Ok(())
     }
 
-    /// On x86, puts a node of the runtime's on the handler chain, where a walk will meet it.
-    fn link_node(&mut self, next: u64) -> Result<u64, Cause> {
-        if self.arch == Arch::X64 {
-            return Ok(0);
-        }
-        let (address, handler) = (self.reserve(Node::SIZE)?, Routine::Return.address(self.arch));
-        Node { next, handler }.write(self.memory_mut(), address)?;
-        self.memory_mut().set_chain(address);
-        Ok(address)
-    }
-
     /// Runs the innermost activation until it returns.
     fn execute(&mut self, mut pc: u64) -> Flow<()> {
         let level = self.activations.len() - 1;
         loop {
             let next = match self.engine.run(pc) {
-                Stop::Stub(address) => match Routine::at(self.arch, address) {
+                EngineStop::Stub(address) => match Routine::at(self.system, address) {
                     Some(Routine::Return) => match self.skipped_return(level) {
                         None => return Ok(()),
                         Some(jump) => Err(jump),
@@ -267,11 +257,11 @@ impl<'a> Thread<'a> {
                     Some(routine) => self.serve(routine),
                     None => self.serve_import(address),
                 },
-                Stop::DivisionFault(registers) => self.division_fault(&registers),
-                Stop::NullAccess { registers, access, address } => {
+                EngineStop::DivisionFault(registers) => self.division_fault(&registers),
+                EngineStop::NullAccess { registers, access, address } => {
                     self.null_access(&registers, access, address)
                 }
-                Stop::Failed { cause, address } => {
+                EngineStop::Failed { cause, address } => {
                     self.site = address;
                     Err(cause.into())
                 }
@@ -289,8 +279,8 @@ impl<'a> Thread<'a> {
     fn skipped_return(&self, level: usize) -> Option<Jump> {
         let sp = self.monitor().cpu.get(Gpr::SP);
         let level = self.activations[..level].iter().position(|outer| outer.sp < sp)?;
-        let pc = Routine::Return.address(self.arch);
-        let registers = Registers { pc, ..self.monitor().cpu.read(Group::All) };
+        let pc = Routine::Return.address(self.system);
+        let registers = Registers { pc, ..self.monitor().cpu.read(RegisterGroup::All) };
         Some(Jump::Resume(Box::new(Resume { level, registers, frame: sp, dead: 0..0 })))
     }
 
@@ -298,7 +288,7 @@ impl<'a> Thread<'a> {
         let monitor = self.monitor_mut();
         monitor.memory.kill_stack(resume.dead.clone());
         monitor.caught_at(resume.frame);
-        monitor.cpu.write(Group::All, &resume.registers);
+        monitor.cpu.write(RegisterGroup::All, &resume.registers);
         resume.registers.pc
     }
 }

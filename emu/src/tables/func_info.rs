@@ -1,7 +1,7 @@
 //! `FuncInfo`, the table of `__CxxFrameHandler3`.
 
-use super::{Array, Result, View};
-use crate::{Arch, TableError};
+use super::{FieldArray, ImageView, MsvcForm, Result};
+use crate::TableError;
 
 /// The three versions of the table; the last added the flags.
 const MAGIC: std::ops::RangeInclusive<u32> = 0x1993_0520..=0x1993_0522;
@@ -12,10 +12,10 @@ const FLAG_NOEXCEPT: u32 = 4;
 #[derive(Clone, Copy)]
 pub(crate) struct FuncInfo<'a> {
     pub(crate) address: u64,
-    view: View<'a>,
-    unwind_map: Array<'a>,
-    try_map: Array<'a>,
-    ip_map: Array<'a>,
+    view: ImageView<'a>,
+    unwind_map: FieldArray<'a>,
+    try_map: FieldArray<'a>,
+    ip_map: FieldArray<'a>,
     /// On x64, the offset of the `UnwindHelp` slot from the establisher frame.
     pub(crate) unwind_help: i32,
     /// Whether the frame ignores every exception but C++'s.
@@ -69,17 +69,20 @@ impl<'a> FuncInfo<'a> {
     pub(crate) const NO_STATE: i32 = -1;
 
     /// Reads the table that an x64 frame's handler data refers to.
-    pub(crate) fn from_handler_data(view: View<'a>, data: u64) -> Result<Self> {
+    pub(crate) fn from_handler_data(view: ImageView<'a>, data: u64) -> Result<Self> {
         Self::read(view, view.record(data, 1)?.address())
     }
 
-    pub(crate) fn read(view: View<'a>, address: u64) -> Result<Self> {
+    pub(crate) fn read(view: ImageView<'a>, address: u64) -> Result<Self> {
         let magic = view.record(address, 1)?.unsigned() & MAGIC_MASK;
         if !MAGIC.contains(&magic) {
             return Err(TableError::FuncInfoMagic(magic));
         }
-        let has_unwind_help = view.arch == Arch::X64;
-        let fields = 7 + u64::from(has_unwind_help) + u64::from(magic - MAGIC.start());
+        let (fixed_fields, has_unwind_help) = match view.system.msvc_form() {
+            MsvcForm::ByPc => (8, true),
+            MsvcForm::ByNode => (7, false),
+        };
+        let fields = fixed_fields + u64::from(magic - MAGIC.start());
         let mut record = view.record(address, fields)?;
         let _magic = record.unsigned();
         let mut array = |fields| {
@@ -135,7 +138,10 @@ impl<'a> FuncInfo<'a> {
         &self,
         block: TryBlock,
     ) -> Result<impl Iterator<Item = HandlerType> + use<'a>> {
-        let fields = 4 + u64::from(self.view.arch == Arch::X64);
+        let fields = match self.view.system.msvc_form() {
+            MsvcForm::ByPc => 5,
+            MsvcForm::ByNode => 4,
+        };
         let entries = self.view.array(block.handlers, block.handler_count, fields)?;
         Ok(entries.iter().map(|mut entry| HandlerType {
             adjectives: entry.unsigned(),

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::{Result, TypeInfo, View};
+use gimli::{EndianSlice, LittleEndian, leb128};
+
+use super::{ImageView, Result, TypeInfo};
 use crate::TableError;
 use crate::machine::little_endian;
 
@@ -18,9 +20,6 @@ const DW_EH_PE_OMIT: u8 = 0xff;
 const WIDTH_MASK: u8 = 0x07;
 const BASE_MASK: u8 = 0x70;
 
-const LEB_BITS: u32 = 7;
-const LEB_MORE: u8 = 0x80;
-
 /// More clauses than a landing pad has; a longer list must be a cycle.
 const MAX_ACTIONS: usize = 1 << 16;
 
@@ -33,7 +32,7 @@ pub(crate) struct CallSite {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Lsda<'a> {
-    view: View<'a>,
+    view: ImageView<'a>,
     function: u64,
     pad_base: u64,
     /// The encoding of the type table, and its end, from which entries count backwards.
@@ -43,12 +42,14 @@ pub(crate) struct Lsda<'a> {
     actions: u64,
 }
 
-struct Cursor<'a> {
-    view: View<'a>,
+type Bytes<'a> = EndianSlice<'a, LittleEndian>;
+
+struct LsdaReader<'a> {
+    view: ImageView<'a>,
     address: u64,
 }
 
-impl Cursor<'_> {
+impl<'a> LsdaReader<'a> {
     fn fixed(&mut self, size: u64) -> Result<u64> {
         let value = little_endian(self.view.bytes(self.address, size)?);
         self.address += size;
@@ -59,25 +60,23 @@ impl Cursor<'_> {
         Ok(self.fixed(1)? as u8)
     }
 
-    /// A LEB128 number, and how many bits it was given.
-    fn leb(&mut self) -> Result<(u64, u32)> {
-        let mut value = 0;
-        for shift in (0..u64::BITS).step_by(LEB_BITS as usize) {
-            let byte = self.byte()?;
-            value |= u64::from(byte & !LEB_MORE) << shift;
-            if byte & LEB_MORE == 0 {
-                return Ok((value, (shift + LEB_BITS).min(u64::BITS)));
-            }
-        }
-        Err(TableError::EndlessNumber)
+    fn leb128<T>(&mut self, read: fn(&mut Bytes<'a>) -> gimli::Result<T>) -> Result<T> {
+        let all = self.view.tail(self.address)?;
+        let mut rest = EndianSlice::new(all, LittleEndian);
+        let number = read(&mut rest);
+        self.address += (all.len() - rest.len()) as u64;
+        number.map_err(|error| match error {
+            gimli::Error::UnexpectedEof(_) => TableError::OutsideImage(self.address),
+            _ => TableError::EndlessNumber,
+        })
     }
 
     fn unsigned(&mut self) -> Result<u64> {
-        Ok(self.leb()?.0)
+        self.leb128(leb128::read::unsigned)
     }
 
     fn signed(&mut self) -> Result<i64> {
-        self.leb().map(|(value, bits)| sign_extend(value, bits))
+        self.leb128(leb128::read::signed)
     }
 
     /// Reads a length, and gives the address that far beyond it.
@@ -87,14 +86,16 @@ impl Cursor<'_> {
 
     fn encoded(&mut self, encoding: u8) -> Result<u64> {
         let field = self.address;
-        let (value, bits) = if encoding & WIDTH_MASK == DW_EH_PE_ULEB128 {
-            self.leb()?
-        } else {
-            let size = width(self.view, encoding)?;
-            (self.fixed(size)?, size as u32 * u8::BITS)
+        let is_signed = encoding & DW_EH_PE_SIGNED != 0;
+        let value = match encoding & WIDTH_MASK {
+            DW_EH_PE_ULEB128 if is_signed => self.signed()? as u64,
+            DW_EH_PE_ULEB128 => self.unsigned()?,
+            _ => {
+                let size = width(self.view, encoding)?;
+                let value = self.fixed(size)?;
+                if is_signed { sign_extend(value, size as u32 * u8::BITS) as u64 } else { value }
+            }
         };
-        let value =
-            if encoding & DW_EH_PE_SIGNED == 0 { value } else { sign_extend(value, bits) as u64 };
         let address = match encoding & BASE_MASK {
             _ if value == 0 => return Ok(0),
             DW_EH_PE_ABSPTR => value,
@@ -109,9 +110,9 @@ fn sign_extend(value: u64, bits: u32) -> i64 {
     (value << (u64::BITS - bits)) as i64 >> (u64::BITS - bits)
 }
 
-fn width(view: View<'_>, encoding: u8) -> Result<u64> {
+fn width(view: ImageView<'_>, encoding: u8) -> Result<u64> {
     match encoding & WIDTH_MASK {
-        DW_EH_PE_ABSPTR => Ok(view.arch.word()),
+        DW_EH_PE_ABSPTR => Ok(view.system.word()),
         DW_EH_PE_UDATA2 => Ok(2),
         DW_EH_PE_UDATA4 => Ok(4),
         DW_EH_PE_UDATA8 => Ok(8),
@@ -120,8 +121,8 @@ fn width(view: View<'_>, encoding: u8) -> Result<u64> {
 }
 
 impl<'a> Lsda<'a> {
-    pub(crate) fn read(view: View<'a>, address: u64, function: u64) -> Result<Self> {
-        let mut cursor = Cursor { view, address };
+    pub(crate) fn read(view: ImageView<'a>, address: u64, function: u64) -> Result<Self> {
+        let mut cursor = LsdaReader { view, address };
         let pad_base = match cursor.byte()? {
             DW_EH_PE_OMIT => function,
             encoding => cursor.encoded(encoding)?,
@@ -136,13 +137,13 @@ impl<'a> Lsda<'a> {
 
     /// The call sites, in the order of the table. Stop at the first error.
     pub(crate) fn call_sites(self) -> impl Iterator<Item = Result<CallSite>> {
-        let mut cursor = Cursor { view: self.view, address: self.sites };
+        let mut cursor = LsdaReader { view: self.view, address: self.sites };
         std::iter::from_fn(move || {
             (cursor.address < self.actions).then(|| self.call_site(&mut cursor))
         })
     }
 
-    fn call_site(&self, cursor: &mut Cursor<'_>) -> Result<CallSite> {
+    fn call_site(&self, cursor: &mut LsdaReader<'_>) -> Result<CallSite> {
         let start = self.function.wrapping_add(cursor.encoded(self.site_encoding)?);
         let end = start.wrapping_add(cursor.encoded(self.site_encoding)?);
         let pad = Some(cursor.encoded(self.site_encoding)?).filter(|&offset| offset != 0);
@@ -164,7 +165,7 @@ impl<'a> Lsda<'a> {
     /// The selectors of a site's clauses: positive for a catch, negative for a filter, 0 for a cleanup.
     pub(crate) fn selectors(&self, site: &CallSite) -> Result<Vec<i64>> {
         let Some(offset) = site.action.checked_sub(1) else { return Ok(vec![0]) };
-        let mut cursor = Cursor { view: self.view, address: self.actions.wrapping_add(offset) };
+        let mut cursor = LsdaReader { view: self.view, address: self.actions.wrapping_add(offset) };
         let mut selectors = Vec::new();
         while selectors.len() < MAX_ACTIONS {
             selectors.push(cursor.signed()?);
@@ -181,7 +182,7 @@ impl<'a> Lsda<'a> {
     pub(crate) fn catch_type(&self, selector: u64) -> Result<Option<TypeInfo>> {
         let (encoding, end) = self.types.ok_or(TableError::NoTypeTable)?;
         let address = end.wrapping_sub(selector.wrapping_mul(width(self.view, encoding)?));
-        let type_info = Cursor { view: self.view, address }.encoded(encoding)?;
+        let type_info = LsdaReader { view: self.view, address }.encoded(encoding)?;
         Ok((type_info != 0).then_some(TypeInfo(type_info)))
     }
 
@@ -189,7 +190,7 @@ impl<'a> Lsda<'a> {
     pub(crate) fn filter_types(&self, selector: i64) -> Result<Vec<Option<TypeInfo>>> {
         let (_, end) = self.types.ok_or(TableError::NoTypeTable)?;
         let address = end.wrapping_add(selector.unsigned_abs() - 1);
-        let mut cursor = Cursor { view: self.view, address };
+        let mut cursor = LsdaReader { view: self.view, address };
         let mut types = Vec::new();
         loop {
             match cursor.unsigned()? {

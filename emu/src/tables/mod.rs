@@ -1,4 +1,4 @@
-//! Readers for the exception tables. They decode bytes and decide nothing, so the unwinder and
+//! Readers for the personalities' tables. They decode bytes and decide nothing, so the unwinder and
 //! `inspect` see the same tables. Every read is checked: damage gives a [`TableError`].
 
 mod func_info;
@@ -6,35 +6,53 @@ mod lsda;
 mod scope_table;
 mod throw_info;
 mod type_info;
-mod unwind_info;
 
 pub(crate) use func_info::{FuncInfo, HandlerType, TryBlock};
 pub(crate) use lsda::Lsda;
-pub(crate) use scope_table::{Cookie, Filter, Scope, ScopeRange, ScopeTable, X86ScopeTable};
+pub(crate) use scope_table::{Cookie, Filter, ScopeRange, ScopeTable, ScopeTree, SehScope};
 pub(crate) use throw_info::{CatchableType, ThrowInfo, descriptors_match};
 pub(crate) use type_info::{TypeInfo, TypeInfoClass};
-pub(crate) use unwind_info::{LanguageHandler, Operation, RuntimeFunction, Trailer, UnwindInfo};
+
+use ehfuzz_platform::UnwindFormat;
 
 use crate::machine::little_endian;
-use crate::{Arch, TableError, layout};
+use crate::{System, TableError, layout};
 
-type Result<T> = std::result::Result<T, TableError>;
+pub(crate) type Result<T> = std::result::Result<T, TableError>;
+
+/// The two forms of Microsoft's tables and frames.
+#[derive(Clone, Copy)]
+pub(crate) enum MsvcForm {
+    /// A frame's state follows from its pc, and references count from the image base.
+    ByPc,
+    /// A frame stores its state in its registration node, and references are addresses.
+    ByNode,
+}
+
+impl System {
+    pub(crate) fn msvc_form(self) -> MsvcForm {
+        match self.0.unwind_format {
+            UnwindFormat::Pdata => MsvcForm::ByPc,
+            UnwindFormat::RegistrationChain => MsvcForm::ByNode,
+        }
+    }
+}
 
 /// The sections of an image, addressed as the guest sees them.
 #[derive(Clone, Copy)]
-pub(crate) struct View<'a> {
-    pub(crate) arch: Arch,
+pub(crate) struct ImageView<'a> {
+    pub(crate) system: System,
     bytes: &'a [u8],
 }
 
-impl<'a> View<'a> {
-    pub(crate) fn new(arch: Arch, bytes: &'a [u8]) -> Self {
-        View { arch, bytes }
+impl<'a> ImageView<'a> {
+    pub(crate) fn new(system: System, bytes: &'a [u8]) -> Self {
+        ImageView { system, bytes }
     }
 
     /// Everything from an address to the end of the image.
     pub(crate) fn tail(self, address: u64) -> Result<&'a [u8]> {
-        let offset = address.wrapping_sub(self.arch.image_base() + layout::SECTIONS.start);
+        let offset = address.wrapping_sub(self.system.image_base() + layout::SECTIONS.start);
         self.bytes.get(offset as usize..).ok_or(TableError::OutsideImage(address))
     }
 
@@ -43,7 +61,7 @@ impl<'a> View<'a> {
     }
 
     pub(crate) fn pointer(self, address: u64) -> Result<u64> {
-        self.bytes(address, self.arch.word()).map(little_endian)
+        self.bytes(address, self.system.word()).map(little_endian)
     }
 
     /// The text up to a zero byte; empty if the address is outside the image.
@@ -52,27 +70,27 @@ impl<'a> View<'a> {
     }
 
     /// A structure of 32-bit fields.
-    fn record(self, address: u64, fields: u64) -> Result<Record<'a>> {
-        Ok(Record { arch: self.arch, bytes: self.bytes(address, fields * FIELD_SIZE)? })
+    pub(crate) fn record(self, address: u64, fields: u64) -> Result<FieldReader<'a>> {
+        Ok(FieldReader { system: self.system, bytes: self.bytes(address, fields * FIELD_SIZE)? })
     }
 
     /// An array of structures of 32-bit fields. An empty one may be at any address.
-    fn array(self, address: u64, count: u32, fields: u64) -> Result<Array<'a>> {
+    fn array(self, address: u64, count: u32, fields: u64) -> Result<FieldArray<'a>> {
         let stride = fields * FIELD_SIZE;
         let bytes = if count == 0 { &[] } else { self.bytes(address, u64::from(count) * stride)? };
-        Ok(Array { arch: self.arch, bytes, stride: stride as usize })
+        Ok(FieldArray { system: self.system, bytes, stride: stride as usize })
     }
 }
 
-const FIELD_SIZE: u64 = 4;
+pub(crate) const FIELD_SIZE: u64 = 4;
 
 /// Reads the 32-bit fields of one structure in order.
-struct Record<'a> {
-    arch: Arch,
+pub(crate) struct FieldReader<'a> {
+    system: System,
     bytes: &'a [u8],
 }
 
-impl Record<'_> {
+impl FieldReader<'_> {
     /// The next field, or 0 if this target's form of the structure has no more.
     fn unsigned(&mut self) -> u32 {
         let Some((field, rest)) = self.bytes.split_first_chunk() else { return 0 };
@@ -84,34 +102,36 @@ impl Record<'_> {
         self.unsigned() as i32
     }
 
-    /// A reference: relative to the image base on x64, absolute on x86.
-    fn address(&mut self) -> u64 {
+    /// A reference: see [`MsvcForm`].
+    pub(crate) fn address(&mut self) -> u64 {
         self.optional_address().unwrap_or_default()
     }
 
     fn optional_address(&mut self) -> Option<u64> {
-        let base = match self.arch {
-            Arch::X64 => self.arch.image_base(),
-            Arch::X86 => 0,
+        let base = match self.system.msvc_form() {
+            MsvcForm::ByPc => self.system.image_base(),
+            MsvcForm::ByNode => 0,
         };
         Some(u64::from(self.unsigned())).filter(|&field| field != 0).map(|field| base + field)
     }
 }
 
 #[derive(Clone, Copy)]
-struct Array<'a> {
-    arch: Arch,
+struct FieldArray<'a> {
+    system: System,
     bytes: &'a [u8],
     stride: usize,
 }
 
-impl<'a> Array<'a> {
-    fn iter(self) -> impl DoubleEndedIterator<Item = Record<'a>> + ExactSizeIterator {
-        self.bytes.chunks_exact(self.stride).map(move |bytes| Record { arch: self.arch, bytes })
+impl<'a> FieldArray<'a> {
+    fn iter(self) -> impl DoubleEndedIterator<Item = FieldReader<'a>> + ExactSizeIterator {
+        self.bytes
+            .chunks_exact(self.stride)
+            .map(move |bytes| FieldReader { system: self.system, bytes })
     }
 
-    fn get(self, index: usize) -> Option<Record<'a>> {
+    fn get(self, index: usize) -> Option<FieldReader<'a>> {
         let bytes = self.bytes.chunks_exact(self.stride).nth(index)?;
-        Some(Record { arch: self.arch, bytes })
+        Some(FieldReader { system: self.system, bytes })
     }
 }

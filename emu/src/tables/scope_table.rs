@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Array, FIELD_SIZE, Result, View};
+use super::{FIELD_SIZE, FieldArray, ImageView, Result};
 use crate::TableError;
 
 #[derive(Clone, Copy, Debug)]
@@ -13,39 +13,39 @@ pub(crate) enum Filter {
 
 /// A `__try`.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Scope {
+pub(crate) enum SehScope {
     Except { filter: Filter, body: u64 },
     Finally { funclet: u64 },
 }
 
 pub(crate) struct ScopeRange {
     pub(crate) range: Range<u64>,
-    pub(crate) scope: Scope,
+    pub(crate) scope: SehScope,
 }
 
 /// The table of `__C_specific_handler`, inner scopes first.
 #[derive(Clone, Copy)]
-pub(crate) struct ScopeTable<'a>(Array<'a>);
+pub(crate) struct ScopeTable<'a>(FieldArray<'a>);
 
 /// A filter field that means "handle", with no call.
 const ALWAYS: u64 = 1;
 
 impl<'a> ScopeTable<'a> {
-    pub(crate) fn read(view: View<'a>, address: u64) -> Result<Self> {
+    pub(crate) fn read(view: ImageView<'a>, address: u64) -> Result<Self> {
         let count = view.record(address, 1)?.unsigned();
         view.array(address + FIELD_SIZE, count, 4).map(ScopeTable)
     }
 
     pub(crate) fn entries(self) -> impl Iterator<Item = ScopeRange> {
-        let always = self.0.arch.image_base() + ALWAYS;
+        let always = self.0.system.image_base() + ALWAYS;
         self.0.iter().map(move |mut entry| {
             let range = entry.address()..entry.address();
             let scope = match (entry.address(), entry.optional_address()) {
-                (funclet, None) => Scope::Finally { funclet },
+                (funclet, None) => SehScope::Finally { funclet },
                 (filter, Some(body)) if filter == always => {
-                    Scope::Except { filter: Filter::Always, body }
+                    SehScope::Except { filter: Filter::Always, body }
                 }
-                (filter, Some(body)) => Scope::Except { filter: Filter::Function(filter), body },
+                (filter, Some(body)) => SehScope::Except { filter: Filter::Function(filter), body },
             };
             ScopeRange { range, scope }
         })
@@ -62,30 +62,30 @@ pub(crate) struct Cookie {
 
 /// The table of `_except_handler3` or `_except_handler4`. It does not record its length.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct X86ScopeTable {
+pub(crate) struct ScopeTree {
     entries: u64,
     /// The state of code that is in no scope.
     pub(crate) no_state: i32,
     pub(crate) cookies: [Option<Cookie>; 2],
 }
 
-impl X86ScopeTable {
+impl ScopeTree {
     const ENTRY_FIELDS: u64 = 3;
     const HEADER_FIELDS: u64 = 4;
     const NO_GS_COOKIE: i32 = -2;
 
     pub(crate) fn version3(address: u64) -> Self {
-        X86ScopeTable { entries: address, no_state: -1, cookies: [None; 2] }
+        ScopeTree { entries: address, no_state: -1, cookies: [None; 2] }
     }
 
-    pub(crate) fn version4(view: View<'_>, address: u64) -> Result<Self> {
+    pub(crate) fn version4(view: ImageView<'_>, address: u64) -> Result<Self> {
         let mut header = view.record(address, Self::HEADER_FIELDS)?;
         let [gs, eh] = ["GS", "EH"].map(|name| Cookie {
             name,
             offset: header.signed(),
             xor_offset: header.signed(),
         });
-        Ok(X86ScopeTable {
+        Ok(ScopeTree {
             entries: address + Self::HEADER_FIELDS * FIELD_SIZE,
             no_state: -2,
             cookies: [Some(gs).filter(|gs| gs.offset != Self::NO_GS_COOKIE), Some(eh)],
@@ -97,7 +97,7 @@ impl X86ScopeTable {
     }
 
     /// The scope of a state, and the state that encloses it.
-    pub(crate) fn scope(&self, view: View<'_>, state: i32) -> Result<(Scope, i32)> {
+    pub(crate) fn scope(&self, view: ImageView<'_>, state: i32) -> Result<(SehScope, i32)> {
         let index = u32::try_from(state).map_err(|_| TableError::StateOutOfRange(state))?;
         let entry = view.record(self.entry_address(index), Self::ENTRY_FIELDS);
         let mut entry = entry.map_err(|_| TableError::StateOutOfRange(state))?;
@@ -106,8 +106,8 @@ impl X86ScopeTable {
             return Err(TableError::StateCycle(state));
         }
         let scope = match (entry.optional_address(), entry.address()) {
-            (None, funclet) => Scope::Finally { funclet },
-            (Some(filter), body) => Scope::Except { filter: Filter::Function(filter), body },
+            (None, funclet) => SehScope::Finally { funclet },
+            (Some(filter), body) => SehScope::Except { filter: Filter::Function(filter), body },
         };
         Ok((scope, outer))
     }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{FIELD_SIZE, Result, View};
+use super::{FIELD_SIZE, ImageView, Result};
 
 #[derive(Clone, Debug)]
 pub(crate) struct ThrowInfo {
@@ -31,7 +31,7 @@ impl CatchableType {
     pub(crate) const ONLY_BY_REFERENCE: u32 = 2;
     pub(crate) const HAS_VIRTUAL_BASES: u32 = 4;
 
-    fn read(view: View<'_>, address: u64) -> Result<Self> {
+    fn read(view: ImageView<'_>, address: u64) -> Result<Self> {
         let mut record = view.record(address, 7)?;
         Ok(CatchableType {
             properties: record.unsigned(),
@@ -45,7 +45,7 @@ impl CatchableType {
 }
 
 impl ThrowInfo {
-    pub(crate) fn read(view: View<'_>, address: u64) -> Result<Self> {
+    pub(crate) fn read(view: ImageView<'_>, address: u64) -> Result<Self> {
         let mut record = view.record(address, 4)?;
         let (attributes, destructor) = (record.unsigned(), record.optional_address());
         let (_forward_compatibility, types) = (record.unsigned(), record.address());
@@ -57,7 +57,7 @@ impl ThrowInfo {
 }
 
 /// Two type descriptors are one type if they have one address, or one name that is not empty.
-pub(crate) fn descriptors_match(view: View<'_>, a: u64, b: u64) -> bool {
-    let name = |descriptor: u64| view.text(descriptor + 2 * view.arch.word());
+pub(crate) fn descriptors_match(view: ImageView<'_>, a: u64, b: u64) -> bool {
+    let name = |descriptor: u64| view.text(descriptor + 2 * view.system.word());
     a == b || (!name(a).is_empty() && name(a) == name(b))
 }

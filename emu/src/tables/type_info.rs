@@ -2,8 +2,8 @@
 
 use strum::IntoEnumIterator;
 
-use super::{Result, View};
-use crate::{Arch, Image};
+use super::{ImageView, Result};
+use crate::{Image, System};
 
 /// The classes of `type_info` objects, by the symbols of their virtual tables.
 #[derive(
@@ -36,14 +36,14 @@ impl TypeInfoClass {
     }
 
     /// How far into its virtual table an object points.
-    pub(crate) fn address_point(arch: Arch) -> u64 {
-        2 * arch.word()
+    pub(crate) fn address_point(system: System) -> u64 {
+        2 * system.word()
     }
 }
 
 /// A direct base of a class.
 #[derive(Clone, Copy)]
-pub(crate) struct Base {
+pub(crate) struct BaseClass {
     pub(crate) class: TypeInfo,
     /// Its offset in the object; for a virtual base, where the virtual table holds that offset.
     pub(crate) offset: i64,
@@ -60,24 +60,24 @@ const BASE_PUBLIC: u64 = 2;
 const BASE_OFFSET_SHIFT: u32 = 8;
 
 impl TypeInfo {
-    fn field(self, view: View<'_>, index: u64) -> Result<u64> {
-        view.pointer(self.0.wrapping_add(index * view.arch.word()))
+    fn field(self, view: ImageView<'_>, index: u64) -> Result<u64> {
+        view.pointer(self.0.wrapping_add(index * view.system.word()))
     }
 
     /// The mangled name, or nothing.
-    pub(crate) fn name(self, view: View<'_>) -> &[u8] {
+    pub(crate) fn name(self, view: ImageView<'_>) -> &[u8] {
         view.text(self.field(view, 1).unwrap_or_default())
     }
 
     /// A name that starts with `*` belongs to a local type, which only its address identifies.
-    pub(crate) fn same_type(self, other: TypeInfo, view: View<'_>) -> bool {
+    pub(crate) fn same_type(self, other: TypeInfo, view: ImageView<'_>) -> bool {
         let name = self.name(view);
         self == other || (!matches!(name, [] | [b'*', ..]) && name == other.name(view))
     }
 
     fn class(self, image: &Image) -> Option<TypeInfoClass> {
         let pointer = self.field(image.view(), 0).ok()?;
-        let vtable = pointer.wrapping_sub(TypeInfoClass::address_point(image.arch));
+        let vtable = pointer.wrapping_sub(TypeInfoClass::address_point(image.system));
         TypeInfoClass::iter().find(|class| image.address_of(class.vtable()) == Some(vtable))
     }
 
@@ -89,9 +89,9 @@ impl TypeInfo {
         Ok(Some((self.field(image.view(), 2)? as u32, TypeInfo(self.field(image.view(), 3)?))))
     }
 
-    pub(crate) fn bases(self, image: &Image) -> Result<Vec<Base>> {
+    pub(crate) fn bases(self, image: &Image) -> Result<Vec<BaseClass>> {
         let field = |index| self.field(image.view(), index);
-        let base = |class, flags: u64| Base {
+        let base = |class, flags: u64| BaseClass {
             class: TypeInfo(class),
             offset: flags as i64 >> BASE_OFFSET_SHIFT,
             is_virtual: flags & BASE_VIRTUAL != 0,

@@ -4,11 +4,12 @@ use std::rc::Rc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::Position;
-use crate::machine::{Gpr, Registers};
-use crate::personality::Thrown;
+use super::WalkPosition;
+use crate::isa::Registers;
+use crate::personality::MsvcException;
 use crate::runtime::Thread;
-use crate::{Access, Arch, Cause, Escaped};
+use crate::tables::MsvcForm;
+use crate::{Access, Cause, Escaped, System};
 
 const STATUS_ACCESS_VIOLATION: u32 = 0xc000_0005;
 const STATUS_NONCONTINUABLE_EXCEPTION: u32 = 0xc000_0025;
@@ -32,7 +33,7 @@ const REPORTED_BYTES: u64 = 64;
 #[derive(Clone)]
 pub(crate) enum Payload {
     None,
-    Msvc(Rc<Thrown>),
+    Msvc(Rc<MsvcException>),
     /// The address of its `_Unwind_Exception`.
     Gnu(u64),
 }
@@ -41,55 +42,24 @@ pub(crate) struct Exception {
     pub(crate) code: u32,
     pub(crate) payload: Payload,
     /// The frame that raised it.
-    pub(crate) origin: Position,
+    pub(crate) origin: WalkPosition,
     pub(super) flags: u32,
     pub(super) parameters: SmallVec<[u64; 4]>,
     /// If it was raised inside filters, the outermost frame that owns one and is not yet passed.
     nested_until: Option<u64>,
     /// Its record and context on the guest's stack, once a filter has needed them.
-    pointers: Option<Pointers>,
+    pointers: Option<ExceptionPointers>,
 }
 
 #[derive(Clone, Copy)]
-struct Pointers {
+struct ExceptionPointers {
     address: u64,
     record: u64,
     context: u64,
 }
 
-/// The size of `CONTEXT`, and where it has the pc and each general-purpose register.
-struct ContextLayout {
-    size: u64,
-    pc: u64,
-    gprs: &'static [u64],
-}
-
-impl ContextLayout {
-    fn of(arch: Arch) -> ContextLayout {
-        match arch {
-            Arch::X64 => ContextLayout {
-                size: 0x4d0,
-                pc: 0xf8,
-                gprs: &[
-                    0x78, 0x80, 0x88, 0x90, 0x98, 0xa0, 0xa8, 0xb0, 0xb8, 0xc0, 0xc8, 0xd0, 0xd8,
-                    0xe0, 0xe8, 0xf0,
-                ],
-            },
-            Arch::X86 => ContextLayout {
-                size: 0x2cc,
-                pc: 0xb8,
-                gprs: &[0xb0, 0xac, 0xa8, 0xa4, 0xc4, 0xb4, 0xa0, 0x9c],
-            },
-        }
-    }
-
-    fn gprs(&self) -> impl Iterator<Item = (Gpr, u64)> {
-        (0..).map(Gpr).zip(self.gprs.iter().copied())
-    }
-}
-
 impl Exception {
-    pub(crate) fn structured(code: u32, origin: Position) -> Exception {
+    pub(crate) fn structured(code: u32, origin: WalkPosition) -> Exception {
         let parameters = SmallVec::new();
         Exception {
             code,
@@ -102,11 +72,15 @@ impl Exception {
         }
     }
 
-    pub(crate) fn division_by_zero(origin: Position) -> Exception {
+    pub(crate) fn division_by_zero(origin: WalkPosition) -> Exception {
         Exception::structured(STATUS_INTEGER_DIVIDE_BY_ZERO, origin)
     }
 
-    pub(super) fn access_violation(origin: Position, access: Access, address: u64) -> Exception {
+    pub(super) fn access_violation(
+        origin: WalkPosition,
+        access: Access,
+        address: u64,
+    ) -> Exception {
         let kind = match access {
             Access::Read => 0,
             Access::Write => 1,
@@ -118,23 +92,28 @@ impl Exception {
         }
     }
 
-    pub(super) fn not_continuable(origin: Position) -> Exception {
+    pub(super) fn not_continuable(origin: WalkPosition) -> Exception {
         Exception {
             flags: EXCEPTION_NONCONTINUABLE,
             ..Exception::structured(STATUS_NONCONTINUABLE_EXCEPTION, origin)
         }
     }
 
-    pub(crate) fn msvc(arch: Arch, thrown: Rc<Thrown>, origin: Position) -> Exception {
+    pub(crate) fn msvc(
+        system: System,
+        thrown: Rc<MsvcException>,
+        origin: WalkPosition,
+    ) -> Exception {
         let mut parameters = smallvec![MSVC_CXX_MAGIC, thrown.object, thrown.info_address];
-        if arch == Arch::X64 {
-            parameters.push(arch.image_base());
+        match system.msvc_form() {
+            MsvcForm::ByPc => parameters.push(system.image_base()),
+            MsvcForm::ByNode => {}
         }
         let (flags, payload) = (EXCEPTION_NONCONTINUABLE, Payload::Msvc(thrown));
         Exception { flags, payload, parameters, ..Exception::structured(MSVC_CXX_CODE, origin) }
     }
 
-    pub(crate) fn gnu(header: u64, origin: Position) -> Exception {
+    pub(crate) fn gnu(header: u64, origin: WalkPosition) -> Exception {
         Exception {
             payload: Payload::Gnu(header),
             parameters: smallvec![header],
@@ -142,7 +121,7 @@ impl Exception {
         }
     }
 
-    pub(crate) fn thrown(&self) -> Option<&Rc<Thrown>> {
+    pub(crate) fn thrown(&self) -> Option<&Rc<MsvcException>> {
         match &self.payload {
             Payload::Msvc(thrown) => Some(thrown),
             _ => None,
@@ -175,9 +154,12 @@ impl Thread<'_> {
         Ok(pointers.address)
     }
 
-    fn write_pointers(&mut self, exception: &Exception) -> Result<Pointers, Cause> {
-        let (word, layout, registers) =
-            (self.arch.word(), ContextLayout::of(self.arch), &exception.origin.registers);
+    fn write_pointers(&mut self, exception: &Exception) -> Result<ExceptionPointers, Cause> {
+        let (word, layout, registers) = (
+            self.system.word(),
+            &self.system.isa().registers().context,
+            &exception.origin.registers,
+        );
         let context = self.reserve(layout.size)?;
         let record = self
             .reserve(RECORD_WORDS + (RECORD_FIXED_WORDS + EXCEPTION_MAXIMUM_PARAMETERS) * word)?;
@@ -195,14 +177,14 @@ impl Thread<'_> {
         }
         memory.set_word(address, record)?;
         memory.set_word(address + word, context)?;
-        Ok(Pointers { address, record, context })
+        Ok(ExceptionPointers { address, record, context })
     }
 
     /// The registers at the raise, with the changes that filters made to the context.
     pub(super) fn resumed_registers(&self, exception: &Exception) -> Result<Registers, Cause> {
         let mut registers = exception.origin.registers;
-        if let Some(Pointers { context, .. }) = exception.pointers {
-            let layout = ContextLayout::of(self.arch);
+        if let Some(ExceptionPointers { context, .. }) = exception.pointers {
+            let layout = &self.system.isa().registers().context;
             registers.pc = self.memory().word(context + layout.pc)?;
             for (gpr, offset) in layout.gprs() {
                 registers[gpr] = self.memory().word(context + offset)?;

@@ -9,24 +9,25 @@
 
 mod chain;
 mod exception;
+mod functions;
+mod pdata;
 mod raise;
-mod virtual_unwind;
 mod walk;
 
-pub(crate) use chain::{Node, Thunks};
+pub(crate) use chain::Thunks;
 pub(crate) use exception::{Exception, Payload};
-pub(crate) use virtual_unwind::virtual_unwind;
-pub(crate) use walk::{Frame, Position, Progress};
+pub(crate) use functions::FunctionEntry;
+pub(crate) use walk::{Frame, FrameProgress, WalkPosition};
 
-use crate::machine::Registers;
-use crate::personality::{Landing, Verdict};
-use crate::runtime::{Flow, Jump, Purpose, Thread};
-use crate::{Action, Cause, Outcome};
-use walk::Visit;
+use crate::isa::Registers;
+use crate::personality::{Disposition, Landing};
+use crate::runtime::{CallPurpose, Flow, Jump, Thread};
+use crate::{Cause, Outcome, UnwindAction};
+use walk::WalkStop;
 
 /// Where an unwind ends.
 #[derive(Clone, Copy)]
-pub(crate) enum Target {
+pub(crate) enum UnwindTarget {
     /// The frame at this address, under this activation.
     Frame { address: u64, level: usize, landing: Landing },
     /// The outermost call, which catches everything.
@@ -38,7 +39,7 @@ impl Thread<'_> {
     pub(crate) fn dispatch(&mut self, mut exception: Exception) -> Flow<Registers> {
         loop {
             self.log(exception.origin.registers.pc, |thread| {
-                Action::Raise(thread.describe(&exception))
+                UnwindAction::Raise(thread.describe(&exception))
             });
             match self.search(&mut exception)? {
                 Some(target) => return Err(self.unwind(&exception, target)),
@@ -51,21 +52,21 @@ impl Thread<'_> {
     }
 
     /// Finds the handler, or gives `None` if a filter says to resume.
-    fn search(&mut self, exception: &mut Exception) -> Flow<Option<Target>> {
+    fn search(&mut self, exception: &mut Exception) -> Flow<Option<UnwindTarget>> {
         let mut position = exception.origin;
         loop {
-            match self.next_visit(&mut position)? {
-                Visit::Frame(frame) => {
+            match self.next_stop(&mut position)? {
+                WalkStop::Frame(frame) => {
                     let verdict = if frame.searches {
                         self.search_frame(&frame, exception)?
                     } else {
-                        Verdict::Pass
+                        Disposition::Pass
                     };
                     match verdict {
-                        Verdict::Pass => exception.passed(frame.address),
-                        Verdict::Resume => return Ok(None),
-                        Verdict::Handle(landing) => {
-                            return Ok(Some(Target::Frame {
+                        Disposition::Pass => exception.passed(frame.address),
+                        Disposition::Resume => return Ok(None),
+                        Disposition::Handle(landing) => {
+                            return Ok(Some(UnwindTarget::Frame {
                                 address: frame.address,
                                 level: frame.at.level,
                                 landing,
@@ -73,20 +74,20 @@ impl Thread<'_> {
                         }
                     }
                 }
-                Visit::Activation(level) => match self.activations[level].purpose {
-                    Purpose::Entry { catches: true } => return Ok(Some(Target::Entry)),
-                    Purpose::Entry { catches: false } => return Err(self.escape(exception)),
-                    Purpose::Filter { frame } => exception.left_filter_of(frame),
-                    Purpose::Sealed(reason) => return Err(self.terminate(self.site, reason)),
-                    Purpose::Thunk => return Err(Thunks::unknown_handler().into()),
-                    Purpose::Catch(_) | Purpose::Open => {}
+                WalkStop::Activation(level) => match self.activations[level].purpose {
+                    CallPurpose::Entry { catches: true } => return Ok(Some(UnwindTarget::Entry)),
+                    CallPurpose::Entry { catches: false } => return Err(self.escape(exception)),
+                    CallPurpose::Filter { frame } => exception.left_filter_of(frame),
+                    CallPurpose::Sealed(reason) => return Err(self.terminate(self.site, reason)),
+                    CallPurpose::Thunk => return Err(Thunks::unknown_handler().into()),
+                    CallPurpose::Catch(_) | CallPurpose::Open => {}
                 },
             }
         }
     }
 
     /// Runs the cleanups from the exception's origin to its target, and gives the jump that ends it.
-    pub(crate) fn unwind(&mut self, exception: &Exception, target: Target) -> Jump {
+    pub(crate) fn unwind(&mut self, exception: &Exception, target: UnwindTarget) -> Jump {
         let mut position = exception.origin;
         loop {
             if let Err(jump) = self.unwind_once(exception, target, &mut position) {
@@ -98,14 +99,14 @@ impl Thread<'_> {
     fn unwind_once(
         &mut self,
         exception: &Exception,
-        target: Target,
-        position: &mut Position,
+        target: UnwindTarget,
+        position: &mut WalkPosition,
     ) -> Flow<()> {
-        match self.next_visit(position)? {
-            Visit::Frame(frame) => {
-                self.unlink_to(&frame.at);
+        match self.next_stop(position)? {
+            WalkStop::Frame(frame) => {
+                self.system.unwinder().unlink_to(self, &frame.at);
                 match target {
-                    Target::Frame { address, level, landing }
+                    UnwindTarget::Frame { address, level, landing }
                         if (address, level) == (frame.address, frame.at.level) =>
                     {
                         Err(self.land(&frame, exception, landing)?)
@@ -114,22 +115,22 @@ impl Thread<'_> {
                     _ => Ok(()),
                 }
             }
-            Visit::Activation(level) => match (&self.activations[level].purpose, target) {
-                (Purpose::Entry { .. }, Target::Entry) => Err(self.escape(exception)),
-                (Purpose::Entry { .. } | Purpose::Sealed(_) | Purpose::Thunk, _) => {
+            WalkStop::Activation(level) => match (&self.activations[level].purpose, target) {
+                (CallPurpose::Entry { .. }, UnwindTarget::Entry) => Err(self.escape(exception)),
+                (CallPurpose::Entry { .. } | CallPurpose::Sealed(_) | CallPurpose::Thunk, _) => {
                     Err(Cause::BadStack("the unwind missed the frame that the search chose").into())
                 }
-                (Purpose::Catch(_), _) => {
-                    self.unlink_to(position);
+                (CallPurpose::Catch(_), _) => {
+                    self.system.unwinder().unlink_to(self, position);
                     self.leave_catch(level, exception)
                 }
-                (Purpose::Filter { .. } | Purpose::Open, _) => Ok(()),
+                (CallPurpose::Filter { .. } | CallPurpose::Open, _) => Ok(()),
             },
         }
     }
 
     fn escape(&mut self, exception: &Exception) -> Jump {
-        self.log(self.site, |_| Action::Escape);
+        self.log(self.site, |_| UnwindAction::Escape);
         Jump::end(Outcome::Escaped(self.describe(exception)))
     }
 }

@@ -1,45 +1,46 @@
 //! The ways in which a structured exception starts, and how the guest goes on if it is resumed.
 
 use super::exception::{EXCEPTION_MAXIMUM_PARAMETERS, EXCEPTION_NONCONTINUABLE};
-use super::{Exception, Position, Progress};
-use crate::machine::{Gpr, Group, Registers};
-use crate::runtime::{Flow, Incoming, Thread};
-use crate::{Access, Action, Kind};
+use super::{Exception, FrameProgress, WalkPosition};
+use crate::abi::IncomingCall;
+use crate::isa::{Gpr, RegisterGroup, Registers};
+use crate::runtime::{Flow, Thread};
+use crate::{Access, UnwindAction, ValueType};
 
 impl Thread<'_> {
-    fn position_of(&self, registers: Registers) -> Position {
+    fn position_of(&self, registers: Registers) -> WalkPosition {
         let (level, node) = (self.activations.len() - 1, self.memory().chain());
-        Position { level, registers, node, progress: Progress::Untouched }
+        WalkPosition { level, registers, node, progress: FrameProgress::Untouched }
     }
 
     /// The frame that called the runtime, as if the call had returned. Read the arguments first.
-    pub(crate) fn caller_of(&self, call: &Incoming) -> Position {
-        let mut registers = self.monitor().cpu.read(Group::CalleeSaved);
+    pub(crate) fn caller_of(&self, call: &IncomingCall) -> WalkPosition {
+        let mut registers = self.monitor().cpu.read(RegisterGroup::CalleeSaved);
         (registers.pc, registers[Gpr::SP]) = (call.return_address, call.sp_after());
-        self.position_of(registers.after_call(self.arch))
+        self.position_of(registers.after_call(self.system))
     }
 
     /// Raises from inside a call, which gives `result` if a filter resumes it.
     pub(crate) fn raise_from_call(
         &mut self,
-        call: &Incoming,
+        call: &IncomingCall,
         exception: Exception,
-        result: Option<(Kind, u64)>,
+        result: Option<(ValueType, u64)>,
     ) -> Flow<u64> {
         let registers = self.dispatch(exception)?;
         self.finish(call, result)?;
-        Ok(self.continue_with(&registers, Group::Preserved))
+        Ok(self.continue_with(&registers, RegisterGroup::Preserved))
     }
 
-    fn continue_with(&mut self, registers: &Registers, group: Group) -> u64 {
-        self.log(registers.pc, |thread| Action::Continue {
+    fn continue_with(&mut self, registers: &Registers, group: RegisterGroup) -> u64 {
+        self.log(registers.pc, |thread| UnwindAction::Continue {
             target: thread.image.place(registers.pc),
         });
         self.monitor().cpu.write(group, registers);
         registers.pc
     }
 
-    pub(crate) fn raise_exception(&mut self, call: &mut Incoming) -> Flow<u64> {
+    pub(crate) fn raise_exception(&mut self, call: &mut IncomingCall) -> Flow<u64> {
         let [code, flags, count, parameters] = call.words(self)?;
         let mut exception = Exception::structured(code as u32, self.caller_of(call));
         exception.flags = flags as u32 & EXCEPTION_NONCONTINUABLE;
@@ -51,7 +52,7 @@ impl Thread<'_> {
         for index in 0..count {
             exception
                 .parameters
-                .push(self.memory().word(parameters.wrapping_add(index * self.arch.word()))?);
+                .push(self.memory().word(parameters.wrapping_add(index * self.system.word()))?);
         }
         self.raise_from_call(call, exception, None)
     }
@@ -74,6 +75,6 @@ impl Thread<'_> {
         let flags = self.monitor().cpu.flags();
         let registers = self.dispatch(exception)?;
         self.monitor().cpu.set_flags(flags);
-        Ok(self.continue_with(&registers, Group::All))
+        Ok(self.continue_with(&registers, RegisterGroup::All))
     }
 }

@@ -1,11 +1,54 @@
-//! Walks the stack: by the tables on x64, by the `fs:0` chain on x86.
+//! Walks the stack, one step to the caller at a time, in the platform's unwind format.
 
-use super::{Node, virtual_unwind};
-use crate::machine::{Gpr, Registers};
+use std::ops::Range;
+
+use ehfuzz_platform::UnwindFormat;
+
+use super::{FunctionEntry, chain, pdata};
+use crate::inspect::Listing;
+use crate::isa::{Disassembled, Gpr, Registers};
+use crate::machine::Monitor;
 use crate::personality::Personality;
-use crate::runtime::{Flow, Jump, Purpose, Resume, Routine, Thread};
-use crate::tables::TryBlock;
-use crate::{Action, Arch, Cause};
+use crate::runtime::{Flow, Jump, Resume, Thread};
+use crate::tables::{ImageView, TryBlock};
+use crate::{Cause, Check, System, TableError};
+
+impl System {
+    pub(crate) fn unwinder(self) -> &'static dyn Unwinder {
+        match self.0.unwind_format {
+            UnwindFormat::Pdata => &pdata::Pdata,
+            UnwindFormat::RegistrationChain => &chain::Chain,
+        }
+    }
+}
+
+/// One way to find a frame's caller and its personality.
+pub(crate) trait Unwinder {
+    /// Moves a walk on by one frame. Gives what it has passed, unless that has no personality.
+    fn step(&self, thread: &mut Thread<'_>, position: &mut WalkPosition) -> Flow<Option<WalkStop>>;
+
+    /// What would go wrong if an exception were raised before the instruction at `pc`.
+    fn audit(&self, monitor: &Monitor, pc: u64) -> Option<Check>;
+
+    /// The entries in one relocated section of the function table.
+    fn read_functions(&self, view: ImageView<'_>, section: Range<u64>) -> Vec<FunctionEntry>;
+
+    /// Adds the tables of the function that starts at `start` to a listing.
+    fn list(
+        &self,
+        listing: &mut Listing<'_>,
+        start: u64,
+        code: &[Disassembled],
+    ) -> Result<(), TableError>;
+
+    /// Where frames register themselves, registers a call by the runtime, and gives its node.
+    fn link_runtime_frame(&self, _: &mut Thread<'_>) -> Result<u64, Cause> {
+        Ok(0)
+    }
+
+    /// Where frames register themselves, takes off those that an unwind has passed.
+    fn unlink_to(&self, _: &mut Thread<'_>, _: &WalkPosition) {}
+}
 
 /// What one frame counts for against the instruction limit.
 const FRAME_COST: u64 = 50;
@@ -13,7 +56,7 @@ const FRAME_COST: u64 = 50;
 /// How far an earlier exception got in a frame. On x64 the pc cannot tell, as it still points
 /// into the `try`; on x86 the frame's stored state does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Progress {
+pub(crate) enum FrameProgress {
     Untouched,
     /// Unwound to this C++ state.
     State(i32),
@@ -25,19 +68,19 @@ pub(crate) enum Progress {
 
 /// A point in a walk.
 #[derive(Clone, Copy)]
-pub(crate) struct Position {
+pub(crate) struct WalkPosition {
     /// The activation under which the frame runs.
     pub(crate) level: usize,
     /// On x64, the frame's own registers.
     pub(crate) registers: Registers,
     /// On x86, the next node.
     pub(crate) node: u64,
-    pub(crate) progress: Progress,
+    pub(crate) progress: FrameProgress,
 }
 
 /// A frame that has a personality.
 pub(crate) struct Frame {
-    pub(crate) at: Position,
+    pub(crate) at: WalkPosition,
     /// The establisher frame on x64, the registration node on x86.
     pub(crate) address: u64,
     /// The start of the function or funclet.
@@ -54,123 +97,38 @@ pub(crate) struct Frame {
 }
 
 #[allow(clippy::large_enum_variant, reason = "it is only ever a return value")]
-pub(super) enum Visit {
+pub(crate) enum WalkStop {
     Frame(Frame),
     /// The walk has left this call from the runtime.
     Activation(usize),
 }
 
 impl Thread<'_> {
-    pub(super) fn next_visit(&mut self, position: &mut Position) -> Flow<Visit> {
+    pub(super) fn next_stop(&mut self, position: &mut WalkPosition) -> Flow<WalkStop> {
         loop {
             self.monitor_mut().charge(FRAME_COST)?;
-            let visit = match self.arch {
-                Arch::X64 => self.step_by_tables(position)?,
-                Arch::X86 => Some(self.step_by_chain(position)?),
-            };
-            if let Some(visit) = visit {
-                return Ok(visit);
+            if let Some(stop) = self.system.unwinder().step(self, position)? {
+                return Ok(stop);
             }
         }
     }
 
-    fn leave_activation(&self, position: &mut Position) -> Visit {
+    pub(super) fn leave_activation(&self, position: &mut WalkPosition) -> WalkStop {
         let level = position.level;
         if let Some(beyond) = self.activations[level].beyond {
             *position = beyond;
         }
-        Visit::Activation(level)
+        WalkStop::Activation(level)
     }
 
-    fn step_by_tables(&mut self, position: &mut Position) -> Flow<Option<Visit>> {
-        let (pc, sp) = (position.registers.pc, position.registers.sp());
-        if pc == Routine::Return.address(self.arch) {
-            return Ok(Some(self.leave_activation(position)));
-        }
-        // Only a call through a null pointer has a frame outside the code: it faults on arrival.
-        // Windows would take any such address for a leaf's and walk on, but where that ends depends
-        // on stale words of the stack, and wrong code would often seem right.
-        if self.image.is_code(pc) {
-            self.site = pc;
-        } else if pc >= crate::layout::NULL_REGION_END {
-            return Err(Cause::BadStack("a return address is not in the code").into());
-        }
-        let at = *position;
-        position.progress = Progress::Untouched;
-        let monitor = self.monitor_mut();
-        let unwound = virtual_unwind(&monitor.memory, &monitor.functions, &mut position.registers)?;
-        monitor.check_unwind(pc, sp, &position.registers);
-        if !(sp + 1..=self.activations[at.level].sp + self.arch.word())
-            .contains(&position.registers.sp())
-        {
-            return Err(Cause::BadStack("a caller's frame is not above its callee's").into());
-        }
-        let Some(handler) = unwound.handler else { return Ok(None) };
-        if !unwound.in_body {
-            self.log(pc, |_| Action::SkipHandler);
-            return Ok(None);
-        }
-        Ok(Some(Visit::Frame(Frame {
-            at,
-            address: unwound.establisher,
-            function: unwound.function,
-            site: pc,
-            personality: self.personality_at(handler.routine)?,
-            data: handler.data,
-            catch_of: None,
-            searches: handler.searches,
-            unwinds: handler.unwinds,
-        })))
-    }
-
-    fn step_by_chain(&mut self, position: &mut Position) -> Flow<Visit> {
-        let at = *position;
-        let activation = &self.activations[at.level];
-        let (address, personality, data, catch_of) = match &activation.purpose {
-            _ if at.node != activation.node => {
-                let limit = activation.node;
-                let node =
-                    Node::read(self.memory(), at.node, self.floor).map_err(Cause::BadStack)?;
-                self.site = self.monitor().owner_of(at.node).map_or(self.site, |owner| owner.0);
-                if !(at.node + Node::SIZE..=limit).contains(&node.next) {
-                    return Err(Cause::BadStack("a node's link does not lead up the stack").into());
-                }
-                position.node = node.next;
-                let (personality, data) = self.follow_thunk(node.handler)?;
-                (at.node, personality, data, None)
-            }
-            // A catch funclet has no node of its own, so the runtime's stands for it.
-            Purpose::Catch(catch) if at.progress == Progress::Untouched => {
-                position.progress = Progress::CatchVisited;
-                self.site = catch.funclet;
-                (catch.frame, Personality::MsvcCxx, catch.data, Some(catch.block))
-            }
-            _ => return Ok(self.leave_activation(position)),
-        };
-        let site = self.site;
-        Ok(Visit::Frame(Frame {
-            at,
-            address,
-            function: site,
-            site,
-            personality,
-            data,
-            catch_of,
-            searches: true,
-            unwinds: true,
-        }))
-    }
-
-    /// On x86, takes the nodes that an unwind has passed off the chain.
-    pub(super) fn unlink_to(&mut self, position: &Position) {
-        if self.arch == Arch::X86 {
-            self.memory_mut().set_chain(position.node);
-        }
-    }
-
-    /// The jump to `pc` in an x64 frame, which gets its own callee-saved registers back.
-    pub(crate) fn resume_x64(&mut self, frame: &Frame, pc: u64, results: &[(Gpr, u64)]) -> Jump {
-        let mut registers = Registers { pc, ..frame.at.registers.after_call(self.arch) };
+    /// The jump to `pc` in a frame that has been unwound to, which gets its own callee-saved registers back.
+    pub(crate) fn resume_in_frame(
+        &mut self,
+        frame: &Frame,
+        pc: u64,
+        results: &[(Gpr, u64)],
+    ) -> Jump {
+        let mut registers = Registers { pc, ..frame.at.registers.after_call(self.system) };
         results.iter().for_each(|&(gpr, value)| registers[gpr] = value);
         let sp = registers.sp();
         Jump::Resume(Box::new(Resume {
@@ -178,28 +136,6 @@ impl Thread<'_> {
             registers,
             frame: sp,
             dead: self.stack_below(sp),
-        }))
-    }
-
-    /// The jump to `pc` in an x86 frame, which gets only `ebp` and `esp`. The stack below `live` is dead.
-    pub(crate) fn resume_x86(
-        &mut self,
-        frame: &Frame,
-        pc: u64,
-        bp: u64,
-        sp: u64,
-        live: u64,
-    ) -> Jump {
-        let mut registers = Registers { pc, ..Registers::JUNK };
-        (registers[Gpr::BP], registers[Gpr::SP]) = (bp, sp);
-        let level = frame.at.level;
-        let inside =
-            if frame.catch_of.is_some() { self.activations[level].sp } else { frame.address };
-        Jump::Resume(Box::new(Resume {
-            level,
-            registers,
-            frame: inside,
-            dead: self.stack_below(live.min(inside)),
         }))
     }
 }

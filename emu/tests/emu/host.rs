@@ -1,15 +1,15 @@
 //! Calls into the guest, and the guest's calls to the host.
 
 use ehfuzz_emu::Convention::{Cdecl, Stdcall, Thiscall};
-use ehfuzz_emu::Kind::{F64, I32, I64, Ptr};
+use ehfuzz_emu::ValueType::{F64, I32, I64, Ptr};
 use ehfuzz_emu::{
-    Argument, Convention, Emulator, Error, Escaped, Externals, HostCall, Image, Import, Kind,
-    Options, Outcome, Reply, Signature,
+    Argument, Convention, Emulator, Error, Escaped, Externals, HostCall, Image, Import, Options,
+    Outcome, Reply, Signature, ValueType,
 };
 
 use crate::support::*;
 
-fn signature(params: &[Kind], result: Option<Kind>, convention: Convention) -> Signature {
+fn signature(params: &[ValueType], result: Option<ValueType>, convention: Convention) -> Signature {
     Signature { params: params.to_vec(), result, convention }
 }
 

@@ -179,10 +179,10 @@ fn reply(answer: Answer, target: Target) -> emu::Reply {
 /// How a function's values travel. The interpreter drops any run that passes a value of another type.
 fn lower(signature: &Signature) -> emu::Signature {
     let kind = |ty: &Type| match ty {
-        Type::Int(..=32) => emu::Kind::I32,
-        Type::Ptr => emu::Kind::Ptr,
-        Type::Double => emu::Kind::F64,
-        _ => emu::Kind::I64,
+        Type::Int(..=32) => emu::ValueType::I32,
+        Type::Ptr => emu::ValueType::Ptr,
+        Type::Double => emu::ValueType::F64,
+        _ => emu::ValueType::I64,
     };
     emu::Signature {
         params: signature.params.iter().map(kind).collect(),

@@ -1,6 +1,6 @@
 //! Where Wine is no witness: the runs on which it is known to break the language's rules.
 
-use ehfuzz_emu::{Action, Step};
+use ehfuzz_emu::{UnwindAction, UnwindStep};
 use ehfuzz_ir::{BlockId, Builtin, Cfg, Funclets, Function, Op, Personality, Target, UnwindDest};
 use ehfuzz_oracle::{Behaviour, Behaviours, Interpreter};
 use ehfuzz_platform::{CxxAbi, UnwindFormat};
@@ -11,7 +11,7 @@ use crate::case::{Case, Expectation};
 struct Facts<'a> {
     target: Target,
     behaviours: Behaviours,
-    steps: Vec<&'a Action>,
+    steps: Vec<&'a UnwindAction>,
     reads_exception_code: bool,
     excepts_inside_finally: bool,
 }
@@ -24,7 +24,7 @@ const FAULTS: [(&str, fn(&Facts<'_>) -> bool); 6] = [
     ("x86-catch-left-by-exception", |run| run.on_x86(Behaviour::UnwindFromCatch)),
     ("no-terminate", |run| {
         run.has_microsofts_runtime()
-            && run.steps.iter().any(|it| matches!(it, Action::Terminate(_)))
+            && run.steps.iter().any(|it| matches!(it, UnwindAction::Terminate(_)))
     }),
     ("x86-raise-in-finally", |run| run.on_x86(Behaviour::RaiseInFinally)),
     ("x86-except-skips-destructors", |run| run.on_x86(Behaviour::CxxSwallowedByExcept)),
@@ -51,7 +51,11 @@ impl Facts<'_> {
 }
 
 /// The first of Wine's faults that this run meets. `steps` are the simulated unwinder's.
-pub(super) fn explain(case: &Case, expected: &Expectation, steps: &[Step]) -> Option<&'static str> {
+pub(super) fn explain(
+    case: &Case,
+    expected: &Expectation,
+    steps: &[UnwindStep],
+) -> Option<&'static str> {
     let (module, target) = (&case.module, case.recipe.target);
     let entry = module.functions[expected.entry].name();
     let run = Interpreter::new(module, target).run(entry, &expected.schedule);

@@ -5,8 +5,12 @@
 
 use iced_x86::{Code, Instruction, Register};
 
-use crate::machine::{Gpr, Memory, Registers, decode};
-use crate::tables::{LanguageHandler, Operation, RuntimeFunction, Trailer, UnwindInfo, View};
+use super::unwind_info::{LanguageHandler, Trailer, UnwindCode, UnwindInfo};
+use crate::isa::x86::decode;
+use crate::isa::{Gpr, Registers};
+use crate::machine::Memory;
+use crate::tables::ImageView;
+use crate::unwind::FunctionEntry;
 use crate::{Cause, TableError};
 
 const WORD: u64 = 8;
@@ -19,23 +23,23 @@ const MACHINE_FRAME_SP: u64 = 3 * WORD;
 const REX_W: std::ops::RangeInclusive<u8> = 0x48..=0x4f;
 
 /// What the tables say of a frame.
-pub(crate) struct Unwound {
+pub(super) struct Unwound {
     /// The start of the function, or of the one that this fragment is chained to.
-    pub(crate) function: u64,
-    pub(crate) establisher: u64,
-    pub(crate) handler: Option<LanguageHandler>,
+    pub(super) function: u64,
+    pub(super) establisher: u64,
+    pub(super) handler: Option<LanguageHandler>,
     /// In a prolog or an epilog, the handler is not asked.
-    pub(crate) in_body: bool,
+    pub(super) in_body: bool,
 }
 
 /// Turns a frame's registers into its caller's.
-pub(crate) fn virtual_unwind(
+pub(super) fn virtual_unwind(
     memory: &Memory,
-    table: &[RuntimeFunction],
+    table: &[FunctionEntry],
     registers: &mut Registers,
 ) -> Result<Unwound, Cause> {
     let (view, pc) = (memory.view(), registers.pc);
-    let Some(entry) = RuntimeFunction::find(table, pc) else {
+    let Some(entry) = FunctionEntry::find(table, pc) else {
         // A leaf: it has not moved the stack pointer.
         let establisher = registers.sp();
         registers.pc = pop(memory, registers)?;
@@ -50,7 +54,7 @@ pub(crate) fn virtual_unwind(
     let mut unwound = Unwound { function: primary.begin, establisher, handler, in_body };
 
     let is_inside = |target| {
-        let holder = RuntimeFunction::find(table, target);
+        let holder = FunctionEntry::find(table, target);
         target != primary.begin
             && holder.is_some_and(|holder| primary_of(view, holder).is_ok_and(|p| p.0 == primary))
     };
@@ -72,9 +76,9 @@ pub(crate) fn virtual_unwind(
 
 /// The end of an entry's chain, with its prolog's size and its handler.
 fn primary_of(
-    view: View<'_>,
-    mut entry: RuntimeFunction,
-) -> Result<(RuntimeFunction, u8, Option<LanguageHandler>), TableError> {
+    view: ImageView<'_>,
+    mut entry: FunctionEntry,
+) -> Result<(FunctionEntry, u8, Option<LanguageHandler>), TableError> {
     for _ in 0..MAX_CHAIN {
         let info = UnwindInfo::read(view, entry.unwind_info)?;
         match info.trailer {
@@ -95,7 +99,7 @@ fn establisher(
     let Some((register, offset)) = info.frame else { return Ok(registers.sp()) };
     if let Some(executed) = executed {
         for operation in info.operations() {
-            if matches!(operation?, (after, Operation::SetFrame) if after > executed) {
+            if matches!(operation?, (after, UnwindCode::SetFrame) if after > executed) {
                 return Ok(registers.sp());
             }
         }
@@ -118,28 +122,28 @@ fn undo_prolog(
             continue;
         }
         match operation {
-            Operation::Push(register) => registers[register] = pop(memory, registers)?,
-            Operation::Allocate(size) => registers[Gpr::SP] = registers.sp().wrapping_add(size),
-            Operation::SetFrame => {
+            UnwindCode::Push(register) => registers[register] = pop(memory, registers)?,
+            UnwindCode::Allocate(size) => registers[Gpr::SP] = registers.sp().wrapping_add(size),
+            UnwindCode::SetFrame => {
                 let (register, offset) = info.frame.ok_or(TableError::NoFrameRegister)?;
                 registers[Gpr::SP] = registers[register].wrapping_sub(offset);
             }
-            Operation::Save { register, offset } => {
+            UnwindCode::Save { register, offset } => {
                 registers[register] = load(memory, establisher, offset)?
             }
-            Operation::SaveXmm { register, offset } => {
+            UnwindCode::SaveXmm { register, offset } => {
                 let (low, high) =
                     (load(memory, establisher, offset)?, load(memory, establisher, offset + WORD)?);
-                registers.xmms[usize::from(register)] =
+                registers.vectors[usize::from(register)] =
                     u128::from(high) << u64::BITS | u128::from(low);
             }
-            Operation::MachineFrame { error_code } => {
+            UnwindCode::MachineFrame { error_code } => {
                 let start = if error_code { WORD } else { 0 };
                 registers.pc = load(memory, registers.sp(), start)?;
                 registers[Gpr::SP] = load(memory, registers.sp(), start + MACHINE_FRAME_SP)?;
                 has_returned = true;
             }
-            Operation::Epilog => {}
+            UnwindCode::Epilog => {}
         }
     }
     Ok(has_returned)

@@ -1,11 +1,11 @@
 //! `__C_specific_handler`: a list of address ranges, inner scopes first.
 
-use super::{Landing, Verdict};
-use crate::machine::Gpr;
-use crate::runtime::{Flow, Jump, Outgoing, Purpose, Thread};
-use crate::tables::{Scope, ScopeRange, ScopeTable};
-use crate::unwind::{Exception, Frame, Position, Progress};
-use crate::{Action, TableError};
+use super::{Disposition, Landing};
+use crate::abi::OutgoingCall;
+use crate::runtime::{CallPurpose, Flow, Jump, Thread};
+use crate::tables::{ScopeRange, ScopeTable, SehScope};
+use crate::unwind::{Exception, Frame, FrameProgress, WalkPosition};
+use crate::{TableError, UnwindAction};
 
 /// The first argument of a `__finally` that runs for an exception.
 const ABNORMAL: u64 = 1;
@@ -16,7 +16,7 @@ impl<'a> Thread<'a> {
         &self,
         frame: &Frame,
     ) -> Result<impl Iterator<Item = (usize, ScopeRange)> + use<'a>, TableError> {
-        let done = if let Progress::Scopes(done) = frame.at.progress { done } else { 0 };
+        let done = if let FrameProgress::Scopes(done) = frame.at.progress { done } else { 0 };
         let pc = frame.at.registers.pc;
         let entries = ScopeTable::read(self.image.view(), frame.data)?.entries();
         Ok(entries.enumerate().skip(done).filter(move |(_, entry)| entry.range.contains(&pc)))
@@ -26,22 +26,22 @@ impl<'a> Thread<'a> {
         &mut self,
         frame: &Frame,
         exception: &mut Exception,
-    ) -> Flow<Verdict> {
-        self.log(frame.site, |_| Action::SearchScopes);
+    ) -> Flow<Disposition> {
+        self.log(frame.site, |_| UnwindAction::SearchScopes);
         for (index, entry) in self.open_scopes(frame)? {
-            let Scope::Except { filter, body } = entry.scope else { continue };
+            let SehScope::Except { filter, body } = entry.scope else { continue };
             match self.ask_filter(
                 frame,
                 exception,
                 (index as i32, filter),
                 frame.address,
-                Landing::ExceptX64 { body },
+                Landing::ExceptOfRange { body },
             )? {
-                Verdict::Pass => {}
+                Disposition::Pass => {}
                 verdict => return Ok(verdict),
             }
         }
-        Ok(Verdict::Pass)
+        Ok(Disposition::Pass)
     }
 
     /// Runs the `__finally` blocks: all, or those inside the `__except` whose body is `until`.
@@ -49,29 +49,36 @@ impl<'a> Thread<'a> {
         for (index, entry) in self.open_scopes(frame)? {
             let scope = index as i32;
             match entry.scope {
-                Scope::Except { body, .. } if until == Some(body) => break,
-                Scope::Except { .. } => {}
+                SehScope::Except { body, .. } if until == Some(body) => break,
+                SehScope::Except { .. } => {}
                 // Control stays in a range that holds the target, so its `__finally` is not due.
-                Scope::Finally { .. } if until.is_some_and(|body| entry.range.contains(&body)) => {
-                    self.log(frame.site, |_| Action::KeepScope { scope });
+                SehScope::Finally { .. }
+                    if until.is_some_and(|body| entry.range.contains(&body)) =>
+                {
+                    self.log(frame.site, |_| UnwindAction::KeepScope { scope });
                     break;
                 }
-                Scope::Finally { funclet } => {
-                    self.log(frame.site, |thread| Action::Finally {
+                SehScope::Finally { funclet } => {
+                    self.log(frame.site, |thread| UnwindAction::Finally {
                         scope,
                         handler: thread.image.place(funclet),
                     });
-                    let beyond = Position { progress: Progress::Scopes(index + 1), ..frame.at };
-                    let call =
-                        &mut Outgoing::funclet(self.arch, funclet, Some(ABNORMAL), frame.address);
-                    self.call(call, Purpose::Open, Some(&beyond))?;
+                    let beyond =
+                        WalkPosition { progress: FrameProgress::Scopes(index + 1), ..frame.at };
+                    let call = &mut OutgoingCall::funclet(
+                        self.system,
+                        funclet,
+                        Some(ABNORMAL),
+                        frame.address,
+                    );
+                    self.call(call, CallPurpose::Open, Some(&beyond))?;
                 }
             }
         }
         Ok(())
     }
 
-    pub(super) fn enter_except_x64(
+    pub(super) fn enter_except_of_range(
         &mut self,
         frame: &Frame,
         exception: &Exception,
@@ -79,6 +86,7 @@ impl<'a> Thread<'a> {
     ) -> Flow<Jump> {
         self.unwind_scope_ranges(frame, Some(body))?;
         self.log_continue(frame, body);
-        Ok(self.resume_x64(frame, body, &[(Gpr::AX, exception.code.into())]))
+        let register = self.system.abi().special_registers().exception;
+        Ok(self.resume_in_frame(frame, body, &[(register, exception.code.into())]))
     }
 }

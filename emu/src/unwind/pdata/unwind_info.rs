@@ -1,55 +1,46 @@
 //! x64 `.pdata` and `.xdata`: `RUNTIME_FUNCTION`, `UNWIND_INFO` and the unwind codes.
 
-use super::{FIELD_SIZE, Result, View};
 use crate::TableError;
-use crate::machine::{Gpr, little_endian};
+use crate::isa::Gpr;
+use crate::machine::little_endian;
+use crate::tables::{FIELD_SIZE, ImageView, Result};
+use crate::unwind::FunctionEntry;
 
-/// A range of code and its unwind info.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct RuntimeFunction {
-    pub(crate) begin: u64,
-    pub(crate) end: u64,
-    pub(crate) unwind_info: u64,
-}
+const ENTRY_FIELDS: u64 = 3;
+pub(super) const ENTRY_SIZE: u64 = ENTRY_FIELDS * FIELD_SIZE;
 
-impl RuntimeFunction {
-    const FIELDS: u64 = 3;
-    pub(crate) const SIZE: u64 = Self::FIELDS * FIELD_SIZE;
-
-    pub(crate) fn read(view: View<'_>, address: u64) -> Result<Self> {
-        let mut record = view.record(address, Self::FIELDS)?;
-        Ok(Self { begin: record.address(), end: record.address(), unwind_info: record.address() })
-    }
-
-    /// The entry that holds an address, in a table sorted by address.
-    pub(crate) fn find(table: &[Self], address: u64) -> Option<Self> {
-        let after = table.partition_point(|function| function.begin <= address);
-        table[..after].last().copied().filter(|function| address < function.end)
-    }
+/// Reads a `RUNTIME_FUNCTION`.
+pub(super) fn read_entry(view: ImageView<'_>, address: u64) -> Result<FunctionEntry> {
+    let mut record = view.record(address, ENTRY_FIELDS)?;
+    Ok(FunctionEntry {
+        begin: record.address(),
+        end: record.address(),
+        unwind_info: record.address(),
+    })
 }
 
 /// A personality and its table.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct LanguageHandler {
-    pub(crate) routine: u64,
-    pub(crate) data: u64,
+pub(super) struct LanguageHandler {
+    pub(super) routine: u64,
+    pub(super) data: u64,
     /// Whether it is asked during the search.
-    pub(crate) searches: bool,
+    pub(super) searches: bool,
     /// Whether it is asked during the unwind.
-    pub(crate) unwinds: bool,
+    pub(super) unwinds: bool,
 }
 
 /// What follows the unwind codes.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Trailer {
+pub(super) enum Trailer {
     Nothing,
     Handler(LanguageHandler),
-    Chain(RuntimeFunction),
+    Chain(FunctionEntry),
 }
 
 /// One step of a prolog. Offsets count from the establisher frame.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Operation {
+pub(super) enum UnwindCode {
     Push(Gpr),
     Allocate(u64),
     SetFrame,
@@ -68,12 +59,12 @@ pub(crate) enum Operation {
     Epilog,
 }
 
-pub(crate) struct UnwindInfo<'a> {
-    pub(crate) version: u8,
-    pub(crate) prolog_size: u8,
+pub(super) struct UnwindInfo<'a> {
+    pub(super) version: u8,
+    pub(super) prolog_size: u8,
     /// The frame register, and how far above the establisher frame it points.
-    pub(crate) frame: Option<(Gpr, u64)>,
-    pub(crate) trailer: Trailer,
+    pub(super) frame: Option<(Gpr, u64)>,
+    pub(super) trailer: Trailer,
     codes: &'a [u8],
 }
 
@@ -103,7 +94,7 @@ fn split(byte: u8, bits: u32) -> (u8, u8) {
 }
 
 impl<'a> UnwindInfo<'a> {
-    pub(crate) fn read(view: View<'a>, address: u64) -> Result<Self> {
+    pub(super) fn read(view: ImageView<'a>, address: u64) -> Result<Self> {
         let header = view.bytes(address, HEADER_SIZE)?;
         let (version, flags) = split(header[0], 3);
         if !matches!(version, 1 | 2) {
@@ -113,7 +104,7 @@ impl<'a> UnwindInfo<'a> {
         let (register, scaled_offset) = split(header[3], 4);
         let after_codes = address + HEADER_SIZE + slots.next_multiple_of(2) * SLOT_SIZE;
         let trailer = if flags & UNW_FLAG_CHAININFO != 0 {
-            Trailer::Chain(RuntimeFunction::read(view, after_codes)?)
+            Trailer::Chain(read_entry(view, after_codes)?)
         } else if flags & (UNW_FLAG_EHANDLER | UNW_FLAG_UHANDLER) != 0 {
             Trailer::Handler(LanguageHandler {
                 routine: view.record(after_codes, 1)?.address(),
@@ -134,7 +125,7 @@ impl<'a> UnwindInfo<'a> {
     }
 
     /// The prolog's steps, last first, each with the offset of the instruction after it.
-    pub(crate) fn operations(&self) -> impl Iterator<Item = Result<(u8, Operation)>> + use<'a> {
+    pub(super) fn operations(&self) -> impl Iterator<Item = Result<(u8, UnwindCode)>> + use<'a> {
         let (mut codes, version) = (self.codes, self.version);
         std::iter::from_fn(move || {
             let (&[offset, code], rest) = codes.split_first_chunk()?;
@@ -144,27 +135,27 @@ impl<'a> UnwindInfo<'a> {
     }
 }
 
-fn decode(code: u8, version: u8, rest: &mut &[u8]) -> Result<Operation> {
+fn decode(code: u8, version: u8, rest: &mut &[u8]) -> Result<UnwindCode> {
     let mut slots = |count: u64| {
         let operand = rest.split_off(..(count * SLOT_SIZE) as usize);
         operand.map(little_endian).ok_or(TableError::TruncatedUnwindCode)
     };
     Ok(match split(code, 4) {
-        (UWOP_PUSH_NONVOL, register) => Operation::Push(Gpr(register)),
-        (UWOP_ALLOC_LARGE, 0) => Operation::Allocate(slots(1)? * GPR_SCALE),
-        (UWOP_ALLOC_LARGE, 1) => Operation::Allocate(slots(2)?),
-        (UWOP_ALLOC_SMALL, size) => Operation::Allocate((u64::from(size) + 1) * GPR_SCALE),
-        (UWOP_SET_FPREG, _) => Operation::SetFrame,
+        (UWOP_PUSH_NONVOL, register) => UnwindCode::Push(Gpr(register)),
+        (UWOP_ALLOC_LARGE, 0) => UnwindCode::Allocate(slots(1)? * GPR_SCALE),
+        (UWOP_ALLOC_LARGE, 1) => UnwindCode::Allocate(slots(2)?),
+        (UWOP_ALLOC_SMALL, size) => UnwindCode::Allocate((u64::from(size) + 1) * GPR_SCALE),
+        (UWOP_SET_FPREG, _) => UnwindCode::SetFrame,
         (UWOP_SAVE_NONVOL, r) => {
-            Operation::Save { register: Gpr(r), offset: slots(1)? * GPR_SCALE }
+            UnwindCode::Save { register: Gpr(r), offset: slots(1)? * GPR_SCALE }
         }
-        (UWOP_SAVE_NONVOL_FAR, r) => Operation::Save { register: Gpr(r), offset: slots(2)? },
-        (UWOP_EPILOG, _) if version == 2 => Operation::Epilog,
+        (UWOP_SAVE_NONVOL_FAR, r) => UnwindCode::Save { register: Gpr(r), offset: slots(2)? },
+        (UWOP_EPILOG, _) if version == 2 => UnwindCode::Epilog,
         (UWOP_SAVE_XMM128, register) => {
-            Operation::SaveXmm { register, offset: slots(1)? * XMM_SCALE }
+            UnwindCode::SaveXmm { register, offset: slots(1)? * XMM_SCALE }
         }
-        (UWOP_SAVE_XMM128_FAR, register) => Operation::SaveXmm { register, offset: slots(2)? },
-        (UWOP_PUSH_MACHFRAME, info @ (0 | 1)) => Operation::MachineFrame { error_code: info == 1 },
+        (UWOP_SAVE_XMM128_FAR, register) => UnwindCode::SaveXmm { register, offset: slots(2)? },
+        (UWOP_PUSH_MACHFRAME, info @ (0 | 1)) => UnwindCode::MachineFrame { error_code: info == 1 },
         (operation, _) => return Err(TableError::UnwindOperation(operation)),
     })
 }

@@ -1,35 +1,10 @@
-//! The x86 handler chain: nodes on the stack, linked from `fs:0`.
+//! Finds the personality behind a node's handler.
 
-use crate::machine::{Gpr, Memory};
+use crate::abi::{IncomingCall, OutgoingCall};
+use crate::isa::x86::AX;
 use crate::personality::Personality;
-use crate::runtime::{Flow, Incoming, Outgoing, Purpose, Routine, Thread};
+use crate::runtime::{CallPurpose, Flow, Routine, Thread};
 use crate::{Cause, Convention};
-
-/// The part of a registration node that all personalities share.
-pub(crate) struct Node {
-    pub(crate) next: u64,
-    pub(crate) handler: u64,
-}
-
-impl Node {
-    pub(crate) const SIZE: u64 = 8;
-    const HANDLER: u64 = 4;
-
-    /// Reads a node that must lie in the stack at or above `floor`.
-    pub(crate) fn read(memory: &Memory, address: u64, floor: u64) -> Result<Node, &'static str> {
-        const OUTSIDE: &str = "a node is not in the live stack";
-        if address < floor || !memory.stack().contains(&address) {
-            return Err(OUTSIDE);
-        }
-        let field = |offset| memory.word(address + offset).map_err(|_| OUTSIDE);
-        Ok(Node { next: field(0)?, handler: field(Self::HANDLER)? })
-    }
-
-    pub(crate) fn write(&self, memory: &mut Memory, address: u64) -> Result<(), Cause> {
-        memory.set_word(address, self.next)?;
-        memory.set_word(address + Self::HANDLER, self.handler)
-    }
-}
 
 /// Where the handlers that are guest code lead.
 #[derive(Default)]
@@ -40,7 +15,7 @@ pub(crate) struct Thunks {
 }
 
 impl Thunks {
-    pub(super) fn unknown_handler() -> Cause {
+    pub(crate) fn unknown_handler() -> Cause {
         Cause::Unsupported(
             "a handler on the fs:0 chain that leads to no known personality".to_owned(),
         )
@@ -60,8 +35,8 @@ impl Thread<'_> {
             return Ok(known);
         }
         self.call(
-            &mut Outgoing::with_words(self.arch, handler, Convention::Cdecl, &ARGUMENTS),
-            Purpose::Thunk,
+            &mut OutgoingCall::with_words(self.system, handler, Convention::Cdecl, &ARGUMENTS),
+            CallPurpose::Thunk,
             None,
         )?;
         let reached = self.thunks.reached.take().ok_or_else(Thunks::unknown_handler)?;
@@ -69,15 +44,19 @@ impl Thread<'_> {
         Ok(reached)
     }
 
-    pub(crate) fn personality_called(&mut self, routine: Routine, call: &Incoming) -> Flow<u64> {
+    pub(crate) fn personality_called(
+        &mut self,
+        routine: Routine,
+        call: &IncomingCall,
+    ) -> Flow<u64> {
         if !matches!(
             self.activations.last().map(|activation| &activation.purpose),
-            Some(Purpose::Thunk)
+            Some(CallPurpose::Thunk)
         ) {
             return Err(Cause::BadRuntimeCall("the program calls a personality").into());
         }
-        let personality = self.personality_at(routine.address(self.arch))?;
-        self.thunks.reached = Some((personality, self.monitor().cpu.get(Gpr::AX)));
+        let personality = self.personality_at(routine.address(self.system))?;
+        self.thunks.reached = Some((personality, self.monitor().cpu.get(AX)));
         self.finish(call, None)
     }
 }

@@ -15,7 +15,7 @@ pub(super) fn hazards(image: &Image) -> Vec<u64> {
     let code = &image.bytes[..(image.code_end - image.start()) as usize];
     let is_hazard = |offset: usize| {
         let options = DecoderOptions::NO_INVALID_CHECK;
-        let instruction = Decoder::new(image.arch.bitness(), &code[offset..], options).decode();
+        let instruction = Decoder::new(image.system.bitness(), &code[offset..], options).decode();
         instruction.has_lock_prefix()
             && instruction.op0_kind() == OpKind::Register
             && matches!(

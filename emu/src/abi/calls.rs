@@ -1,0 +1,168 @@
+//! Calls between the guest and the host, in both directions. Whatever the convention leaves undefined
+//! is filled with junk, so that code which relies on it fails at once.
+
+use smallvec::SmallVec;
+
+use super::{ArgumentLayout, ArgumentSlot, put, put_double};
+use crate::isa::{Gpr, RegisterGroup, Registers};
+use crate::machine::Callee;
+use crate::runtime::{Flow, Routine, Thread};
+use crate::{Cause, Convention, System, ValueType};
+
+/// How much stack a function of the runtime is taken to use.
+pub(crate) const SCRATCH_STACK: u64 = 256;
+
+/// A call from the guest to the host.
+pub(crate) struct IncomingCall {
+    layout: ArgumentLayout,
+    /// The stack pointer at entry.
+    pub(crate) sp: u64,
+    pub(crate) return_address: u64,
+}
+
+impl IncomingCall {
+    pub(crate) fn new(
+        thread: &mut Thread<'_>,
+        convention: Convention,
+    ) -> Result<IncomingCall, Cause> {
+        let sp = thread.monitor().cpu.get(Gpr::SP);
+        let return_address = thread.system.isa().return_address(thread.monitor(), sp)?;
+        (thread.floor, thread.site) = (sp, return_address);
+        Ok(IncomingCall {
+            layout: ArgumentLayout::new(thread.system, convention),
+            sp,
+            return_address,
+        })
+    }
+
+    /// Reads the next argument.
+    pub(crate) fn next(&mut self, thread: &Thread<'_>, ty: ValueType) -> Result<u64, Cause> {
+        let (system, cpu) = (thread.system, &thread.monitor().cpu);
+        match self.layout.next(ty) {
+            ArgumentSlot::Gpr(gpr) => Ok(cpu.get(gpr) & ty.mask(system)),
+            ArgumentSlot::Vector(index) => Ok(cpu.double(index)),
+            ArgumentSlot::Stack(offset) => {
+                thread.memory().integer(self.caller_sp() + offset, ty.size(system))
+            }
+        }
+    }
+
+    /// Reads the next few arguments, which are pointers or sizes.
+    pub(crate) fn words<const N: usize>(&mut self, thread: &Thread<'_>) -> Result<[u64; N], Cause> {
+        let mut words = [0; N];
+        for word in &mut words {
+            *word = self.next(thread, ValueType::Ptr)?;
+        }
+        Ok(words)
+    }
+
+    /// The caller's stack pointer after the return, once all arguments are read.
+    pub(crate) fn sp_after(&self) -> u64 {
+        self.caller_sp() + self.layout.callee_pops()
+    }
+
+    /// The stack pointer before the call.
+    fn caller_sp(&self) -> u64 {
+        self.sp + self.layout.system.isa().pushed_by_call()
+    }
+}
+
+/// A call from the host to the guest.
+pub(crate) struct OutgoingCall {
+    pub(crate) function: u64,
+    pub(crate) callee: Callee,
+    pub(crate) registers: Registers,
+    layout: ArgumentLayout,
+    /// The offset, the size and the value of each stack argument.
+    stack: SmallVec<[(u64, u64, u64); 4]>,
+}
+
+impl OutgoingCall {
+    pub(crate) fn new(system: System, function: u64, convention: Convention) -> OutgoingCall {
+        let (registers, stack) = (Registers::JUNK, SmallVec::new());
+        OutgoingCall {
+            function,
+            callee: Callee::Function,
+            registers,
+            layout: ArgumentLayout::new(system, convention),
+            stack,
+        }
+    }
+
+    /// A call whose arguments are all pointers or sizes.
+    pub(crate) fn with_words(
+        system: System,
+        function: u64,
+        convention: Convention,
+        words: &[u64],
+    ) -> OutgoingCall {
+        let mut call = OutgoingCall::new(system, function, convention);
+        words.iter().for_each(|&word| call.push(ValueType::Ptr, word));
+        call
+    }
+
+    /// A call to a funclet or filter of the function that owns `frame`.
+    pub(crate) fn funclet(
+        system: System,
+        function: u64,
+        first_argument: Option<u64>,
+        frame: u64,
+    ) -> OutgoingCall {
+        let mut call = OutgoingCall::new(system, function, Convention::Cdecl);
+        system.abi().pass_to_funclet(&mut call, first_argument, frame);
+        call
+    }
+
+    pub(crate) fn push(&mut self, ty: ValueType, value: u64) {
+        let system = self.layout.system;
+        match self.layout.next(ty) {
+            ArgumentSlot::Gpr(gpr) => put(&mut self.registers[gpr], value, ty.mask(system)),
+            ArgumentSlot::Vector(index) => put_double(&mut self.registers.vectors[index], value),
+            ArgumentSlot::Stack(offset) => self.stack.push((offset, ty.size(system), value)),
+        }
+    }
+}
+
+impl Thread<'_> {
+    /// Builds a call's arguments and return address below the floor, and gives the stack pointer.
+    pub(crate) fn set_up(&mut self, call: &mut OutgoingCall) -> Result<u64, Cause> {
+        let area = self.reserve(call.layout.stack_area())?;
+        for &(offset, size, value) in &call.stack {
+            self.memory_mut().set_integer(area + offset, size, value)?;
+        }
+        call.registers[Gpr::SP] = area;
+        let return_address = Routine::Return.address(self.system);
+        self.system.isa().simulate_call(&mut call.registers, self.memory_mut(), return_address)?;
+        self.monitor().cpu.write(RegisterGroup::All, &call.registers);
+        Ok(call.registers.sp())
+    }
+
+    /// The result of the guest function that has just returned.
+    pub(crate) fn result(&mut self, ty: ValueType) -> Result<u64, Cause> {
+        self.system.abi().read_result(self, ty)
+    }
+
+    /// Returns to the guest as a real callee might: with junk in all that it was free to use.
+    pub(crate) fn finish(
+        &mut self,
+        call: &IncomingCall,
+        result: Option<(ValueType, u64)>,
+    ) -> Flow<u64> {
+        let mut registers = Registers::JUNK;
+        if let Some((ty, value)) = result {
+            self.system.abi().write_result(self, &mut registers, ty, value)?;
+        }
+        self.monitor().cpu.write(RegisterGroup::Volatile, &registers);
+        let callee_stack =
+            call.sp.saturating_sub(SCRATCH_STACK)..call.caller_sp() + call.layout.stack_area();
+        self.memory_mut().kill_stack(callee_stack);
+        Ok(self.return_to_caller(call, call.sp_after()))
+    }
+
+    /// Returns to the guest with no register changed but the stack pointer.
+    pub(crate) fn return_to_caller(&mut self, call: &IncomingCall, sp: u64) -> u64 {
+        self.monitor().cpu.set(Gpr::SP, sp);
+        self.monitor_mut().leave_stub(call.layout.callee_pops());
+        call.return_address
+    }
+}
