@@ -74,13 +74,21 @@ pub enum Builtin {
 
 impl Builtin {
     /// The builtin that a function of this name is.
-    pub fn from_name(name: &str) -> Option<Builtin> {
+    pub fn from_name<'a>(name: &'a str) -> Option<Builtin> {
         if !name.starts_with("llvm.") {
             return name.parse().ok().filter(|builtin: &Builtin| !builtin.is_intrinsic());
         }
-        // An overloaded intrinsic has its types as suffixes, so the longest known prefix names it.
-        std::iter::successors(Some(name), |name| Some(name.rsplit_once('.')?.0))
-            .find_map(|prefix| prefix.parse().ok())
+        // An overloaded intrinsic has its types as suffixes. Any other word makes it another one.
+        let is_suffix = |word: &str| {
+            let is_type = word.starts_with(['i', 'p', 'f', 'v', 'n', 'b'])
+                && word.ends_with(char::is_numeric);
+            is_type || matches!(word, "inline" | "with" | "probability")
+        };
+        let shorter =
+            |name: &&'a str| name.rsplit_once('.').filter(|it| is_suffix(it.1)).map(|it| it.0);
+        let known =
+            std::iter::successors(Some(name), shorter).find_map(|prefix| prefix.parse().ok());
+        Some(known.unwrap_or(Builtin::OtherIntrinsic))
     }
 
     /// Its name without type suffixes.

@@ -3,7 +3,7 @@
 
 use std::sync::OnceLock;
 
-use crate::{StructType, Target, Type};
+use crate::{Global, Linkage, StructType, Target, Type};
 
 /// What a struct remembers of its layout, for pointers of 4 bytes and of 8.
 #[derive(Debug, Default)]
@@ -17,7 +17,7 @@ struct StructLayout {
     measure: Option<(u64, u64)>,
 }
 
-/// Sizes, alignments and offsets, in bytes. An opaque type has none, nor has one that overflows.
+/// Sizes, alignments and offsets, in bytes. An opaque struct has none, nor has a type that overflows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DataLayout {
     /// The size of a pointer: 4 or 8.
@@ -47,7 +47,53 @@ impl DataLayout {
 
     /// The bytes that a load or a store of this type touches.
     pub fn store_size_of(self, ty: &Type) -> Option<u64> {
-        ty.int_bits().map(|bits| bits.div_ceil(8).into()).or_else(|| self.size_of(ty))
+        self.bits_of(ty).map(|bits| bits.div_ceil(8)).or_else(|| self.size_of(ty))
+    }
+
+    /// The width of an integer, a floating-point number, a pointer or a vector of fixed length.
+    pub fn bits_of(self, ty: &Type) -> Option<u64> {
+        let scalar = |name: &str| match name {
+            "half" | "bfloat" => Some(16),
+            "float" => Some(32),
+            "double" => Some(64),
+            "x86_fp80" => Some(80),
+            "fp128" => Some(128),
+            "ptr" => Some(u64::from(self.pointer_bytes) * 8),
+            _ => name.strip_prefix('i')?.parse().ok(),
+        };
+        match (ty, ty.vector_parts()) {
+            (Type::Int(bits), _) => Some((*bits).into()),
+            (Type::Double, _) => scalar("double"),
+            (Type::Ptr, _) => scalar("ptr"),
+            (_, Some((lanes, element))) => scalar(element)?.checked_mul(lanes.parse().ok()?),
+            (Type::Opaque(name), None) => scalar(name),
+            _ => None,
+        }
+    }
+
+    /// The alignment of an alloca of this type that names none.
+    pub fn preferred_align_of(self, ty: &Type) -> Option<u64> {
+        match ty {
+            Type::Array(array) => self.preferred_align_of(&array.element),
+            Type::Struct(_) => Some(self.align_of(ty)?.max(self.pointer_bytes.into())),
+            _ => self.align_of(ty),
+        }
+    }
+
+    /// The alignment that a variable is sure to have. A definition that names none, and that no other
+    /// can replace, gets the preferred one.
+    pub fn align_of_global(self, global: &Global) -> u64 {
+        const LARGE: u64 = 16;
+        let (ty, linkage) = (&global.ty, global.symbol.linkage);
+        let is_final =
+            global.init.is_some() && (linkage.is_local() || linkage == Linkage::External);
+        let least = match self.size_of(ty) {
+            _ if global.symbol.align != 0 => return global.symbol.align.into(),
+            _ if !is_final => return self.align_of(ty).unwrap_or(1),
+            Some(size) if size > LARGE => LARGE,
+            _ => 1,
+        };
+        self.preferred_align_of(ty).unwrap_or(1).max(least)
     }
 
     /// Where a struct's field starts.
@@ -66,7 +112,11 @@ impl DataLayout {
                 Some((size.checked_mul(array.len)?, align))
             }
             Type::Struct(of) => self.of_struct(of).measure,
-            Type::Int(_) | Type::Void | Type::Token | Type::Opaque(_) => None,
+            Type::Opaque(_) => {
+                let bytes = self.bits_of(ty)?.div_ceil(8).checked_next_power_of_two()?;
+                Some((bytes, bytes))
+            }
+            Type::Int(_) | Type::Void | Type::Token => None,
         }
     }
 

@@ -5,6 +5,7 @@ mod builtin;
 pub mod edit;
 mod flow;
 mod layout;
+pub mod meaning;
 mod model;
 mod parse;
 mod personality;

@@ -17,8 +17,10 @@ pub enum Personality {
     ExceptHandler4,
     /// `__gxx_personality_seh0`: GNU C++ on x86-64 Windows.
     GnuSeh,
-    /// `__gxx_personality_v0`: GNU C++ elsewhere. It can be checked but not run.
+    /// `__gxx_personality_v0`: GNU C++ elsewhere.
     GnuDwarf,
+    /// `rust_eh_personality`: any clause of a landingpad takes every exception.
+    Rust,
     /// Any other.
     Unknown,
 }
@@ -40,13 +42,14 @@ const fn row(uses_funclets: bool, catches_faults: bool) -> PersonalityTraits {
     PersonalityTraits { uses_funclets, catches_faults, null_catches_all: true, droppable: true }
 }
 
-const TABLE: [(Personality, &str, PersonalityTraits); 6] = [
+const TABLE: [(Personality, &str, PersonalityTraits); 7] = [
     (Personality::MsvcCxx, "__CxxFrameHandler3", row(true, false)),
     (Personality::TableSeh, "__C_specific_handler", row(true, true)),
     (Personality::ExceptHandler3, "_except_handler3", row(true, true)),
     (Personality::ExceptHandler4, "_except_handler4", row(true, true)),
     (Personality::GnuSeh, "__gxx_personality_seh0", row(false, false)),
     (Personality::GnuDwarf, "__gxx_personality_v0", row(false, false)),
+    (Personality::Rust, "rust_eh_personality", row(false, false)),
 ];
 
 /// The answers that allow no transformation.

@@ -135,6 +135,14 @@ impl Target {
         ROWS.iter().find(fits).map(|row| row.target)
     }
 
+    /// The target on which IR for `triple` means the same. It serves to interpret and to prove, where
+    /// no code is run: x86-64 Linux has the types and the C++ runtime of MinGW.
+    pub fn with_meaning_of(triple: &str) -> Option<Target> {
+        let is_linux = triple.starts_with("x86_64-") && triple.contains("-linux");
+        let has_short_pointers = triple.ends_with("x32");
+        Target::from_triple(triple).or((is_linux && !has_short_pointers).then_some(Target::X64Gnu))
+    }
+
     /// The targets that a value of `--target` stands for: one, or a family. None if it is unknown.
     pub fn named(name: &str) -> impl Iterator<Item = Target> {
         let fits = move |row: &&Row| row.name == name || row.family == Some(name);

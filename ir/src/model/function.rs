@@ -6,7 +6,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use ehfuzz_platform::CallingConvention;
 use smallvec::SmallVec;
 
-use super::{Attrs, EdgeKind, FuncId, Op, Operand, Symbol, Type};
+use super::{Annotation, Attrs, CastOp, EdgeKind, FuncId, Op, Operand, Symbol, Type};
 use crate::{Builtin, Target};
 
 /// A block of one function.
@@ -84,6 +84,25 @@ pub struct Inst {
     pub name: Option<Box<str>>,
     /// Its line in the source, from 1; 0 if it was not parsed.
     pub line: u32,
+    /// Its metadata, and the keywords that [`Op`] has no field for.
+    pub annotations: Box<[Annotation]>,
+}
+
+impl Inst {
+    pub(crate) fn new(op: Op, ty: Type) -> Inst {
+        Inst { op, ty, name: None, line: 0, annotations: Box::default() }
+    }
+
+    /// Whether it has the annotation of this name.
+    pub fn has(&self, annotation: &str) -> bool {
+        self.annotations.iter().any(|it| it.name == annotation)
+    }
+
+    /// Whether it is a load or a store that the text calls volatile. [`Op`] calls an atomic one so too.
+    pub fn is_volatile(&self) -> bool {
+        matches!(self.op, Op::Load { volatile: true, .. } | Op::Store { volatile: true, .. })
+            && (!self.has("atomic") || self.has("volatile"))
+    }
 }
 
 /// A basic block.
@@ -114,6 +133,8 @@ pub struct Function {
     pub param_attrs: Vec<Attrs>,
     /// Its personality function.
     pub personality: Option<FuncId>,
+    /// The text of a personality that is some other constant, with its type.
+    pub other_personality: Option<String>,
     /// The intrinsic or runtime function that its name stands for.
     pub builtin: Option<Builtin>,
     /// The values of its parameters.
@@ -133,9 +154,7 @@ impl Function {
         let mut values = PrimaryMap::new();
         let params = (0..)
             .zip(&signature.params)
-            .map(|(index, ty)| {
-                values.push(Inst { op: Op::Param(index), ty: ty.clone(), name: None, line: 0 })
-            })
+            .map(|(index, ty)| values.push(Inst::new(Op::Param(index), ty.clone())))
             .collect();
         Function {
             builtin: Builtin::from_name(&symbol.name),
@@ -145,6 +164,7 @@ impl Function {
             ret_attrs: Attrs::default(),
             param_attrs: Vec::new(),
             personality: None,
+            other_personality: None,
             params,
             layout: Vec::new(),
             blocks: PrimaryMap::new(),
@@ -181,7 +201,7 @@ impl Function {
 
     /// Makes an instruction that is in no block yet.
     pub fn create(&mut self, op: Op, ty: Type) -> ValueId {
-        self.values.push(Inst { op, ty, name: None, line: 0 })
+        self.values.push(Inst::new(op, ty))
     }
 
     /// Adds an instruction at the end of `block`.
@@ -236,6 +256,19 @@ impl Function {
             edges.push((to, EdgeKind::BlockUnwind));
         }
         edges
+    }
+
+    /// What `value` is a cast of, through `bitcast`s and `getelementptr`s that stay in place.
+    pub fn without_casts(&self, value: ValueId) -> ValueId {
+        let source = |&value: &ValueId| match &self[value].op {
+            Op::Cast { op: CastOp::BitCast, value, .. } => value.as_value(),
+            Op::Gep { base, indices, .. } if indices.iter().all(|it| it.as_int() == Some(0)) => {
+                base.as_value()
+            }
+            _ => None,
+        };
+        // In dead code an instruction may use itself.
+        std::iter::successors(Some(value), source).take(self.values.len()).last().unwrap_or(value)
     }
 
     /// The type of an operand of this function.

@@ -4,6 +4,7 @@
 //! grow: a block exists while it is in its function's layout, and an instruction while it is in such
 //! a block. Nothing here enforces validity, so that broken programs can be built and reported.
 
+mod annotation;
 mod attrs;
 mod call;
 mod function;
@@ -14,6 +15,7 @@ mod operand;
 mod types;
 mod uses;
 
+pub use annotation::Annotation;
 pub use attrs::{AttrFlags, Attrs};
 pub use call::{Bundle, Call};
 pub use function::{Block, BlockId, CallConv, Function, Inst, Signature, ValueId};

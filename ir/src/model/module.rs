@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use strum::{EnumString, IntoStaticStr};
 
-use super::{AttrFlags, Call, Function, Operand, Signature, Type};
+use super::{Annotation, AttrFlags, Call, Function, Operand, Signature, Type};
 use crate::{Builtin, Personality, Target};
 
 /// A function of one module.
@@ -63,12 +63,19 @@ pub struct Symbol {
     pub align: u32,
     /// Its line in the source, from 1; 0 if it was not parsed.
     pub line: u32,
+    /// Its metadata, and the keywords that have no field here. They are not printed.
+    pub annotations: Vec<Annotation>,
 }
 
 impl Symbol {
     /// An external symbol.
     pub fn new(name: impl Into<String>) -> Symbol {
         Symbol { name: name.into(), ..Symbol::default() }
+    }
+
+    /// Whether it has the annotation of this name.
+    pub fn has(&self, annotation: &str) -> bool {
+        self.annotations.iter().any(|it| it.name == annotation)
     }
 }
 
@@ -111,6 +118,8 @@ pub struct Module {
     pub comdat_kinds: BTreeMap<String, String>,
     /// The lines of `module asm`, each as a quoted string.
     pub asm: Vec<String>,
+    /// The entries of `!llvm.module.flags`. They are not printed.
+    pub flags: Vec<Annotation>,
     /// Variables and aliases.
     pub globals: PrimaryMap<GlobalId, Global>,
     /// Definitions and declarations.
@@ -159,7 +168,9 @@ impl Module {
 
     /// The personality of `function`, if it has one.
     pub fn personality_of(&self, function: &Function) -> Option<Personality> {
-        Some(Personality::from_name(self.functions[function.personality?].name()))
+        let named =
+            function.personality.map(|id| Personality::from_name(self.functions[id].name()));
+        named.or(function.other_personality.as_ref().map(|_| Personality::Unknown))
     }
 
     /// Whether any function has an SEH personality.

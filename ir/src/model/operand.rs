@@ -102,6 +102,18 @@ impl Operand {
         }
     }
 
+    /// The value of an integer constant of up to 128 bits. Only the bits of its width count.
+    pub fn as_wide(&self) -> Option<i128> {
+        let Operand::Const(constant) = self else { return self.as_int().map(i128::from) };
+        match &**constant {
+            Constant::Zero(Type::Int(..=128)) => Some(0),
+            Constant::Opaque(Type::Int(..=128), text) => {
+                text.parse().ok().or(text.parse::<u128>().ok().map(|it| it as i128))
+            }
+            _ => None,
+        }
+    }
+
     /// The type, if this is a constant. [`Function::type_of`](super::Function::type_of) takes any operand.
     #[inline]
     pub fn constant_type(&self) -> Option<Type> {

@@ -114,7 +114,7 @@ impl Type {
     }
 
     /// The text of the length and of the element type, if this is a vector.
-    pub(crate) fn vector_parts(&self) -> Option<(&str, &str)> {
+    pub fn vector_parts(&self) -> Option<(&str, &str)> {
         let Type::Opaque(text) = self else { return None };
         text.strip_prefix('<')?.strip_suffix('>')?.rsplit_once(" x ")
     }

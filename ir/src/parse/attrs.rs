@@ -1,7 +1,10 @@
 //! Attributes, flags and calling conventions.
 //!
-//! LLVM gains attributes with each release, so no list of them is kept. An attribute is any word in a
+//! LLVM gains attributes with each release, so the parser has no list of them.
+//! An attribute is any word in a
 //! place where attributes may stand, unless it starts what may follow them there.
+
+use std::borrow::Cow;
 
 use super::constant::is_constant_word;
 use super::inst::is_opcode;
@@ -9,11 +12,21 @@ use super::lexer::TokenKind;
 use super::module::ITEMS;
 use super::types::is_type_word;
 use super::{Parser, Result};
-use crate::{AttrFlags, Attrs, CallConv, OpFlags};
+use crate::{Annotation, AttrFlags, Attrs, CallConv, OpFlags};
 
-/// These are dropped, which only makes a program more defined.
 const FAST_MATH_FLAGS: [&str; 8] =
     ["fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"];
+
+const NUMBERED_CONVENTIONS: [(&str, &str); 8] = [
+    ("cc0", "ccc"),
+    ("cc8", "fastcc"),
+    ("cc64", "x86_stdcallcc"),
+    ("cc65", "x86_fastcallcc"),
+    ("cc70", "x86_thiscallcc"),
+    ("cc78", "x86_64_sysvcc"),
+    ("cc79", "win64cc"),
+    ("cc80", "x86_vectorcallcc"),
+];
 
 /// The words that mean something else where attributes may stand.
 const RESERVED: [&str; 8] =
@@ -30,32 +43,38 @@ impl Parser<'_> {
         loop {
             match flag_named(self.token.text) {
                 Some(flag) => flags |= flag,
-                None if FAST_MATH_FLAGS.contains(&self.token.text) => {}
+                None if self.eat_annotation(&FAST_MATH_FLAGS) => continue,
                 None => return flags,
             }
             self.advance();
         }
     }
 
+    /// Takes one of `keywords`, as an annotation of the instruction that is being read.
+    pub(super) fn eat_annotation(&mut self, keywords: &[&'static str]) -> bool {
+        let found = keywords.iter().find(|keyword| self.eat(keyword));
+        self.annotations.extend(found.map(|keyword| Annotation::keyword(keyword)));
+        found.is_some()
+    }
+
     pub(super) fn call_conv(&mut self) -> Result<CallConv> {
         let word = self.token.text;
-        let conv = match word {
+        let name: Cow<'_, str> = if self.eat("cc") {
+            format!("cc{}", self.number::<u32>()?).into()
+        } else if self.token.kind == TokenKind::Word
+            && (word.starts_with("cc") || word.ends_with("cc"))
+        {
+            self.advance().text.into()
+        } else {
+            return Ok(CallConv::C);
+        };
+        Ok(match NUMBERED_CONVENTIONS.iter().find(|it| it.0 == name).map_or(&*name, |it| it.1) {
             "ccc" => CallConv::C,
             "x86_stdcallcc" => CallConv::StdCall,
             "x86_thiscallcc" => CallConv::ThisCall,
             "fastcc" => CallConv::Fast,
-            _ if self.eat("cc") => {
-                return Ok(CallConv::Other(format!("cc{}", self.number::<u32>()?)));
-            }
-            _ if self.token.kind == TokenKind::Word
-                && (word.starts_with("cc") || word.ends_with("cc")) =>
-            {
-                CallConv::Other(word.to_owned())
-            }
-            _ => return Ok(CallConv::C),
-        };
-        self.advance();
-        Ok(conv)
+            other => CallConv::Other(other.to_owned()),
+        })
     }
 
     /// The attributes before a result's type.

@@ -52,7 +52,7 @@ impl<'s> Body<'s> {
     ) -> &mut Binding<'s, ValueId> {
         self.value_names.entry(name).or_insert_with_key(|name| {
             let (ty, name) = (ty.cloned().unwrap_or_else(unknown_type), Some(name.as_ref().into()));
-            (self.values.push(Inst { op: Op::Unreachable, ty, name, line: 0 }), Some(token))
+            (self.values.push(Inst { name, ..Inst::new(Op::Unreachable, ty) }), Some(token))
         })
     }
 
@@ -104,8 +104,9 @@ impl<'s> Parser<'s> {
         op: Op,
         ty: Type,
     ) -> Result<ValueId> {
+        let annotations = std::mem::take(&mut self.annotations).into();
         if ty == Type::Void || name.is_none() && is_unknown(&ty) {
-            let inst = Inst { op, ty: Type::Void, name: None, line: first.line };
+            let inst = Inst { op, ty: Type::Void, name: None, line: first.line, annotations };
             return match name {
                 Some(name) => Err(self.error(name, ParseCause::NamedVoid)),
                 None => Ok(self.body.values.push(inst)),
@@ -121,7 +122,7 @@ impl<'s> Parser<'s> {
             return Err(self.error(first_use, ParseCause::WrongType { name, actual: ty, used }));
         }
         let inst = &mut self.body.values[value];
-        (inst.op, inst.line) = (op, first.line);
+        (inst.op, inst.line, inst.annotations) = (op, first.line, annotations);
         Ok(value)
     }
 
@@ -131,6 +132,7 @@ impl<'s> Parser<'s> {
         function: &mut Function,
         params: &[Option<Token<'s>>],
     ) -> Result<()> {
+        self.annotations.clear();
         for ((index, ty), &name) in (0..).zip(&function.signature.params).zip(params) {
             self.define(name, name.unwrap_or(self.token), Op::Param(index), ty.clone())?;
         }
@@ -183,8 +185,12 @@ impl<'s> Parser<'s> {
         if name.is_some() {
             self.expect("=")?;
         }
+        self.annotations.clear();
         let inst = self.inst()?;
-        self.skip_attachments()?;
+        while self.eat(",") {
+            let attachment = self.attachment()?;
+            self.annotations.extend(attachment);
+        }
         inst.map(|(op, ty)| self.define(name, first, op, ty)).transpose()
     }
 

@@ -1,6 +1,7 @@
 //! Operands and constants.
 
 use super::lexer::{Token, TokenKind};
+use super::number::is_number;
 use super::{ParseCause, Parser, Result};
 use crate::{BinaryOp, CastOp, Constant, Op, Operand, Type};
 
@@ -34,34 +35,6 @@ pub(super) fn is_constant_word(word: &str) -> bool {
         || word.parse::<CastOp>().is_ok()
         || word.parse::<BinaryOp>().is_ok()
         || is_number(word)
-}
-
-fn is_number(word: &str) -> bool {
-    matches!(
-        word.as_bytes(),
-        [b'0'..=b'9' | b'-' | b'+', ..] | [b's' | b'u' | b'f', b'0', b'x', ..]
-    )
-}
-
-/// The constant that `text` spells, if it is one of type `ty`.
-fn number(ty: &Type, text: &str) -> Option<Operand> {
-    let digits = text.strip_prefix('-').unwrap_or(text);
-    let is_integer = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
-    let opaque = || Constant::Opaque(ty.clone(), text.to_owned()).into();
-    match *ty {
-        Type::Int(bits @ ..=64) => {
-            let hex = text.strip_prefix("u0x").map(|hex| i128::from_str_radix(hex, 16));
-            Some(Operand::int(bits, hex.unwrap_or_else(|| text.parse()).ok()? as u64))
-        }
-        Type::Int(_) => is_integer.then(opaque),
-        Type::Double => match text.trim_start_matches('f').strip_prefix("0x") {
-            Some(hex) => u64::from_str_radix(hex, 16).ok(),
-            None => text.parse().ok().filter(|_| !is_integer).map(f64::to_bits),
-        }
-        .map(Operand::Double),
-        Type::Opaque(_) => Some(opaque()),
-        _ => None,
-    }
 }
 
 fn fits(ty: &Type, members: &[Operand]) -> bool {
@@ -104,7 +77,7 @@ impl<'s> Parser<'s> {
             }
             TokenKind::Global if matches!(ty, Type::Opaque(_)) => Some(self.opaque_constant(ty)?),
             TokenKind::Global => None,
-            TokenKind::Word if is_number(first.text) => number(ty, self.advance().text),
+            TokenKind::Word if is_number(first.text) => self.literal_number(ty)?,
             TokenKind::Word if LITERALS.contains(&first.text) => Some(self.literal(ty)?),
             TokenKind::Word => Some(self.nested(|parser| parser.expression(ty))?),
             _ => self.nested(|parser| parser.aggregate(ty))?,

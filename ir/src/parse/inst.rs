@@ -52,6 +52,7 @@ impl Parser<'_> {
             return Ok(Some(known));
         }
         self.rewind(mark);
+        self.annotations.clear();
         Ok(Some((self.opaque_inst()?, unknown_type())))
     }
 
@@ -173,15 +174,19 @@ impl Parser<'_> {
     /// Programs have one thread, so an atomic access is read as a volatile one. clang makes every
     /// volatile access atomic for the MSVC targets.
     fn volatility(&mut self) -> bool {
-        self.eat("atomic") | self.eat("volatile")
+        if !self.eat_annotation(&["atomic"]) {
+            return self.eat("volatile");
+        }
+        self.eat_annotation(&["volatile"]);
+        true
     }
 
     /// The alignment of a load or a store, after any atomic ordering.
     fn access_align(&mut self) -> Result<u32> {
-        if self.at("syncscope") {
-            self.skip_word()?;
+        if self.eat_annotation(&["syncscope"]) {
+            self.skip_group()?;
         }
-        ["unordered", "monotonic", "acquire", "release", "seq_cst"].iter().any(|it| self.eat(it));
+        self.eat_annotation(&["unordered", "monotonic", "acquire", "release", "seq_cst"]);
         self.align()
     }
 

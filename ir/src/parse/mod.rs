@@ -2,7 +2,8 @@
 //!
 //! A first pass over the tokens finds the symbols, named types and attribute groups, which may all be
 //! used before they are defined. A second builds the module. What the model lacks is kept as text,
-//! with the values that it uses; metadata and debug records are dropped. The parser checks only what
+//! with the values that it uses; debug records and harmless metadata are dropped.
+//! The parser checks only what
 //! the model cannot hold, such as a use whose written type is wrong. The rest is the verifier's.
 
 mod attrs;
@@ -14,7 +15,9 @@ mod decode;
 mod error;
 mod inst;
 mod lexer;
+mod metadata;
 mod module;
+mod number;
 mod types;
 mod verbatim;
 
@@ -26,7 +29,7 @@ use rustc_hash::FxHashMap;
 pub use decode::{DecodeError, MAX_FILE_BYTES, decode};
 pub use error::{ParseCause, ParseError};
 
-use crate::{Attrs, Function, Module, Operand, Type};
+use crate::{Annotation, Attrs, Function, Module, Operand, Type};
 use lexer::{Lexer, Token};
 
 /// How deep types and constants may nest, through named types too.
@@ -38,6 +41,19 @@ const MAX_TYPE_PARTS: u64 = 1 << 20;
 /// Reads a module. It may be invalid: see [`verify`](crate::verify).
 pub fn parse(source: &str) -> std::result::Result<Module, ParseError> {
     Parser::new(source).module().map_err(|error| *error)
+}
+
+/// Reads the type that stands in an attribute of `module`, such as `byval`.
+pub(crate) fn parse_type(module: &Module, text: &str) -> Option<Type> {
+    let mut parser = Parser::new(text);
+    for ty in &module.named_types {
+        if let Type::Struct(of) = ty
+            && let Some(name) = of.name.as_ref().filter(|_| text.contains('%'))
+        {
+            parser.types.insert(name.into(), types::Named::Read(ty.clone(), types::LEAF));
+        }
+    }
+    parser.ty().ok()
 }
 
 /// The error is boxed to keep the frames of recursive calls small.
@@ -61,6 +77,10 @@ struct Parser<'s> {
     /// The named types in text that is kept verbatim.
     mentioned: BTreeMap<String, Type>,
     groups: FxHashMap<&'s str, Attrs>,
+    /// Where each numbered tuple of metadata is defined.
+    tuples: FxHashMap<&'s str, cursor::Mark<'s>>,
+    /// Those of the instruction that is being read.
+    annotations: Vec<Annotation>,
     body: body::Body<'s>,
 }
 
@@ -79,6 +99,8 @@ impl<'s> Parser<'s> {
             types: ByName::default(),
             mentioned: BTreeMap::new(),
             groups: FxHashMap::default(),
+            tuples: FxHashMap::default(),
+            annotations: Vec::new(),
             body: body::Body::default(),
         }
     }

@@ -7,12 +7,12 @@ use super::lexer::{Token, TokenKind};
 use super::types::Named;
 use super::{Parser, Result};
 use crate::{
-    FuncId, Function, Global, GlobalId, GlobalKind, Linkage, Module, Operand, Signature, Symbol,
-    Type,
+    Annotation, CastOp, Constant, FuncId, Function, Global, GlobalId, GlobalKind, Linkage, Module,
+    Op, Operand, Signature, Symbol, Type,
 };
 
-/// The words before a symbol's type that mean nothing to ehfuzz.
-const IGNORED_PREFIXES: [&str; 9] = [
+/// The words before a symbol's type that the model has no field for.
+const KEYWORDS: [&str; 9] = [
     "addrspace",
     "default",
     "dllexport",
@@ -73,6 +73,11 @@ impl<'s> Parser<'s> {
                 TokenKind::Local if self.eat_pair("=", "type") => {
                     self.types.insert(token.name(), Named::Unread(self.mark())).is_none()
                 }
+                TokenKind::Metadata if self.at("=") && self.peek().text == "!" => {
+                    self.advance();
+                    self.tuples.insert(token.text, self.mark());
+                    true
+                }
                 TokenKind::Hash if self.eat_pair("=", "{") => {
                     groups.push((token.text, self.mark()));
                     true
@@ -118,7 +123,11 @@ impl<'s> Parser<'s> {
             (TokenKind::Metadata, _) => {
                 self.advance();
                 self.expect("=")?;
-                self.skip_metadata()?;
+                if first.text == "!llvm.module.flags" {
+                    self.module_flags()?
+                } else {
+                    self.skip_metadata()?
+                }
             }
             (_, "source_filename" | "attributes" | "uselistorder" | "uselistorder_bb" | "^") => {
                 self.advance();
@@ -150,11 +159,22 @@ impl<'s> Parser<'s> {
             match self.token.text {
                 "dso_local" => symbol.dso_local = true,
                 "dllimport" => symbol.dllimport = true,
-                word if IGNORED_PREFIXES.contains(&word) => {}
+                _ if self.keyword(symbol)? => continue,
                 _ => return Ok(linkage.is_some()),
             }
             self.skip_word()?;
         }
+    }
+
+    /// Reads one of [`KEYWORDS`], and says whether one was there.
+    fn keyword(&mut self, symbol: &mut Symbol) -> Result<bool> {
+        let Some(keyword) = KEYWORDS.into_iter().find(|it| self.at(it)) else { return Ok(false) };
+        let mark = self.mark();
+        self.skip_word()?;
+        if keyword != "addrspace" || self.text_since(mark)? != "addrspace(0)" {
+            symbol.annotations.push(Annotation::keyword(keyword));
+        }
+        Ok(true)
     }
 
     /// Reads a section, a comdat or an alignment, and says whether one was there.
@@ -186,9 +206,10 @@ impl<'s> Parser<'s> {
         let is_declared = self.prefixes(&mut symbol)?
             && matches!(symbol.linkage, Linkage::External | Linkage::ExternWeak);
         let is_thread_local = self.at("thread_local");
-        while self.at("thread_local") || IGNORED_PREFIXES.contains(&self.token.text) {
+        if is_thread_local {
             self.skip_word()?;
         }
+        while self.keyword(&mut symbol)? {}
         let kind = match self.token.text {
             "alias" | "ifunc" => GlobalKind::Alias,
             "global" | "constant" if is_thread_local => GlobalKind::ThreadLocal,
@@ -209,7 +230,10 @@ impl<'s> Parser<'s> {
         self.module.globals.push(match is_ifunc {
             // Its address is known only at run time, like that of a declared symbol.
             true => Global {
-                symbol: Symbol::new(symbol.name),
+                symbol: Symbol {
+                    annotations: vec![Annotation::keyword("ifunc")],
+                    ..Symbol::new(symbol.name)
+                },
                 kind: GlobalKind::Constant,
                 ty: Type::I8,
                 init: None,
@@ -219,10 +243,12 @@ impl<'s> Parser<'s> {
         Ok(())
     }
 
-    /// Skips attachments and hints, among which a placement may still stand.
+    /// Reads attachments and skips hints, among which a placement may still stand.
     fn skip_global_rest(&mut self, symbol: &mut Symbol) -> Result<()> {
         while !self.token.starts_line && !self.at_item() {
-            if !self.placement(symbol)? {
+            if self.token.kind == TokenKind::Metadata {
+                symbol.annotations.extend(self.attachment()?);
+            } else if !self.placement(symbol)? {
                 self.skip_group()?;
             }
         }
@@ -251,7 +277,7 @@ impl<'s> Parser<'s> {
         let keyword = self.advance();
         let mut symbol = Symbol { line: keyword.line, ..Symbol::default() };
         while self.token.kind == TokenKind::Metadata {
-            self.skip_metadata()?;
+            symbol.annotations.extend(self.attachment()?);
         }
         self.prefixes(&mut symbol)?;
         let (conv, ret_attrs, ret) = (self.call_conv()?, self.result_attrs()?, self.ty()?);
@@ -286,22 +312,41 @@ impl<'s> Parser<'s> {
         while !self.at_item() {
             match self.token.text {
                 _ if self.placement(&mut function.symbol)? => {}
-                word if IGNORED_PREFIXES.contains(&word) => self.skip_word()?,
-                _ if self.eat("gc") || self.eat("partition") => _ = self.string()?,
-                _ if self.eat("prefix") || self.eat("prologue") => _ = self.typed_constant()?,
+                _ if self.keyword(&mut function.symbol)? => {}
+                "gc" | "partition" | "prefix" | "prologue" => {
+                    let name = self.advance().text.to_owned().into();
+                    function.symbol.annotations.push(Annotation { name, operands: Vec::new() });
+                    match self.token.kind {
+                        TokenKind::String => _ = self.advance(),
+                        _ => _ = self.typed_constant()?,
+                    }
+                }
                 _ if self.eat("personality") => {
                     let mark = self.mark();
-                    let Operand::Function(personality) = self.typed_constant()? else {
-                        self.rewind(mark);
-                        return Err(self.expected("a function as the personality"));
-                    };
-                    function.personality = Some(personality);
+                    function.personality = cast_function(&self.typed_constant()?);
+                    if function.personality.is_none() {
+                        function.other_personality = Some(self.text_since(mark)?);
+                    }
                 }
-                _ if self.token.kind == TokenKind::Metadata => self.skip_metadata()?,
+                _ if self.token.kind == TokenKind::Metadata => {
+                    function.symbol.annotations.extend(self.attachment()?)
+                }
                 _ if self.at_attr() => self.attr(&mut function.attrs)?,
                 _ => break,
             }
         }
         Ok(())
+    }
+}
+
+/// The function that `constant` is, or is a cast of.
+fn cast_function(constant: &Operand) -> Option<FuncId> {
+    match constant {
+        Operand::Function(function) => Some(*function),
+        Operand::Const(constant) => match &**constant {
+            Constant::Expr(_, Op::Cast { op: CastOp::BitCast, value, .. }) => cast_function(value),
+            _ => None,
+        },
+        _ => None,
     }
 }

@@ -38,7 +38,7 @@ pub(super) struct Extent {
     parts: u64,
 }
 
-const LEAF: Extent = Extent { depth: 1, parts: 1 };
+pub(super) const LEAF: Extent = Extent { depth: 1, parts: 1 };
 
 impl Extent {
     fn holding(self, member: Extent) -> Extent {

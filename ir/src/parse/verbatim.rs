@@ -40,22 +40,6 @@ impl<'s> Parser<'s> {
         Ok(())
     }
 
-    /// Skips `!0`, `!{...}` or `!DILocation(...)`.
-    pub(super) fn skip_metadata(&mut self) -> Result<()> {
-        self.eat("distinct");
-        let head = self.take(TokenKind::Metadata, "metadata")?;
-        if head.text == "!" || self.at("(") { self.skip_group() } else { Ok(()) }
-    }
-
-    /// Skips each `, !kind !node`.
-    pub(super) fn skip_attachments(&mut self) -> Result<()> {
-        while self.eat(",") {
-            self.take(TokenKind::Metadata, "metadata")?;
-            self.skip_metadata()?;
-        }
-        Ok(())
-    }
-
     /// The text from `mark` to here, on one line and without comments.
     pub(super) fn text_since(&mut self, (mut lexer, mut token): Mark<'s>) -> Result<String> {
         let mut text = String::new();

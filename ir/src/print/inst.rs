@@ -2,7 +2,9 @@
 
 use super::operand::Typed;
 use super::{Escaped, Printer, Text, put};
-use crate::{BlockId, Call, Clause, Function, Op, Opaque, Operand, Type, ValueId};
+use crate::{
+    Annotation, BlockId, Call, Clause, Function, Inst, Op, Opaque, Operand, Type, ValueId,
+};
 
 impl Op {
     /// The word that the instruction starts with.
@@ -81,6 +83,31 @@ impl Printer<'_> {
         }
         self.opcode(&inst.op);
         self.operands(&inst.op, &inst.ty);
+        inst.annotations.iter().for_each(|annotation| self.metadata(inst, annotation));
+    }
+
+    /// Prints a modelled attachment, unless an edit has left it where LLVM does not allow it.
+    fn metadata(&mut self, inst: &Inst, Annotation { name, operands }: &Annotation) {
+        let is_load = matches!(inst.op, Op::Load { .. });
+        let fits = match &**name {
+            "!range" => {
+                (is_load || inst.op.call().is_some())
+                    && operands
+                        .first()
+                        .is_some_and(|it| it.constant_type() == Some(inst.ty.clone()))
+            }
+            "!noundef" => is_load,
+            "!nonnull" => is_load && inst.ty == Type::Ptr,
+            "!align" | "!dereferenceable" | "!dereferenceable_or_null" => {
+                is_load && inst.ty == Type::Ptr && operands.len() == 1
+            }
+            _ => false,
+        };
+        if fits {
+            put!(self, ", ", name, " !{");
+            self.typed_list(operands);
+            put!(self, "}");
+        }
     }
 
     /// The opcode with the keywords around it.

@@ -136,6 +136,8 @@ impl<'m> Printer<'m> {
         if defined {
             if let Some(personality) = function.personality {
                 put!(self, " personality ptr ", Operand::Function(personality));
+            } else if let Some(personality) = &function.other_personality {
+                put!(self, " personality ", personality);
             }
             put!(self, " {\n");
             function.layout.iter().for_each(|&block| self.block(function, block));

@@ -29,7 +29,7 @@ impl<'m> Checker<'m> {
             }
             first_eh.get_or_insert(site);
         }
-        if let Some(site) = first_eh.filter(|_| self.function.personality.is_none()) {
+        if let Some(site) = first_eh.filter(|_| self.personality().is_none()) {
             let cause =
                 format!("a {} needs its function to have a personality", self.op(site.1).opcode());
             self.report(Rule::Personality, site, cause);

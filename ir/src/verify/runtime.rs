@@ -32,16 +32,16 @@ impl Checker<'_> {
 
     fn check_catchpad(&self, site: InstAt, args: &[Operand], personality: Personality) {
         let wanted = match args {
-            [Operand::Null | Operand::Global(_), Operand::Int { bits: 32, .. }, object]
+            [Operand::Null | Operand::Global(_), Operand::Int { .. }, object, ..]
                 if personality == Personality::MsvcCxx && *self.type_of(object) == Type::Ptr =>
             {
                 return self.check_catch_object(site, object);
             }
             _ if personality == Personality::MsvcCxx => {
-                "three operands: a type descriptor or null, constant i32 flags, and an object or null"
+                "three operands: a type descriptor or null, constant flags, and an object or null"
             }
-            [Operand::Null | Operand::Function(_)] => return,
-            _ if personality.is_seh() => "one operand: a filter function or null",
+            [Operand::Null | Operand::Function(_), ..] => return,
+            _ if personality.is_seh() => "a filter function or null as its first operand",
             _ => return,
         };
         let name = personality.name().unwrap_or_default();
@@ -51,7 +51,9 @@ impl Checker<'_> {
     fn check_catch_object(&self, site: InstAt, object: &Operand) {
         let name = match *object {
             Operand::Null => return,
-            Operand::Value(value) if self.has_fixed_offset(value) => return,
+            Operand::Value(value) if self.has_fixed_offset(self.function.without_casts(value)) => {
+                return;
+            }
             Operand::Value(value) => self.value(value),
             _ => "a constant".to_owned(),
         };
@@ -71,10 +73,9 @@ impl Checker<'_> {
         };
         match self.op(value) {
             Op::Gep { base: base @ Operand::Value(whole), indices, .. } => {
-                let is_whole = indices.iter().all(|index| index.as_int() == Some(0));
                 let is_shared = || self.escaped_by(self.function).contains(base);
                 indices.iter().all(|index| index.as_int().is_some())
-                    && (is_recovered(*whole) || is_static(*whole) && (is_whole || is_shared()))
+                    && (is_recovered(*whole) || is_static(*whole) && is_shared())
             }
             _ => is_static(value) || is_recovered(value),
         }
