@@ -9,9 +9,10 @@ pub mod smt;
 mod types;
 
 pub use boundary::{
-    Answer, DECLARED_BYTES, Difference, DifferenceClass, Ending, Event, EventFunction, GlobalState,
-    Input, Interface, ObservedGlobal, Outcome, Pointer, Reaction, Recorder, Schedule,
-    ThrowableType, Thrown, Trace, Value, compare,
+    Address, Answer, Base, Contents, DECLARED_BYTES, Datum, Difference, DifferenceClass, Ending,
+    Event, EventFunction, Exchange, GlobalState, Guest, Input, Interface, ObservedGlobal, Outcome,
+    Pointer, Reaction, Read, Recorder, Schedule, Script, ThrowableType, Thrown, Trace, Value,
+    VolatileAccess, Write, compare,
 };
 pub use explore::{DEFAULT_SCHEDULES, Dropped, Exploration, Trial};
 pub use interp::{

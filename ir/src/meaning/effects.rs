@@ -125,11 +125,6 @@ impl CallPromises {
         self
     }
 
-    /// Whether an optimiser may leave the call out when nothing uses its result.
-    pub fn is_removable(&self) -> bool {
-        self.nounwind && self.willreturn && !self.memory.anywhere().contains(Permission::WRITE)
-    }
-
     /// None if the attribute's arguments cannot be read.
     pub(super) fn add(&mut self, attribute: &str) -> Option<()> {
         let effects = match split(attribute) {

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::{Permission, split};
 use crate::{
-    Annotation, AttrFlags, Attrs, Call, Function, Module, Op, Operand, Type, ValueId, parse_type,
+    Annotation, AttrFlags, Attrs, Call, Function, Inst, Module, Op, Operand, Type, ValueId,
+    parse_type,
 };
 
 /// The classes of `nofpclass`, with the bits that `llvm.is.fpclass` gives them.
@@ -163,10 +164,15 @@ impl ValuePromises {
             let declared = call.direct().map(|id| &module.functions[id].ret_attrs);
             promises = promises.with(module, declared.into_iter().chain([&call.ret_attrs]));
         }
+        promises.with_metadata(inst)
+    }
+
+    /// These and those in the metadata of a load or a call.
+    pub fn with_metadata(mut self, inst: &Inst) -> ValuePromises {
         if inst.op.call().is_some() || matches!(inst.op, Op::Load { .. }) {
-            inst.annotations.iter().for_each(|it| _ = promises.add_metadata(it));
+            inst.annotations.iter().for_each(|it| _ = self.add_metadata(it));
         }
-        promises
+        self
     }
 
     /// These and those of `attrs`.

@@ -7,7 +7,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Event, Outcome, Pointer, Trace, Value};
+use super::{
+    Address, Contents, Event, Exchange, Outcome, Pointer, Read, Trace, Value, VolatileAccess,
+};
 
 /// The kind of a [`Difference`]. It holds no values, so it can be part of a finding's signature.
 #[derive(
@@ -44,6 +46,10 @@ pub enum DifferenceClass {
     Exception,
     /// A variable holds another value at the end.
     Global,
+    /// A call, or the caller at the end, finds something else in memory.
+    Memory,
+    /// The volatile accesses differ.
+    Volatile,
 }
 
 /// One side of a difference.
@@ -51,7 +57,14 @@ pub enum DifferenceClass {
 enum TraceItem {
     Call(Event),
     End(Outcome),
-    Field { global: Arc<str>, index: usize, value: Value },
+    Field {
+        global: Arc<str>,
+        index: usize,
+        value: Value,
+    },
+    Read(Read),
+    /// None if there is no further access.
+    Volatile(Option<VolatileAccess>),
 }
 
 /// The first place where two traces disagree.
@@ -94,6 +107,13 @@ pub fn compare(expected: &Trace, actual: &Trace) -> Option<Difference> {
         if let Some(class) = class {
             return differ(class, at, (step(expected, at), step(actual, at)));
         }
+        let [due, made] = [expected, actual].map(|trace| match trace.events.get(at) {
+            Some(event) => event.exchange.as_deref(),
+            None => trace.exchange.as_deref(),
+        });
+        if let Some((class, items)) = due.and_then(|due| matcher.exchanges(due, made)) {
+            return differ(class, at, items);
+        }
     }
     let left: FxHashMap<&str, _> = actual.globals.iter().map(|it| (&*it.name, it)).collect();
     for due in &expected.globals {
@@ -110,6 +130,17 @@ pub fn compare(expected: &Trace, actual: &Trace) -> Option<Difference> {
         }
     }
     None
+}
+
+/// Whether the last call of `made`, which has just seen `last`, is the one that `expected` has there.
+pub(super) fn agrees_so_far(expected: &Trace, made: &[Event], last: &Exchange) -> bool {
+    let (Some(made), Some(due)) = (made.last(), expected.events.get(made.len().wrapping_sub(1)))
+    else {
+        return false;
+    };
+    let mut matcher = Matcher::default();
+    matcher.calls(due, made).is_none()
+        && due.exchange.as_ref().is_none_or(|due| matcher.exchanges(due, Some(last)).is_none())
 }
 
 fn step(trace: &Trace, at: usize) -> TraceItem {
@@ -130,13 +161,57 @@ struct Matcher<'a> {
 impl<'a> Matcher<'a> {
     fn allows(&mut self, expected: &Value, actual: &'a Value) -> bool {
         match (expected, actual) {
-            (Value::Any, _) => true,
+            (Value::Poison, _) => true,
+            (Value::Undef, _) => *actual != Value::Poison,
+            (Value::Any, _) => !matches!(actual, Value::Poison | Value::Undef),
+            (Value::Fields(due), Value::Fields(found)) => self.allows_all(due, found),
             (Value::Pointer(Pointer::Other(ordinal)), Value::Pointer(pointer)) => {
                 *pointer != Pointer::Null
                     && *self.pointers.entry(*ordinal).or_insert(pointer) == pointer
             }
             _ => expected == actual,
         }
+    }
+
+    fn allows_all(&mut self, expected: &[Value], actual: &'a [Value]) -> bool {
+        expected.len() == actual.len()
+            && expected.iter().zip(actual).all(|(a, b)| self.allows(a, b))
+    }
+
+    /// A lane that did not follow the expected trace has read nothing, which is a difference too.
+    fn exchanges(
+        &mut self,
+        expected: &Exchange,
+        actual: Option<&'a Exchange>,
+    ) -> Option<(DifferenceClass, (TraceItem, TraceItem))> {
+        let (volatile, reads) = actual.map_or((&[][..], &[][..]), |it| (&it.volatile, &it.reads));
+        for at in 0..expected.volatile.len().max(volatile.len()) {
+            let (due, made) = (expected.volatile.get(at), volatile.get(at));
+            if !due.zip(made).is_some_and(|(a, b)| {
+                a.opcode == b.opcode && self.allows_all(&a.operands, &b.operands)
+            }) {
+                let item = |access: Option<&VolatileAccess>| TraceItem::Volatile(access.cloned());
+                return Some((DifferenceClass::Volatile, (item(due), item(made))));
+            }
+        }
+        for (at, due) in expected.reads.iter().enumerate() {
+            let found = reads.get(at).filter(|it| it.from == due.from).map(|it| &it.contents);
+            let first_wrong = match (&due.contents, found) {
+                (Contents::Pointer(a), Some(Contents::Pointer(b))) if self.allows(a, b) => continue,
+                (Contents::Bytes(a), Some(Contents::Bytes(b))) if a == b => continue,
+                (Contents::Bytes(a), Some(Contents::Bytes(b))) => {
+                    a.iter().zip(b).take_while(|it| it.0 == it.1).count()
+                }
+                _ => 0,
+            };
+            let item = |contents| TraceItem::Read(excerpt(&due.from, contents, first_wrong));
+            let nothing = Contents::Bytes(vec![None]);
+            return Some((
+                DifferenceClass::Memory,
+                (item(&due.contents), item(found.unwrap_or(&nothing))),
+            ));
+        }
+        None
     }
 
     fn calls(&mut self, expected: &Event, actual: &'a Event) -> Option<DifferenceClass> {
@@ -166,11 +241,27 @@ impl<'a> Matcher<'a> {
     }
 }
 
+/// The few bytes around the one at `position`.
+fn excerpt(from: &Address, contents: &Contents, position: usize) -> Read {
+    const SHOWN: usize = 8;
+    let start = position - position % SHOWN;
+    let contents = match contents {
+        Contents::Bytes(bytes) => {
+            Contents::Bytes(bytes.iter().copied().skip(start).take(SHOWN).collect())
+        }
+        pointer => pointer.clone(),
+    };
+    Read { from: Address { offset: from.offset + start as i64, ..from.clone() }, contents }
+}
+
 impl fmt::Display for TraceItem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             TraceItem::Call(event) => event.fmt(f),
             TraceItem::End(outcome) => outcome.fmt(f),
+            TraceItem::Read(read) => read.fmt(f),
+            TraceItem::Volatile(Some(access)) => access.fmt(f),
+            TraceItem::Volatile(None) => write!(f, "no further access"),
             TraceItem::Field { global, index: 0, value } => write!(f, "@{global} = {value}"),
             TraceItem::Field { global, index, value } => {
                 write!(f, "@{global}, scalar {index} = {value}")
@@ -191,6 +282,10 @@ impl fmt::Display for Difference {
             DifferenceClass::Result => write!(f, "the result is wrong"),
             DifferenceClass::Exception => write!(f, "the wrong exception escapes"),
             DifferenceClass::Global => write!(f, "a variable is wrong at the end"),
+            DifferenceClass::Memory => write!(f, "escaped memory is wrong after {call} calls"),
+            DifferenceClass::Volatile => {
+                write!(f, "the volatile accesses differ after {call} calls")
+            }
         }?;
         if let Some(previous) = &self.previous {
             write!(f, "\n  after:    {previous}")?;

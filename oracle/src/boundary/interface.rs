@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use ehfuzz_ir::abi::binds_reference;
+use ehfuzz_ir::meaning::{CallPromises, Permission, ValuePromises};
 use ehfuzz_ir::{
-    AttrFlags, Clause, DataLayout, Function, Global, GlobalKind, Linkage, Module, Op, Operand,
-    Personality, Signature, Target, Type,
+    AttrFlags, Clause, DataLayout, FuncId, Function, Global, GlobalKind, Linkage, Module, Op,
+    Operand, Personality, Signature, Target, Type,
 };
 use rustc_hash::FxHashMap;
 
@@ -35,6 +36,12 @@ pub struct EventFunction {
     /// Whether an optimiser may remove, merge or move its calls. They are then left out of the
     /// trace, and its result depends only on its arguments.
     pub removable: bool,
+    /// The argument that it returns.
+    pub returned: Option<usize>,
+    /// What its declaration or any of its calls promises of its result. Schedules keep all of that.
+    pub result: ValuePromises,
+    /// Whether it may change the world beyond its arguments.
+    pub(crate) has_effects: bool,
     pub(crate) signext: bool,
 }
 
@@ -90,7 +97,7 @@ impl Interface {
         let functions = module.definitions().map(|(_, function)| (&function.symbol, 1));
         Interface {
             target,
-            events: module.functions.values().filter_map(event_function).collect(),
+            events: event_functions(module),
             types: throwable_types(module, target),
             globals: module.globals.values().filter_map(|it| observed(it, layout)).collect(),
             raises: module.uses_seh(),
@@ -107,24 +114,57 @@ impl Interface {
     }
 }
 
-fn event_function(function: &Function) -> Option<EventFunction> {
-    let name = function.name();
-    let is_event = function.is_declaration()
-        && function.builtin.is_none()
-        && Personality::from_name(name) == Personality::Unknown
-        && !MEMORY_FUNCTIONS.contains(&name);
-    let writes_nothing = |attr: &Arc<str>| {
-        matches!(&**attr, "readnone" | "readonly")
-            || attr.starts_with("memory(") && !attr.contains("write")
+/// A compiled lane cannot tell one call of a function from another, so the function keeps the promises
+/// of all of them.
+fn event_functions(module: &Module) -> Vec<EventFunction> {
+    let mut sites: FxHashMap<FuncId, Vec<_>> = FxHashMap::default();
+    for inst in module.definitions().flat_map(|(_, it)| it.insts().map(|(_, value)| &it[value])) {
+        if let Some(call) = inst.op.call()
+            && let Some(callee) = call.direct()
+            && (!inst.annotations.is_empty()
+                || call
+                    .arg_attrs
+                    .iter()
+                    .chain([&call.attrs, &call.ret_attrs])
+                    .any(|it| !it.other.is_empty()))
+        {
+            sites.entry(callee).or_default().push((inst, call));
+        }
+    }
+    let event = |(id, function): (FuncId, &Function)| {
+        let (mut whole, mut result) =
+            (CallPromises::of_function(function), ValuePromises::of_result(module, function));
+        let is_returned = |attrs| ValuePromises::default().with(module, [attrs]).returned;
+        let mut returned = function.param_attrs.iter().position(is_returned);
+        for (inst, call) in sites.get(&id).into_iter().flatten() {
+            whole = whole.with(&call.attrs);
+            result = result.with(module, [&call.ret_attrs]).with_metadata(inst);
+            returned = returned.or_else(|| call.arg_attrs.iter().position(is_returned));
+        }
+        let (noreturn, memory) = (function.attrs.has(AttrFlags::NORETURN), whole.memory);
+        let has_effects = (memory.inaccessible | memory.other).contains(Permission::WRITE);
+        let writes_nothing = !memory.anywhere().contains(Permission::WRITE);
+        EventFunction {
+            name: function.name().into(),
+            signature: function.signature.clone(),
+            nounwind: function.attrs.has(AttrFlags::NOUNWIND),
+            noreturn,
+            removable: !noreturn
+                && (writes_nothing || !has_effects && whole.nounwind && whole.willreturn),
+            returned,
+            result,
+            has_effects,
+            signext: function.ret_attrs.has(AttrFlags::SIGNEXT),
+        }
     };
-    is_event.then(|| EventFunction {
-        name: name.into(),
-        signature: function.signature.clone(),
-        nounwind: function.attrs.has(AttrFlags::NOUNWIND),
-        noreturn: function.attrs.has(AttrFlags::NORETURN),
-        removable: function.attrs.other.iter().any(writes_nothing),
-        signext: function.ret_attrs.has(AttrFlags::SIGNEXT),
-    })
+    module.functions.iter().filter(|(_, function)| is_event(function)).map(event).collect()
+}
+
+fn is_event(function: &Function) -> bool {
+    function.is_declaration()
+        && function.builtin.is_none()
+        && Personality::from_name(function.name()) == Personality::Unknown
+        && !MEMORY_FUNCTIONS.contains(&function.name())
 }
 
 fn is_program_variable(global: &Global) -> bool {
@@ -146,6 +186,11 @@ fn observed(global: &Global, layout: DataLayout) -> Option<ObservedGlobal> {
 fn list_fields(ty: &Type, offset: u64, layout: DataLayout, fields: &mut Vec<(u64, Type)>) {
     match ty {
         _ if types::width(ty, layout).is_some() => fields.push((offset, ty.clone())),
+        // A type without arithmetic is compared byte by byte.
+        Type::Int(_) | Type::Opaque(_) => {
+            let bytes = (0..layout.store_size_of(ty).unwrap_or(0)).take(MAX_SCALARS);
+            fields.extend(bytes.map(|at| (offset + at, Type::I8)));
+        }
         Type::Array(array) => {
             let stride = layout.size_of(&array.element).unwrap_or(0);
             for index in 0..array.len {
@@ -206,7 +251,7 @@ fn throwable_types(module: &Module, target: Target) -> Vec<ThrowableType> {
 }
 
 fn by_value_size(function: &Function, args: &[Operand], layout: DataLayout) -> Option<u32> {
-    let [_, flags, Operand::Value(object)] = args else { return None };
-    let Op::Alloca { ty, .. } = &function[*object].op else { return None };
+    let [_, flags, Operand::Value(object), ..] = args else { return None };
+    let Op::Alloca { ty, .. } = &function[function.without_casts(*object)].op else { return None };
     (!binds_reference(flags.as_int()?)).then(|| layout.size_of(ty)?.try_into().ok())?
 }

@@ -5,15 +5,19 @@
 //! can differ only in the program's own behaviour.
 
 mod compare;
+mod exchange;
+mod follow;
 mod interface;
 mod recorder;
 mod schedule;
 mod trace;
 
 pub use compare::{Difference, DifferenceClass, compare};
+pub use exchange::{Address, Base, Contents, Datum, Exchange, Read, Script, VolatileAccess, Write};
+pub use follow::Guest;
 pub use interface::{DECLARED_BYTES, EventFunction, Interface, ObservedGlobal, ThrowableType};
 pub use recorder::{Answer, Ending, Recorder};
-pub(crate) use recorder::{ESCAPED_BYTES, OBJECT_BYTES};
-pub(crate) use schedule::{BUFFER_ALIGN, BUFFER_BYTES};
+pub(crate) use recorder::{ESCAPED_BYTES, OBJECT_BYTES, digest};
+pub(crate) use schedule::{BUFFER_ALIGN, BUFFER_BYTES, CallId, MAX_BUFFER_ALIGN};
 pub use schedule::{Input, Schedule, Thrown};
 pub use trace::{Event, GlobalState, Outcome, Pointer, Reaction, Trace, Value};

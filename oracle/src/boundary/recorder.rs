@@ -4,11 +4,13 @@ use ehfuzz_ir::{DataLayout, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::compare::agrees_so_far;
+use super::schedule::keeping;
 use super::{
-    Event, EventFunction, GlobalState, Input, Interface, Outcome, Pointer, Reaction, Schedule,
+    Base, Event, Exchange, GlobalState, Input, Interface, Outcome, Pointer, Reaction, Schedule,
     Thrown, Trace, Value,
 };
-use crate::bits::{cut, mix};
+use crate::bits::{cut, mix, signed};
 
 /// The least size of a scheduled C++ object, since a handler by reference does not tell it.
 pub(crate) const OBJECT_BYTES: usize = 64;
@@ -63,17 +65,28 @@ pub enum Ending<'a> {
 /// in the IR, and the offset.
 #[derive(Debug)]
 pub struct Recorder<'a> {
-    interface: &'a Interface,
+    pub(super) interface: &'a Interface,
     schedule: &'a Schedule,
     events: Vec<Event>,
     ordinals: FxHashMap<u64, u32>,
+    /// Where a compiled lane has each pointer that the expected trace counts from.
+    pub(super) bases: FxHashMap<Base, u64>,
+    /// See [`Trace::exchange`].
+    pub(crate) last: Option<Box<Exchange>>,
 }
 
 impl<'a> Recorder<'a> {
     /// Starts a run.
     pub fn new(interface: &'a Interface, schedule: &'a Schedule) -> Recorder<'a> {
         let events = Vec::with_capacity(USUAL_CALLS);
-        Recorder { interface, schedule, events, ordinals: FxHashMap::default() }
+        Recorder {
+            interface,
+            schedule,
+            events,
+            ordinals: FxHashMap::default(),
+            bases: FxHashMap::default(),
+            last: None,
+        }
     }
 
     /// Records a call to `Interface::events[event]` with the raw bits of its fixed arguments.
@@ -83,10 +96,54 @@ impl<'a> Recorder<'a> {
         args: &[u64],
         locate: impl Fn(u64) -> Option<(&'s str, u64)>,
     ) -> Answer {
-        let params = &self.interface.events[event].signature.params;
-        let args = params.iter().zip(args).map(|(ty, &bits)| self.value(ty, bits, &locate));
-        let args = args.collect();
-        self.answer(event, args)
+        let function = &self.interface.events[event];
+        let shown = function
+            .signature
+            .params
+            .iter()
+            .zip(args)
+            .map(|(ty, &bits)| self.value(ty, bits, &locate));
+        let shown = shown.collect();
+        let (answer, same) =
+            (self.answer(event, shown), function.returned.and_then(|at| args.get(at)));
+        let Some(&bits) = same else { return answer };
+        let bits = match function.signature.ret {
+            Type::Int(width) if function.signext => signed(bits, width) as u64,
+            Type::Int(width) => cut(bits, width),
+            _ => bits,
+        };
+        match answer {
+            Answer::Return(_) | Answer::ReturnBuffer(_) => Answer::Return(bits),
+            Answer::Raise { code, .. } => Answer::Raise { code, resumed: bits },
+            other => other,
+        }
+    }
+
+    /// What tells the calls of a removable function that must give the same buffer; none if each call
+    /// of this one gives a new buffer.
+    pub fn buffer_key(&self, event: usize, args: &[u64]) -> Option<(usize, u64)> {
+        let function = &self.interface.events[event];
+        let numbers =
+            function.signature.params.iter().zip(args).filter_map(|(ty, &bits)| number(ty, bits));
+        (function.removable && !function.result.noalias)
+            .then(|| (event, digest(&numbers.collect::<Vec<_>>())))
+    }
+
+    /// Adds what the latest call did to memory.
+    pub(crate) fn exchanged(&mut self, exchange: Exchange) {
+        if let Some(event) = self.events.last_mut() {
+            event.exchange = Some(Box::new(exchange));
+        }
+    }
+
+    /// Corrects the result of a call, which a script has chosen.
+    pub(crate) fn returned(&mut self, call: u32, value: Option<Value>) {
+        self.events[call as usize].reaction = Reaction::Returned(value);
+    }
+
+    /// Whether the latest call, which has seen `exchange`, is the one that `expected` has there.
+    pub(crate) fn agrees_so_far(&self, expected: &Trace, exchange: &Exchange) -> bool {
+        agrees_so_far(expected, &self.events, exchange)
     }
 
     /// The calls so far: all that there is to show of a run that crashed.
@@ -126,7 +183,7 @@ impl<'a> Recorder<'a> {
     }
 
     pub(crate) fn into_trace(self, outcome: Outcome, globals: Vec<GlobalState>) -> Trace {
-        Trace { events: self.events, outcome, globals }
+        Trace { events: self.events, outcome, globals, exchange: self.last }
     }
 
     pub(crate) fn escaped(ty: Option<&str>, bytes: impl Iterator<Item = Option<u8>>) -> Outcome {
@@ -161,20 +218,34 @@ impl<'a> Recorder<'a> {
     pub(crate) fn answer(&mut self, event: usize, args: SmallVec<[Value; 4]>) -> Answer {
         let function = &self.interface.events[event];
         let ret = &function.signature.ret;
+        let layout = DataLayout::of(self.interface.target);
+        let returning =
+            |bits| match Input::new(ret, bits, function.signext, &function.result, layout) {
+                Input::Bits(bits) => Answer::Return(bits),
+                Input::Buffer(bytes) => Answer::ReturnBuffer(bytes),
+            };
         if function.removable {
-            return returning(function, Schedule::varied(ret, digest(&args)));
+            let returns = returning(Schedule::varied(ret, digest(&args)));
+            return match self.schedule.throwing.get(&*function.name).filter(|_| !function.nounwind)
+            {
+                Some(thrown) => self.throwing(thrown, returns),
+                None => returns,
+            };
         }
         let call = self.events.len() as u32;
-        let bits = if *ret == Type::Void { 0 } else { self.schedule.result(call, ret) };
+        let bits = if *ret == Type::Void {
+            0
+        } else {
+            keeping(&function.result, ret, self.schedule.result(call, ret))
+        };
+        let result = function.returned.map_or(number(ret, bits), |at| args.get(at).cloned());
         let scheduled = self.schedule.throws.get(&call).cloned();
         let (answer, reaction) = match scheduled.filter(|_| !function.nounwind) {
-            Some(thrown) => {
-                (self.throwing(&thrown, returning(function, bits)), Reaction::Threw(thrown))
-            }
+            Some(thrown) => (self.throwing(&thrown, returning(bits)), Reaction::Threw(thrown)),
             None if function.noreturn => (Answer::End, Reaction::Ended),
-            None => (returning(function, bits), Reaction::Returned(number(ret, bits))),
+            None => (returning(bits), Reaction::Returned(result)),
         };
-        self.events.push(Event { callee: function.name.clone(), args, reaction });
+        self.events.push(Event { callee: function.name.clone(), args, reaction, exchange: None });
         answer
     }
 
@@ -196,13 +267,6 @@ impl<'a> Recorder<'a> {
     }
 }
 
-fn returning(function: &EventFunction, bits: u64) -> Answer {
-    match Input::new(&function.signature.ret, bits, function.signext) {
-        Input::Bits(bits) => Answer::Return(bits),
-        Input::Buffer(bytes) => Answer::ReturnBuffer(bytes),
-    }
-}
-
 fn number(ty: &Type, bits: u64) -> Option<Value> {
     match *ty {
         Type::Int(width) => Some(Value::Int { width, bits: cut(bits, width) }),
@@ -213,9 +277,9 @@ fn number(ty: &Type, bits: u64) -> Option<Value> {
 }
 
 /// A function of the numbers among `args`. Pointers are left out: their ordinals differ by lane.
-fn digest(args: &[Value]) -> u64 {
+pub(crate) fn digest(args: &[Value]) -> u64 {
     args.iter().fold(0, |digest, arg| match arg {
         Value::Int { bits, .. } | Value::Double(bits) => mix(digest, *bits),
-        Value::Pointer(_) | Value::Any => digest,
+        _ => digest,
     })
 }

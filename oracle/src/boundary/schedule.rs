@@ -2,16 +2,30 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
-use ehfuzz_ir::{AttrFlags, Attrs, Function, Type};
+use ehfuzz_ir::meaning::ValuePromises;
+use ehfuzz_ir::{AttrFlags, DataLayout, Function, Module, Type};
 use serde::{Deserialize, Serialize};
 
+use super::Script;
 use crate::bits::{cut, mix, signed};
 
 /// The size of the buffer behind a pointer that the world hands to the program.
 pub(crate) const BUFFER_BYTES: usize = 256;
 /// The alignment that a program may count on in such a buffer, and in a thrown object.
 pub(crate) const BUFFER_ALIGN: u64 = 8;
+/// The most alignment that a promise gets a buffer, and the most bytes.
+pub(crate) const MAX_BUFFER_ALIGN: u64 = 64;
+const MAX_BUFFER_BYTES: u64 = 1 << 16;
+
+/// Where a schedule can make something throw.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum CallId {
+    Number(u32),
+    /// Each call of the removable function of this name.
+    Every(Arc<str>),
+}
 
 /// An exception that an event call throws.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -43,6 +57,17 @@ pub struct Schedule {
     pub results: BTreeMap<u32, u64>,
     /// Decides what the other calls return. With 0, they all return 1.
     pub seed: u64,
+    /// The [removable](super::EventFunction::removable) functions that throw. Their calls have no
+    /// numbers, so all of them do.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub throwing: BTreeMap<String, Thrown>,
+    /// If there is one, calls read the memory that has escaped, and this seed decides what they write.
+    /// With 0 they write nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub memory: Option<u64>,
+    /// What no seed could say. It is not stored, since no compiled lane can follow it.
+    #[serde(skip)]
+    pub script: Option<Box<Script>>,
 }
 
 /// An argument of the entry function, as a lane passes it.
@@ -55,23 +80,80 @@ pub enum Input {
 }
 
 impl Input {
-    pub(super) fn new(ty: &Type, bits: u64, signext: bool) -> Input {
+    /// The value nearest to `bits` that keeps `promises`.
+    pub(super) fn new(
+        ty: &Type,
+        bits: u64,
+        signext: bool,
+        promises: &ValuePromises,
+        layout: DataLayout,
+    ) -> Input {
+        let bits = keeping(promises, ty, bits);
         match *ty {
-            Type::Ptr => Input::Buffer((bits as u32).to_le_bytes().repeat(BUFFER_BYTES / 4)),
+            Type::Ptr => {
+                let pointee =
+                    promises.sret.iter().chain(&promises.byval).filter_map(|it| layout.size_of(it));
+                let least = pointee
+                    .chain([promises.dereferenceable, promises.dereferenceable_or_null])
+                    .max();
+                Input::buffer(bits, least.unwrap_or(0).min(MAX_BUFFER_BYTES) as usize)
+            }
             Type::Int(width @ 1..=64) if signext => Input::Bits(signed(bits, width) as u64),
+            _ => Input::plain(ty, bits),
+        }
+    }
+
+    /// A value of which nothing is promised.
+    pub(crate) fn plain(ty: &Type, bits: u64) -> Input {
+        match *ty {
+            Type::Ptr => Input::buffer(bits, 0),
             Type::Int(width) => Input::Bits(cut(bits, width)),
             _ => Input::Bits(bits),
         }
     }
+
+    fn buffer(bits: u64, least: usize) -> Input {
+        Input::Buffer((bits as u32).to_le_bytes().repeat(BUFFER_BYTES.max(least).div_ceil(4)))
+    }
+}
+
+/// `bits` if they keep `promises`, else bits that do and that follow from them, if there are any.
+pub(super) fn keeping(promises: &ValuePromises, ty: &Type, bits: u64) -> u64 {
+    match *ty {
+        Type::Int(width) if !promises.ranges.is_empty() => {
+            let spans = promises.ranges.iter().flat_map(|range| &range.spans);
+            let inside = spans.flat_map(|&(low, high)| {
+                let (low, length) = (low as u64, cut(high.wrapping_sub(low) as u64, width));
+                [low.wrapping_add(bits % length.max(1)), low]
+            });
+            let fits = |&it: &u64| promises.ranges.iter().all(|range| range.contains(it.into()));
+            [bits].into_iter().chain(inside).map(|it| cut(it, width)).find(fits).unwrap_or(bits)
+        }
+        Type::Double if promises.nofpclass != 0 => {
+            let others = [1.0, -1.0, 0.0, -0.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN]
+                .map(f64::to_bits);
+            [bits].into_iter().chain(others).find(|&it| promises.allows_double(it)).unwrap_or(bits)
+        }
+        _ => bits,
+    }
 }
 
 impl Schedule {
-    /// The arguments for `entry`.
-    pub fn inputs(&self, entry: &Function) -> Vec<Input> {
-        let signext = |at| entry.param_attrs.get(at).is_some_and(is_signext);
-        (entry.signature.params.iter().enumerate())
-            .map(|(at, ty)| Input::new(ty, self.args.get(at).copied().unwrap_or(0), signext(at)))
-            .collect()
+    /// The arguments for `entry`, a function of `module`.
+    pub fn inputs(&self, module: &Module, entry: &Function, layout: DataLayout) -> Vec<Input> {
+        let input = |(at, ty): (usize, &Type)| {
+            let signext = entry.param_attrs.get(at).is_some_and(|it| it.has(AttrFlags::SIGNEXT));
+            let promises = ValuePromises::of_parameter(module, entry, at);
+            Input::new(ty, self.args.get(at).copied().unwrap_or(0), signext, &promises, layout)
+        };
+        entry.signature.params.iter().enumerate().map(input).collect()
+    }
+
+    pub(crate) fn add_throw(&mut self, call: &CallId, thrown: Thrown) {
+        match call {
+            CallId::Number(call) => self.throws.insert(*call, thrown),
+            CallId::Every(name) => self.throwing.insert(name.to_string(), thrown),
+        };
     }
 
     /// The bits that call number `call` returns if its result has type `ty`.
@@ -115,7 +197,15 @@ impl Schedule {
                 found.push(candidate);
             }
         };
+        offer(&|it| it.memory = None);
+        offer(&|it| it.memory = it.memory.map(|_| 0));
         offer(&|it| it.throws.clear());
+        for name in self.throwing.keys() {
+            offer(&|it| drop(it.throwing.remove(name)));
+        }
+        for script in self.script.iter().flat_map(|script| script.simpler()) {
+            offer(&|it| it.script = Some(Box::new(script.clone())));
+        }
         for call in self.throws.keys().rev() {
             offer(&|it| drop(it.throws.remove(call)));
         }
@@ -135,14 +225,14 @@ impl Schedule {
     }
 
     /// The schedule for a program that no longer makes call number `call`: later calls move up by
-    /// one. None if that call throws.
+    /// one. None if that call throws, or a script may name it.
     pub fn without_call(&self, call: u32) -> Option<Schedule> {
         fn close_gap<T: Clone>(map: &BTreeMap<u32, T>, gone: u32) -> BTreeMap<u32, T> {
             (map.iter().filter(|(at, _)| **at != gone))
                 .map(|(&at, what)| (at - u32::from(at > gone), what.clone()))
                 .collect()
         }
-        (!self.throws.contains_key(&call)).then(|| Schedule {
+        (!self.throws.contains_key(&call) && self.script.is_none()).then(|| Schedule {
             throws: close_gap(&self.throws, call),
             results: close_gap(&self.results, call),
             ..self.clone()
@@ -156,10 +246,6 @@ impl Schedule {
         }
         self
     }
-}
-
-fn is_signext(attrs: &Attrs) -> bool {
-    attrs.has(AttrFlags::SIGNEXT)
 }
 
 impl fmt::Display for Thrown {
@@ -178,13 +264,26 @@ impl fmt::Display for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let number =
             |&bits: &u64| if bits < 1024 { bits.to_string() } else { format!("{bits:#x}") };
-        let args: Vec<_> = self.args.iter().map(number).collect();
+        let mut args: Vec<_> = self.args.iter().map(number).collect();
+        for (&at, datum) in self.script.iter().flat_map(|script| &script.args) {
+            args.resize(args.len().max(at as usize + 1), "0".to_owned());
+            args[at as usize] = datum.to_string();
+        }
         write!(f, "arguments ({})", args.join(", "))?;
-        if self.throws.is_empty() {
+        if self.throws.is_empty() && self.throwing.is_empty() {
             write!(f, "; no call throws")?;
         }
         for (call, thrown) in &self.throws {
             write!(f, "; call {call} {thrown}")?;
+        }
+        for (name, thrown) in &self.throwing {
+            write!(f, "; each call of @{name} {thrown}")?;
+        }
+        self.script.iter().try_for_each(|script| script.fmt(f))?;
+        match self.memory {
+            None => {}
+            Some(0) => write!(f, "; calls read escaped memory")?,
+            Some(seed) => write!(f, "; calls read escaped memory, and write it from seed {seed}")?,
         }
         for (call, bits) in &self.results {
             write!(f, "; call {call} returns {}", number(bits))?;

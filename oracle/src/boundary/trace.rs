@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::Thrown;
+use super::{Exchange, Thrown};
 use crate::bits::signed;
 
 /// A pointer, told without its address.
@@ -19,7 +19,7 @@ pub enum Pointer {
     Other(u32),
 }
 
-/// A scalar that crossed the boundary.
+/// A value that crossed the boundary.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Value {
     /// An integer.
@@ -33,8 +33,15 @@ pub enum Value {
     Double(u64),
     /// A pointer.
     Pointer(Pointer),
-    /// The program does not determine it. In the expected trace it matches anything.
+    /// The program does not determine it. In the expected trace it matches any one value.
     Any,
+    /// Only under a [`Script`](super::Script). In the expected trace it matches all but poison.
+    Undef,
+    /// Only under a script. In the expected trace it matches anything.
+    Poison,
+    /// The members of an aggregate, or the bytes of a type that has no arithmetic. No compiled lane
+    /// has one.
+    Fields(Vec<Value>),
 }
 
 /// What an event call did.
@@ -57,6 +64,8 @@ pub struct Event {
     pub args: SmallVec<[Value; 4]>,
     /// What the schedule made it do.
     pub reaction: Reaction,
+    /// What it read and wrote, if the schedule lets it.
+    pub exchange: Option<Box<Exchange>>,
 }
 
 /// How a run ended.
@@ -100,6 +109,8 @@ pub struct Trace {
     pub outcome: Outcome,
     /// The observed variables at the end.
     pub globals: Vec<GlobalState>,
+    /// What the entry's caller then finds in its buffers, if the schedule lets it look.
+    pub exchange: Option<Box<Exchange>>,
 }
 
 impl fmt::Display for Value {
@@ -112,12 +123,25 @@ impl fmt::Display for Value {
             Value::Pointer(Pointer::Symbol(name, 0)) => write!(f, "ptr @{name}"),
             Value::Pointer(Pointer::Symbol(name, offset)) => write!(f, "ptr @{name}+{offset}"),
             Value::Pointer(Pointer::Other(ordinal)) => write!(f, "ptr #{ordinal}"),
-            Value::Any => write!(f, "undef"),
+            Value::Any | Value::Undef => write!(f, "undef"),
+            Value::Poison => write!(f, "poison"),
+            Value::Fields(fields) => {
+                write!(f, "{{")?;
+                write_list(f, fields)?;
+                write!(f, "}}")
+            }
         }
     }
 }
 
-fn write_list(f: &mut fmt::Formatter<'_>, values: &[Value]) -> fmt::Result {
+pub(super) fn write_bytes(f: &mut fmt::Formatter<'_>, bytes: &[Option<u8>]) -> fmt::Result {
+    bytes.iter().try_for_each(|byte| match byte {
+        Some(byte) => write!(f, " {byte:02x}"),
+        None => write!(f, " ??"),
+    })
+}
+
+pub(super) fn write_list(f: &mut fmt::Formatter<'_>, values: &[Value]) -> fmt::Result {
     for (at, value) in values.iter().enumerate() {
         write!(f, "{}{value}", if at == 0 { "" } else { ", " })?;
     }
@@ -145,10 +169,7 @@ impl fmt::Display for Outcome {
             Outcome::Threw { ty, bytes } => {
                 let ty = ty.as_deref().unwrap_or("an unnamed type");
                 write!(f, "an exception of {ty} escapes, with bytes")?;
-                bytes.iter().try_for_each(|byte| match byte {
-                    Some(byte) => write!(f, " {byte:02x}"),
-                    None => write!(f, " ??"),
-                })
+                write_bytes(f, bytes)
             }
             Outcome::Raised(code) => write!(f, "exception {code:#010x} escapes"),
             Outcome::Terminated => write!(f, "terminates"),
@@ -158,11 +179,21 @@ impl fmt::Display for Outcome {
     }
 }
 
+fn write_volatile(f: &mut fmt::Formatter<'_>, exchange: Option<&Exchange>) -> fmt::Result {
+    exchange.iter().flat_map(|it| &it.volatile).try_for_each(|access| writeln!(f, "      {access}"))
+}
+
+/// It leaves out what calls read, which is long. A difference shows the part that matters.
 impl fmt::Display for Trace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (call, event) in self.events.iter().enumerate() {
+            write_volatile(f, event.exchange.as_deref())?;
             writeln!(f, "{call:>4}  {event}")?;
+            for write in event.exchange.iter().flat_map(|it| &it.writes) {
+                writeln!(f, "        writes {write}")?;
+            }
         }
+        write_volatile(f, self.exchange.as_deref())?;
         write!(f, " end  {}", self.outcome)?;
         for global in &self.globals {
             write!(f, "\n      @{} = ", global.name)?;

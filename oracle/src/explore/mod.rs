@@ -15,6 +15,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::boundary::CallId;
 use crate::interp::ThrowPoint;
 use crate::{Behaviours, Cause, Interpreter, Schedule, Stop, Thrown, Trace};
 use goals::{ExceptionKind, Pad};
@@ -78,7 +79,7 @@ pub struct Exploration {
 /// One more throw on top of an earlier run.
 struct PlannedThrow {
     base: usize,
-    call: u32,
+    call: CallId,
     pad: Pad,
     means: ExceptionKind,
 }
@@ -105,6 +106,21 @@ impl Interpreter<'_> {
     /// Finds `at_least` schedules for `entry` if it has that many, and up to twice as many while
     /// they reach new blocks.
     pub fn explore(&self, entry: &str, seed: u64, at_least: usize) -> Exploration {
+        self.search_schedules(entry, seed, at_least, false)
+    }
+
+    /// As [`explore`](Self::explore), with calls that read escaped memory and, in most runs, write it.
+    pub fn explore_memory(&self, entry: &str, seed: u64, at_least: usize) -> Exploration {
+        self.search_schedules(entry, seed, at_least, true)
+    }
+
+    fn search_schedules(
+        &self,
+        entry: &str,
+        seed: u64,
+        at_least: usize,
+        memory: bool,
+    ) -> Exploration {
         let id = self.names.function(entry);
         let params = id.map_or(&[][..], |id| &self.module.functions[id].signature.params);
         let unreached = id.map(|id| goals::reachable_pads(self.module, id)).unwrap_or_default();
@@ -143,7 +159,11 @@ impl Interpreter<'_> {
                 let args = args.collect();
                 let varies = run != 0 && has_results;
                 let seed = if varies { rng.random_range(1..=u16::MAX.into()) } else { 0 };
-                Schedule { args, seed, ..Schedule::default() }
+                // Writes may spoil every run of a program that takes its memory to be well formed.
+                let writes = run / FRESH_EVERY % 3 != 1;
+                let memory =
+                    memory.then(|| if writes { rng.random_range(1..=u16::MAX.into()) } else { 0 });
+                Schedule { args, seed, memory, ..Schedule::default() }
             });
             explorer.run(schedule, enough);
         }
@@ -164,14 +184,19 @@ impl Explorer<'_, '_> {
         if !self.tried.insert(schedule.clone()) {
             return;
         }
-        let (run, sites) = self.interpreter.run_with_sites(self.entry, &schedule);
+        let (run, sites) = self.interpreter.run_with_sites(self.entry, &schedule, None);
         let trace = match run.result {
             Ok(trace) => trace,
             Err(stop) => {
                 if !matches!(stop.cause, Cause::Limit(_)) {
                     self.build_on(&schedule, sites);
                 }
-                match self.found.dropped.iter_mut().find(|it| it.stop.cause == stop.cause) {
+                match self
+                    .found
+                    .dropped
+                    .iter_mut()
+                    .find(|it| (it.stop.cause, &it.stop.gap) == (stop.cause, &stop.gap))
+                {
                     Some(dropped) => dropped.count += 1,
                     None => self.found.dropped.push(Dropped { stop, schedule, count: 1 }),
                 }
@@ -215,7 +240,7 @@ impl Explorer<'_, '_> {
             // The farthest goes first, since its exception passes the others.
             for (pad, means) in self.interpreter.goals(site).into_iter().rev() {
                 if self.unreached.contains(&pad) {
-                    self.aims.push_back(PlannedThrow { base, call: site.call, pad, means });
+                    self.aims.push_back(PlannedThrow { base, call: site.call.clone(), pad, means });
                 }
             }
         }
@@ -226,7 +251,7 @@ impl Explorer<'_, '_> {
             let attempts = self.attempts.entry((pad, means)).or_default();
             if self.unreached.contains(&pad) && *attempts < ATTEMPTS {
                 *attempts += 1;
-                return self.with_throw(base, call, means);
+                return self.with_throw(base, &call, means);
             }
         }
         None
@@ -248,10 +273,10 @@ impl Explorer<'_, '_> {
         );
         choices.extend(interface.raises.then_some(ExceptionKind::Seh));
         let means = *choices.choose(&mut self.rng)?;
-        self.with_throw(*base, site.call, means)
+        self.with_throw(*base, &site.call.clone(), means)
     }
 
-    fn with_throw(&mut self, base: usize, call: u32, means: ExceptionKind) -> Option<Schedule> {
+    fn with_throw(&mut self, base: usize, call: &CallId, means: ExceptionKind) -> Option<Schedule> {
         let interface = self.interpreter.interface();
         let thrown = match means {
             ExceptionKind::Seh if !interface.raises => return None,
@@ -265,7 +290,7 @@ impl Explorer<'_, '_> {
             }
         };
         let mut schedule = self.bases[base].clone();
-        schedule.throws.insert(call, thrown);
+        schedule.add_throw(call, thrown);
         Some(schedule)
     }
 }

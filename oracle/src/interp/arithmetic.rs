@@ -6,7 +6,8 @@ use super::value::{Taint, Val};
 use super::{Cause, Undefined, Unspecified};
 use crate::bits::{cut, ones, signed};
 
-const POISON: Val = Val { bits: 0, unknown: u64::MAX, object: None, taint: Taint::Poison };
+const POISON: Val =
+    Val { bits: 0, unknown: u64::MAX, object: None, loan: None, taint: Taint::Poison };
 
 fn poison_if(broken: bool, bits: u64) -> Val {
     if broken { POISON } else { Val::known(bits) }
@@ -121,7 +122,7 @@ fn partly_known(op: BinaryOp, width: u32, a: Val, b: Val, spoiled: Val) -> Val {
         }
         _ => return spoiled,
     };
-    Val { bits, unknown, object, taint: spoiled.taint }
+    Val { bits, unknown, object, loan: object.and(a.loan.or(b.loan)), taint: spoiled.taint }
 }
 
 /// Any cast but those to and from a pointer, and `bitcast`.

@@ -1,12 +1,11 @@
 //! Intrinsics, and the functions of the runtimes.
 
 use ehfuzz_ir::abi::{CXX_CODE, NONCONTINUABLE};
-use ehfuzz_ir::{Builtin, Call, Function, Type};
+use ehfuzz_ir::{Builtin, Call, Function, Personality, Type};
 
 use super::exception::terminate;
 use super::machine::{Exit, Machine};
 use super::memory::Identity;
-use super::pages::Byte;
 use super::rtti::{self, ExceptionType};
 use super::search::type_id;
 use super::value::Val;
@@ -39,7 +38,8 @@ impl Machine<'_, '_> {
                 }
             }
             (Memset | Memcpy | Memmove, &[to, from, size, ..]) => {
-                self.fill_or_copy(builtin, to, from, size.observe()?)?;
+                let volatile = args.get(3).is_some_and(|it| it.bits != 0);
+                self.fill_or_copy(builtin, [to, from], size.observe()?, volatile)?;
                 return Ok(to);
             }
             (StackSave, []) => {
@@ -59,6 +59,12 @@ impl Machine<'_, '_> {
                 return Ok(self.recover(function, frame, index)?);
             }
             (RecoverFp, &[_, value]) | (ExceptionCode, &[value]) => return Ok(value),
+            // Rust's personality gives no selector.
+            (TypeIdFor, _)
+                if self.program.facts[self.frame().id].personality == Some(Personality::Rust) =>
+            {
+                return Err(Unsupported::Personality.into());
+            }
             (TypeIdFor, &[ty]) => {
                 let ty = (!ty.is_null()).then(|| rtti::descriptor(&self.data, ty)).transpose()?;
                 return Ok(Val::selector(type_id(ty)));
@@ -105,24 +111,6 @@ impl Machine<'_, '_> {
             _ => return Err(Unsupported::Function.into()),
         }
         Ok(Val::default())
-    }
-
-    fn fill_or_copy(
-        &mut self,
-        builtin: Builtin,
-        to: Val,
-        from: Val,
-        size: u64,
-    ) -> Result<(), Cause> {
-        let distance = to.bits.abs_diff(from.bits);
-        match builtin {
-            _ if size == 0 => Ok(()),
-            Builtin::Memset => self.data.memory.fill(to, size, Byte::of(from, 0)),
-            Builtin::Memcpy if to.object == from.object && (1..size).contains(&distance) => {
-                Err(Undefined::OverlappingCopy.into())
-            }
-            _ => self.data.memory.copy(to, from, size),
-        }
     }
 
     /// An intrinsic that only computes.

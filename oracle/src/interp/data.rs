@@ -1,16 +1,19 @@
 //! Typed data: constants, aggregates, and the operations that constant expressions share with
-//! instructions. An aggregate value is a pointer to bytes of its own, which nothing changes.
+//! instructions. An aggregate value is a pointer to bytes of its own, which nothing changes. So is one
+//! of a type that can be moved but has no arithmetic here, such as `float` or `i128`.
 
 use cranelift_entity::EntityRef;
+use ehfuzz_ir::meaning::Gap;
 use ehfuzz_ir::{
     CastOp, Constant, DataLayout, FuncId, GlobalId, GlobalKind, Module, Op, OpFlags, Operand, Type,
 };
 
+use super::contract::first_unsupported;
 use super::memory::{Identity, Memory};
 use super::pages::Byte;
 use super::value::{ObjectId, Taint, Val};
 use super::{Cause, Unspecified, Unsupported, arithmetic};
-use crate::bits::{cut, signed};
+use crate::bits::{ones, signed};
 use crate::{DECLARED_BYTES, types};
 
 /// Memory, with what gives it types. Object `n` is global `n`, and the functions follow.
@@ -22,29 +25,29 @@ pub(super) struct Data<'m> {
 }
 
 impl<'m> Data<'m> {
-    /// The state before any run. A variable that cannot be modelled has no bytes.
+    /// The state before any run. A variable that cannot be modelled cannot be accessed.
     pub(super) fn new(module: &'m Module, layout: DataLayout) -> Result<Data<'m>, Cause> {
         let mut data = Data { module, layout, memory: Memory::default() };
         for (id, global) in &module.globals {
             let least = if global.init.is_none() { DECLARED_BYTES } else { 0 };
             let size = layout.size_of(&global.ty).unwrap_or(0).max(least);
-            let align = layout.align_of(&global.ty).unwrap_or(1).max(global.symbol.align.into());
-            data.memory.allocate(Identity::Global(id), size, align)?;
+            data.memory.allocate(Identity::Global(id), size, layout.align_of_global(global))?;
         }
-        for id in module.functions.keys() {
-            data.memory.allocate(Identity::Function(id), 0, 1)?;
+        for (id, function) in &module.functions {
+            data.memory.allocate(Identity::Function(id), 0, function.symbol.align.max(1).into())?;
         }
         for (id, global) in module.globals.iter().filter(|(_, it)| it.kind != GlobalKind::Alias) {
             let (object, start) = (ObjectId::new(id.index()), Data::global(id));
             let size = data.memory.objects[object].size;
             data.memory.fill(start, size, Byte::known(0))?;
-            if let Some(init) = &global.init
-                && data.initialise(start, init).is_err()
-            {
-                let unmodelled = Byte::of(Val::tainted(Taint::Arbitrary), 0);
-                data.memory.fill(start, size, unmodelled)?;
-            }
-            data.memory.objects[object].read_only = global.kind == GlobalKind::Constant;
+            let unmodelled =
+                global.init.as_ref().is_some_and(|init| data.initialise(start, init).is_err())
+                    || first_unsupported(Gap::of_symbol(module, &global.symbol)).is_some();
+            let object = &mut data.memory.objects[object];
+            (object.read_only, object.unmodelled) =
+                (global.kind == GlobalKind::Constant, unmodelled);
+            object.mergeable = global.symbol.has("unnamed_addr")
+                || global.symbol.has("local_unnamed_addr") && global.symbol.linkage.is_local();
         }
         Ok(data)
     }
@@ -66,8 +69,20 @@ impl<'m> Data<'m> {
         self.layout.size_of(ty).ok_or(Unsupported::Type.into())
     }
 
+    pub(super) fn store_size(&self, ty: &Type) -> Result<u64, Cause> {
+        self.layout.store_size_of(ty).ok_or(Unsupported::Type.into())
+    }
+
+    /// A value of type `ty` of which no bit is known.
+    pub(super) fn tainted(&mut self, ty: &Type, taint: Taint) -> Result<Val, Cause> {
+        if let Ok(width) = self.width(ty) {
+            return Ok(Val::tainted(taint).fit(width));
+        }
+        let value = self.aggregate(ty)?;
+        self.memory.fill(value, self.size(ty)?, Byte::of(Val::tainted(taint), 0)).map(|()| value)
+    }
+
     pub(super) fn constant(&mut self, operand: &Operand) -> Result<Val, Cause> {
-        let aggregate = |ty: &Type| matches!(ty, Type::Array(_) | Type::Struct(_));
         if let Operand::Const(constant) = operand
             && let Constant::Expr(ty, op) = &**constant
         {
@@ -86,12 +101,13 @@ impl<'m> Data<'m> {
                 },
             },
             Operand::Function(id) => self.function(*id),
-            Operand::Undef(ty) if !aggregate(ty) => Val::tainted(Taint::Undef).fit(self.width(ty)?),
-            Operand::Poison(ty) if !aggregate(ty) => {
-                Val::tainted(Taint::Poison).fit(self.width(ty)?)
-            }
+            Operand::Undef(ty) => self.tainted(ty, Taint::Undef)?,
+            Operand::Poison(ty) => self.tainted(ty, Taint::Poison)?,
             _ => {
-                let ty = operand.constant_type().filter(aggregate).ok_or(Unsupported::Constant)?;
+                let ty = operand
+                    .constant_type()
+                    .filter(|ty| self.width(ty).is_err())
+                    .ok_or(Unsupported::Constant)?;
                 let value = self.aggregate(&ty)?;
                 self.initialise(value, operand)?;
                 value
@@ -121,7 +137,12 @@ impl<'m> Data<'m> {
                             self.initialise(at.offset(self.member(&ty, index)?.0), member)
                         });
                     }
-                    _ => return Err(Unsupported::Constant.into()),
+                    _ => {
+                        let bytes = operand.as_wide().ok_or(Unsupported::Constant)?.to_le_bytes();
+                        return self.memory.fill_with(at, self.store_size(&ty)?, 1, |index| {
+                            Byte::known(bytes[index])
+                        });
+                    }
                 }
             }
             scalar => {
@@ -140,12 +161,17 @@ impl<'m> Data<'m> {
     pub(super) fn load(&mut self, pointer: Val, ty: &Type, align: u64) -> Result<Val, Cause> {
         let Ok(width) = self.width(ty) else {
             let value = self.aggregate(ty)?;
-            self.memory.copy(value, pointer, self.size(ty)?)?;
+            self.memory.require_access(pointer, self.store_size(ty)?, align)?;
+            self.memory.copy(value, pointer, self.store_size(ty)?)?;
             return Ok(value);
         };
         let value = self.memory.read(pointer, width.div_ceil(8).into(), align)?;
         Ok(match ty {
             Type::Ptr => self.wrap(Memory::to_pointer(value)),
+            // No store of this type can have left those bits.
+            _ if value.bits & !value.unknown & !ones(width) != 0 && value.object.is_none() => {
+                Val::tainted(Taint::Undef).fit(width)
+            }
             _ => self.memory.to_integer(value).fit(width),
         })
     }
@@ -157,10 +183,14 @@ impl<'m> Data<'m> {
         align: u64,
         value: Val,
     ) -> Result<(), Cause> {
-        match self.width(ty) {
-            Ok(width) => self.memory.write(pointer, width.div_ceil(8).into(), align, value),
-            Err(_) => self.memory.copy(pointer, value, self.size(ty)?),
-        }
+        let Ok(width) = self.width(ty) else {
+            self.memory.require_access(pointer, self.store_size(ty)?, align)?;
+            return self.memory.copy(pointer, value, self.store_size(ty)?);
+        };
+        // The program gets such a value back, but lanes may differ in the bytes that hold it.
+        let is_loose = width % 8 != 0 || *ty == Type::Double && f64::from_bits(value.bits).is_nan();
+        let taint = if is_loose { value.taint.max(Taint::Arbitrary) } else { value.taint };
+        self.memory.write(pointer, width.div_ceil(8).into(), align, Val { taint, ..value })
     }
 
     /// A pointer with its offset sign-extended from the target's width.
@@ -196,36 +226,57 @@ impl<'m> Data<'m> {
                 })
             }
             Op::Gep { source, flags, base, indices } => {
+                self.width(ty)?;
                 let base = operand(self, base)?.0;
-                let (mut offset, mut ty, mut spoiled) = (0u64, source, Val::spoiled(&[base]));
+                let (mut ty, mut spoiled) = (source, Val::spoiled(&[base]));
+                let (mut pointer, mut total, mut keeps_flags) = (base, 0i128, true);
                 for (position, index) in indices.iter().enumerate() {
                     let (index, index_type) = operand(self, index)?;
-                    spoiled = spoiled.or(Val::spoiled(&[index]));
-                    let index = signed(index.bits, self.width(&index_type)?) as u64;
-                    let step = match position {
-                        0 => (self.size(source)?.wrapping_mul(index), source),
-                        _ => self.member(ty, index)?,
+                    spoiled = Val::spoiled(&[spoiled.unwrap_or_default(), index]);
+                    let index = signed(index.bits, self.width(&index_type)?);
+                    let (step, member) = match (position, ty) {
+                        (0, _) => (i128::from(self.size(ty)?) * i128::from(index), ty),
+                        (_, Type::Array(array)) => (
+                            i128::from(self.size(&array.element)?) * i128::from(index),
+                            &array.element,
+                        ),
+                        _ => {
+                            self.member(ty, index as u64).map(|(offset, ty)| (offset.into(), ty))?
+                        }
                     };
-                    (offset, ty) = (offset.wrapping_add(step.0), step.1);
+                    (ty, total) = (member, total.saturating_add(step));
+                    keeps_flags &= step == 0 || self.may_advance(pointer, step, total, *flags);
+                    pointer = self.wrap(pointer.offset(step as u64));
                 }
-                Ok(spoiled.unwrap_or_else(|| self.advance(base, offset, *flags)))
+                Ok(spoiled.unwrap_or(if keeps_flags {
+                    pointer
+                } else {
+                    Val::tainted(Taint::Poison)
+                }))
             }
             _ => Err(Unsupported::Instruction.into()),
         }
     }
 
-    fn advance(&self, base: Val, offset: u64, flags: OpFlags) -> Val {
-        let result = self.wrap(base.offset(offset));
-        let object = base.object.map(|object| &self.memory.objects[object]);
+    /// Whether one `step` of a `getelementptr`, which brings its offset to `total`, keeps its flags.
+    fn may_advance(&self, from: Val, step: i128, total: i128, flags: OpFlags) -> bool {
+        let (width, to) = (self.layout.pointer_bytes * 8, self.wrap(from.offset(step as u64)));
+        let is_signed = |offset: i128| offset == signed(offset as u64, width).into();
+        let object = from.object.map(|object| &self.memory.objects[object]);
+        // Only a pointer to no object has an address that is known.
+        let address = object.is_none().then(|| i128::from(from.bits & ones(width)));
+        let stays = |step: i128| {
+            address.is_none_or(|it| (0..=ones(width).into()).contains(&it.saturating_add(step)))
+        };
+        let no_signed_wrap = is_signed(step) && is_signed(total) && stays(step);
+        let no_unsigned_wrap = (0..=ones(width).into()).contains(&step) && stays(step);
         // A freed object has lost its size, and a declared one never had the true one.
         let bounded = object.filter(|it| it.live && it.size != 0 && !self.is_declared(it.identity));
-        let outside = bounded.is_some_and(|it| result.bits > it.size)
-            || base.is_null() && cut(offset, self.layout.pointer_bytes * 8) != 0;
-        if flags.contains(OpFlags::INBOUNDS) && outside {
-            Val::tainted(Taint::Poison)
-        } else {
-            result
-        }
+        let is_inside =
+            !from.is_null() && bounded.is_none_or(|it| from.bits.max(to.bits) <= it.size);
+        (no_signed_wrap || !flags.intersects(OpFlags::NUSW | OpFlags::INBOUNDS))
+            && (no_unsigned_wrap || !flags.contains(OpFlags::NUW))
+            && (is_inside || !flags.contains(OpFlags::INBOUNDS))
     }
 
     fn is_declared(&self, identity: Identity) -> bool {

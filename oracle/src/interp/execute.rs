@@ -69,7 +69,16 @@ impl<'m> Machine<'_, 'm> {
                     self.set(id, value);
                     return Ok(Next::Block(*normal));
                 }
-                op if op.is_terminator() => return self.terminate(op),
+                op if op.is_terminator() => {
+                    if !inst.annotations.is_empty() {
+                        self.require_modelled(self.program.contract_at(self.frame().id, id))?;
+                    }
+                    return self.terminate(op);
+                }
+                _ if !inst.annotations.is_empty() => match self.evaluate_annotated(id, inst) {
+                    Ok(value) => value,
+                    Err(cause) => return self.fault(cause, id),
+                },
                 _ => match self.evaluate(id, inst) {
                     Ok(value) => value,
                     Err(cause) => return self.fault(cause, id),
@@ -107,15 +116,24 @@ impl<'m> Machine<'_, 'm> {
         }))
     }
 
+    #[inline(never)]
+    fn evaluate_annotated(&mut self, id: ValueId, inst: &'m Inst) -> Result<Val, Cause> {
+        let contract = self.program.contract_at(self.frame().id, id);
+        self.require_modelled(contract)?;
+        let value = self.evaluate(id, inst)?;
+        contract.map_or(Ok(value), |it| self.promised(value, &inst.ty, &it.result))
+    }
+
     /// An instruction that neither calls nor ends its block.
-    fn evaluate(&mut self, id: ValueId, Inst { op, ty, .. }: &'m Inst) -> Result<Val, Cause> {
-        let function = self.frame().function;
+    fn evaluate(&mut self, id: ValueId, inst: &'m Inst) -> Result<Val, Cause> {
+        let (function, Inst { op, ty, .. }) = (self.frame().function, inst);
         match op {
             Op::Binary { op, flags, lhs, rhs } => {
                 let (lhs, rhs) = (self.operand(lhs)?, self.operand(rhs)?);
                 arithmetic::binary(*op, *flags, self.data.width(ty)?, lhs, rhs)
             }
             Op::FNeg(value) => {
+                self.data.width(ty)?;
                 let value = self.operand(value)?;
                 Ok(Val { bits: (-f64::from_bits(value.bits)).to_bits(), ..value })
             }
@@ -129,34 +147,34 @@ impl<'m> Machine<'_, 'm> {
                 Ok(comparison::compare_doubles(*predicate, self.operand(lhs)?, self.operand(rhs)?))
             }
             Op::Select { condition, if_true, if_false } => {
+                self.data.width(&function.type_of(condition))?;
                 let (condition, a, b) =
                     (self.operand(condition)?, self.operand(if_true)?, self.operand(if_false)?);
                 match Val::spoiled(&[condition]) {
                     None => Ok(if condition.bits != 0 { a } else { b }),
-                    Some(spoiled) if a == b && !spoiled.taint.is_poison() => Ok(a),
-                    Some(spoiled) => Ok(Val::spoiled(&[spoiled, a, b])
-                        .unwrap_or(spoiled)
-                        .fit(self.data.width(ty)?)),
+                    Some(spoiled) if a.is_same(b) && !spoiled.taint.is_poison() => Ok(a),
+                    Some(spoiled) => self
+                        .data
+                        .tainted(ty, Val::spoiled(&[spoiled, a, b]).unwrap_or(spoiled).taint),
                 }
+            }
+            Op::Freeze(value) if self.data.width(ty).is_err() => {
+                let value = self.operand(value)?;
+                let copy = self.data.load(value, ty, 1)?;
+                self.data.memory.freeze(copy, self.data.store_size(ty)?).map(|()| copy)
             }
             Op::Freeze(value) => {
                 let value = self.operand(value)?;
                 Ok(Val { taint: value.taint.min(Taint::Arbitrary), ..value })
             }
             Op::Alloca { ty, count, align } => self.alloca(id, ty, count.as_ref(), *align),
-            Op::Load { ptr, align, volatile } => {
-                let pointer = self.operand(ptr)?;
-                match (self.data.load(pointer, ty, (*align).into()), self.data.width(ty)) {
-                    (Err(Cause::Undefined(Undefined::DeadObject)), Ok(width)) if !volatile => {
-                        Ok(Val::tainted(Taint::Dead).fit(width))
-                    }
-                    (loaded, _) => loaded,
-                }
-            }
+            Op::Load { ptr, align, volatile } => self.load(inst, ptr, *align, *volatile),
             Op::Store { value, ptr, align, .. } => {
-                let (pointer, stored) = (self.operand(ptr)?, self.operand(value)?);
-                self.data.store(pointer, &function.type_of(value), (*align).into(), stored)?;
-                Ok(Val::default())
+                self.store(inst, value, ptr, *align).map(|()| Val::default())
+            }
+            Op::Opaque(opaque) => {
+                self.gap = Some(format!("the instruction `{}`", opaque.opcode));
+                Err(Unsupported::Instruction.into())
             }
             Op::ExtractValue { aggregate, indices } => {
                 let whole = self.operand(aggregate)?;
@@ -197,8 +215,11 @@ impl<'m> Machine<'_, 'm> {
         align: u32,
     ) -> Result<Val, Cause> {
         let count = count.map_or(Ok(1), |count| self.operand(count)?.observe())?;
-        let align =
-            if align == 0 { self.data.layout.align_of(ty).unwrap_or(1) } else { align.into() };
+        let align = if align == 0 {
+            self.data.layout.preferred_align_of(ty).unwrap_or(1)
+        } else {
+            align.into()
+        };
         let size = self.data.size(ty)?.saturating_mul(count);
         let object = self.allocate_in_frame(size, align)?;
         self.data.memory.objects[object].live = !self.program.facts[self.frame().id].marked[id];

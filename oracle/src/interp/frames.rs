@@ -58,8 +58,12 @@ impl Machine<'_, '_> {
         let memory = &mut self.data.memory;
         let record = Val::pointer(memory.allocate(Identity::Plain, RECORD_BYTES, word)?, 0);
         // Whether an exception is nested shows in the other flags.
-        let flags =
-            Val { bits: flags, unknown: !NONCONTINUABLE, object: None, taint: Taint::Arbitrary };
+        let flags = Val {
+            bits: flags,
+            unknown: !NONCONTINUABLE,
+            taint: Taint::Arbitrary,
+            ..Val::default()
+        };
         memory.fill(record, RECORD_BYTES, Byte::of(Val::tainted(Taint::Arbitrary), 0))?;
         memory.write(record, 4, 1, Val::known(exception.code.into()))?;
         memory.write(record.offset(4), 4, 1, flags)?;

@@ -1,24 +1,22 @@
-//! The state of one run, and calls.
+//! The state of one run.
 
 use cranelift_entity::{EntityRef, PrimaryMap};
-use ehfuzz_ir::{AttrFlags, BlockId, Call, FuncId, Function, Operand, Type, ValueId};
+use ehfuzz_ir::{BlockId, FuncId, Function, Operand, ValueId};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::data::Data;
+use super::escaped::World;
 use super::exception::{Exception, ExceptionId, OpenHandler};
+use super::loans::Promises;
 use super::memory::Identity;
 use super::value::{ObjectId, Val};
-use super::{
-    Behaviour, Behaviours, Cause, Interpreter, Limit, Stop, StopLocation, Undefined, Unsupported,
-};
+use super::{Behaviour, Behaviours, Cause, Interpreter, Limit, Stop, StopLocation};
+use crate::boundary::CallId;
 use crate::{Outcome, Recorder};
 
-const MAX_DEPTH: usize = 256;
 /// Compiled code gets a stack of 1 MiB, which also holds its spills and its handlers' frames.
 const MAX_STACK_BYTES: u64 = 768 << 10;
-/// The attributes of an argument that is passed in memory.
-const IN_MEMORY: [&str; 3] = ["byval", "inalloca", "preallocated"];
 
 pub(super) type Args = SmallVec<[Val; 4]>;
 
@@ -70,7 +68,7 @@ pub(super) struct Frame<'m> {
 /// An event call that could throw, for the search for schedules.
 #[derive(Clone, Debug)]
 pub(crate) struct ThrowPoint {
-    pub call: u32,
+    pub call: CallId,
     pub may_throw: bool,
     pub in_handler: bool,
     /// The first pad of each frame that has one, the innermost first.
@@ -81,6 +79,10 @@ pub(super) struct Machine<'a, 'm> {
     pub program: &'a Interpreter<'m>,
     pub data: Data<'m>,
     pub recorder: Recorder<'a>,
+    pub world: World<'a>,
+    pub promises: Promises<'a>,
+    /// What is not modelled, once the run has met it.
+    pub gap: Option<String>,
     pub frames: Vec<Frame<'m>>,
     pub exceptions: PrimaryMap<ExceptionId, Exception>,
     /// The size of the allocas of all frames.
@@ -130,106 +132,7 @@ impl<'m> Machine<'_, 'm> {
                 line: function[inst].line,
             },
         };
-        Stop { cause, place }
-    }
-
-    /// A `call` or an `invoke` whose result has type `ty`.
-    pub(super) fn call(&mut self, call: &'m Call, ty: &Type) -> Result<Val, Exit> {
-        let in_memory =
-            |attr: &std::sync::Arc<str>| IN_MEMORY.iter().any(|it| attr.starts_with(it));
-        if call.arg_attrs.iter().any(|attrs| attrs.other.iter().any(in_memory)) {
-            return Err(Unsupported::Argument.into());
-        }
-        let mut args = Args::new();
-        for arg in &call.args {
-            args.push(self.operand(arg)?);
-        }
-        for (arg, attrs) in args.iter().zip(&call.arg_attrs) {
-            require_defined(*arg, attrs.flags)?;
-        }
-        let id = match &call.callee {
-            Operand::Function(id) => *id,
-            pointer => self.operand(pointer).and_then(|pointer| self.callee(pointer))?,
-        };
-        let (function, caller) = (&self.data.module.functions[id], self.frame().function);
-        let signature = &function.signature;
-        let result = if function.is_declaration() && self.program.facts[id].event.is_none() {
-            self.builtin(function, call, ty, &args)
-        } else {
-            let fits =
-                call.args.iter().zip(&signature.params).all(|(arg, ty)| caller.type_of(arg) == *ty)
-                    && (signature.variadic || args.len() == signature.params.len())
-                    && (&signature.ret, &signature.conv) == (ty, &call.conv);
-            if !fits {
-                return Err(Undefined::BadCall.into());
-            }
-            self.enter(id, &args, Caller::Program)
-        };
-        let has = |flag| call.attrs.has(flag) || function.attrs.has(flag);
-        match result {
-            Ok(_) if has(AttrFlags::NORETURN) => Err(Undefined::NoreturnReturned.into()),
-            Err(Exit::Unwind(exception))
-                if has(AttrFlags::NOUNWIND) && self.exceptions[exception].is_cxx() =>
-            {
-                Err(Undefined::NounwindUnwound.into())
-            }
-            other => other,
-        }
-    }
-
-    /// The function that `pointer` points to.
-    pub(super) fn callee(&self, pointer: Val) -> Result<FuncId, Cause> {
-        match (pointer.observe()?, self.data.memory.identity(pointer)) {
-            (0, Some(Identity::Function(id))) => Ok(id),
-            _ => Err(Undefined::BadCall.into()),
-        }
-    }
-
-    /// Runs a defined function or an event function. Surplus arguments are ignored.
-    pub(super) fn enter(&mut self, id: FuncId, args: &[Val], caller: Caller) -> Result<Val, Exit> {
-        let function = &self.data.module.functions[id];
-        if args.len() < function.params.len() {
-            return Err(Undefined::BadCall.into());
-        }
-        if function.is_declaration() {
-            let event = self.program.facts[id].event.ok_or(Unsupported::Function)?;
-            return self.event(event, args, caller);
-        }
-        if self.frames.len() == MAX_DEPTH {
-            return Err(Limit::Depth.into());
-        }
-        self.data.memory.charge(function.values.len() as u64);
-        let mut values = vec![Val::default(); function.values.len()];
-        for (at, (param, arg)) in function.params.iter().zip(args).enumerate() {
-            values[param.index()] = *arg;
-            function
-                .param_attrs
-                .get(at)
-                .map_or(Ok(()), |attrs| require_defined(*arg, attrs.flags))?;
-        }
-        let block = function.entry();
-        self.frames.push(Frame {
-            id,
-            function,
-            caller,
-            values,
-            block,
-            inst: *function[block].insts.first().ok_or(Undefined::Malformed)?,
-            allocas: SmallVec::new(),
-            open: Vec::new(),
-            escaped: Args::new(),
-            address: None,
-            entered_except: false,
-        });
-        let result = self.execute();
-        if let Ok(value) = result {
-            require_defined(value, function.ret_attrs.flags)?;
-        }
-        if matches!(result, Ok(_) | Err(Exit::Unwind(_))) {
-            self.release_allocas(0);
-            self.frames.pop();
-        }
-        result
+        Stop { cause, gap: self.gap.clone(), place }
     }
 
     /// An object that lives as long as the top frame.
@@ -251,13 +154,5 @@ impl<'m> Machine<'_, 'm> {
             self.stack_bytes -= self.data.memory.objects[object].size;
             self.data.memory.free(object);
         }
-    }
-}
-
-/// `noundef` makes poison and `undef` undefined at once; an arbitrary value is still one value.
-fn require_defined(value: Val, attrs: AttrFlags) -> Result<(), Cause> {
-    match value.observe() {
-        Err(cause @ Cause::Undefined(_)) if attrs.contains(AttrFlags::NOUNDEF) => Err(cause),
-        _ => Ok(()),
     }
 }

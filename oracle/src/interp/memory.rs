@@ -6,7 +6,7 @@ use ehfuzz_ir::{FuncId, GlobalId};
 use super::exception::ExceptionId;
 use super::pages::{Byte, Pages};
 use super::value::{ObjectId, Taint, Val};
-use super::{Cause, Limit, Undefined};
+use super::{Cause, Limit, Undefined, Unsupported};
 
 const MAX_LIVE_BYTES: u64 = 4 << 20;
 const MAX_STEPS: u64 = 1_000_000;
@@ -41,6 +41,21 @@ pub(super) struct Object {
     pub pinned: bool,
     /// Whether it was freed while it was pinned.
     orphaned: bool,
+    /// Whether the world handed it to the program.
+    pub from_world: bool,
+    /// How often a lifetime has started or ended.
+    pub life: u32,
+    /// A constant whose address means nothing, so that a linker may give it another's.
+    pub mergeable: bool,
+    /// A variable whose contents or behaviour are not modelled.
+    pub unmodelled: bool,
+}
+
+impl Object {
+    /// Whether it holds bytes that every lane has too.
+    pub(super) fn is_data(&self) -> bool {
+        matches!(self.identity, Identity::Plain | Identity::Global(_)) && !self.unmodelled
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -85,6 +100,10 @@ impl Memory {
             read_only: false,
             pinned: false,
             orphaned: false,
+            from_world: false,
+            life: 0,
+            mergeable: false,
+            unmodelled: false,
         }))
     }
 
@@ -94,6 +113,35 @@ impl Memory {
         let pointer = Val::pointer(object, 0);
         self.fill_with(pointer, bytes.len() as u64, 1, |at| Byte::known(bytes[at]))
             .map(|()| pointer)
+    }
+
+    /// As [`Memory::buffer`], for memory that the program's caller or an event owns.
+    pub(super) fn world_buffer(&mut self, bytes: &[u8], align: u64) -> Result<Val, Cause> {
+        let pointer = self.buffer(bytes, align)?;
+        pointer.object.into_iter().for_each(|object| self.objects[object].from_world = true);
+        Ok(pointer)
+    }
+
+    pub(super) fn raise_alignment(&mut self, pointer: Val, align: u64) {
+        if let Some(object) = pointer.object.map(|id| &mut self.objects[id]) {
+            object.align = object.align.max(align);
+        }
+    }
+
+    /// The byte at `pointer`, if it is part of a number whose every bit the program determines.
+    pub(super) fn plain_byte(&self, pointer: Val) -> Option<u8> {
+        let byte = self.pages.get(self.locate(pointer, 1, 1).ok()?.1);
+        (byte.taint == Taint::None && byte.object.is_none()).then_some(byte.bits)
+    }
+
+    /// Fixes the undefined bytes of an aggregate value.
+    pub(super) fn freeze(&mut self, pointer: Val, size: u64) -> Result<(), Cause> {
+        let (_, start) = self.locate(pointer, size, 1)?;
+        let bytes: Vec<_> = (start..start + size as usize).map(|at| self.pages.get(at)).collect();
+        self.fill_with(pointer, size, 1, |at| Byte {
+            taint: bytes[at].taint.min(Taint::Arbitrary),
+            ..bytes[at]
+        })
     }
 
     pub(super) fn free(&mut self, object: ObjectId) {
@@ -121,6 +169,7 @@ impl Memory {
         if !object.pinned {
             self.pages.forget(object.start, object.size as usize);
             object.live = live;
+            object.life += 1;
         }
     }
 
@@ -135,7 +184,11 @@ impl Memory {
             let object = pointer.object.map(|id| &self.objects[id]);
             object.is_some_and(|it| it.live && pointer.bits < it.size.max(1))
         };
-        a.is_null() || b.is_null() || is_inside(a) && is_inside(b)
+        let [first, second] = [a, b].map(|it| it.object.map(|id| &self.objects[id]));
+        let may_merge = first
+            .zip(second)
+            .is_some_and(|(a, b)| a.read_only && b.read_only && (a.mergeable || b.mergeable));
+        a.is_null() || b.is_null() || is_inside(a) && is_inside(b) && !may_merge
     }
 
     /// The object and the position of an access, if it is allowed.
@@ -147,7 +200,9 @@ impl Memory {
             );
         };
         let object = &self.objects[id];
-        if !object.live {
+        if object.unmodelled {
+            Err(Unsupported::Constant.into())
+        } else if !object.live {
             Err(Undefined::DeadObject.into())
         } else if start.checked_add(size).is_none_or(|end| end > object.size) {
             Err(Undefined::OutOfBounds.into())
@@ -156,6 +211,10 @@ impl Memory {
         } else {
             Ok((object, object.start + start as usize))
         }
+    }
+
+    pub(super) fn require_access(&self, pointer: Val, size: u64, align: u64) -> Result<(), Cause> {
+        self.locate(pointer, size, align).map(drop)
     }
 
     /// Writes the `size` bytes that `byte` gives by their index.
@@ -182,7 +241,8 @@ impl Memory {
     /// A scalar of one to eight bytes, as it was stored.
     pub(super) fn read(&self, pointer: Val, size: u64, align: u64) -> Result<Val, Cause> {
         let (_, start) = self.locate(pointer, size, align)?;
-        let mut value = Val { object: self.pages.get(start).object, ..Val::default() };
+        let Byte { object, loan, .. } = self.pages.get(start);
+        let mut value = Val { object, loan, ..Val::default() };
         let mut torn = false;
         for at in (0..size as usize).rev() {
             let byte = self.pages.get(start + at);
@@ -223,7 +283,9 @@ impl Memory {
     /// `inttoptr`.
     pub(super) fn to_pointer(value: Val) -> Val {
         match value.object {
-            Some(object) if value.taint <= Taint::Arbitrary => Val::pointer(object, value.bits),
+            Some(object) if value.taint <= Taint::Arbitrary => {
+                Val { loan: value.loan, ..Val::pointer(object, value.bits) }
+            }
             _ => value,
         }
     }

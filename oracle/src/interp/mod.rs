@@ -5,13 +5,19 @@
 //! the IR's own edges to it. Values know which of their bits are undefined, and that is an error only
 //! where something observes them.
 
+mod access;
 mod arithmetic;
 mod builtins;
+mod call;
 mod comparison;
+mod contract;
+mod crossing;
 mod data;
+mod escaped;
 mod exception;
 mod execute;
 mod frames;
+mod loans;
 mod machine;
 mod memory;
 mod pages;
@@ -26,6 +32,7 @@ mod world;
 use std::sync::Arc;
 
 use cranelift_entity::PrimaryMap;
+use ehfuzz_ir::meaning::Gap;
 use ehfuzz_ir::{DataLayout, FuncId, GlobalId, Module, SymbolIndex, Target};
 
 pub use run::{
@@ -53,6 +60,8 @@ pub struct Interpreter<'m> {
     /// This module's variable for each that the interface observes.
     observed: Vec<Option<GlobalId>>,
     initial: Result<Data<'m>, Cause>,
+    /// The first thing about the module as a whole that is not modelled.
+    gap: Option<String>,
 }
 
 /// How a transformed module behaves under a schedule for which the original has a trace.
@@ -82,6 +91,7 @@ impl<'m> Interpreter<'m> {
             block_count: module.functions.values().map(|it| it.blocks.len()).sum(),
             observed: interface.globals.iter().map(|it| names.global(&it.name)).collect(),
             initial: Data::new(module, DataLayout::of(interface.target)),
+            gap: contract::first_unsupported(Gap::of_module(module, interface.target)),
             interface,
             names,
         }
@@ -99,21 +109,24 @@ impl<'m> Interpreter<'m> {
 
     /// Runs the function called `entry`.
     pub fn run(&self, entry: &str, schedule: &Schedule) -> Run {
-        self.run_with_sites(entry, schedule).0
+        self.run_with_sites(entry, schedule, None).0
     }
 
-    /// Also gives the calls after the last throw that could have thrown.
+    /// Also gives the calls after the last throw that could have thrown. With `guide`, calls
+    /// do to memory what they do in that trace.
     pub(crate) fn run_with_sites(
         &self,
         entry: &str,
         schedule: &Schedule,
+        guide: Option<&Trace>,
     ) -> (Run, Vec<ThrowPoint>) {
         let id = self.names.function(entry).ok_or(Unsupported::Entry.into());
+        let id = if self.gap.is_some() { Err(Unsupported::NotModelled.into()) } else { id };
         let (id, data) = match id.and_then(|id| Ok((id, self.initial.clone()?))) {
             Ok(start) => start,
             Err(cause) => {
                 let place = StopLocation { function: entry.to_owned(), inst: None, line: 0 };
-                let result = Err(Stop { cause, place });
+                let result = Err(Stop { cause, gap: self.gap.clone(), place });
                 return (
                     Run { result, blocks: Vec::new(), behaviours: Behaviours::default() },
                     Vec::new(),
@@ -124,6 +137,9 @@ impl<'m> Interpreter<'m> {
             program: self,
             data,
             recorder: Recorder::new(&self.interface, schedule),
+            world: escaped::World::new(schedule, guide),
+            promises: Default::default(),
+            gap: None,
             frames: Vec::new(),
             exceptions: PrimaryMap::new(),
             stack_bytes: 0,
@@ -134,10 +150,8 @@ impl<'m> Interpreter<'m> {
             sites: Vec::new(),
             first_site: schedule.throws.keys().next_back().map_or(0, |last| last + 1),
         };
-        let ending = match machine.run(id, schedule) {
-            Ok(outcome) => Ok((outcome, machine.globals())),
-            Err(cause) => Err(machine.stop(cause, entry)),
-        };
+        let ending = machine.run(id).and_then(|outcome| Ok((outcome, machine.globals()?)));
+        let ending = ending.map_err(|cause| machine.stop(cause, entry));
         let Machine { recorder, blocks, behaviours, sites, .. } = machine;
         let result = ending.map(|(outcome, globals)| recorder.into_trace(outcome, globals));
         (Run { result, blocks, behaviours }, sites)
@@ -145,7 +159,7 @@ impl<'m> Interpreter<'m> {
 
     /// Runs `entry` of a [transformed](Self::transformed) module against the original's trace.
     pub fn refines(&self, entry: &str, schedule: &Schedule, expected: &Trace) -> Refinement {
-        match self.run(entry, schedule).result {
+        match self.run_with_sites(entry, schedule, Some(expected)).0.result {
             Ok(actual) => match compare(expected, &actual) {
                 None => Refinement::Holds,
                 Some(difference) => Refinement::Differs(Box::new((difference, actual))),

@@ -3,7 +3,7 @@
 //! Programs make large frames and touch little of them. So an object is only a range of a page table,
 //! and a page is made when it is first written; until then it reads as `undef`.
 
-use super::value::{ObjectId, Taint, Val};
+use super::value::{LoanId, ObjectId, Taint, Val};
 
 const PAGE_BYTES: usize = 16;
 /// The page that stands for all that were never written.
@@ -16,16 +16,17 @@ pub(super) struct Byte {
     pub unknown: u8,
     pub taint: Taint,
     pub object: Option<ObjectId>,
+    pub loan: Option<LoanId>,
 }
 
 impl Byte {
     pub(super) const UNDEF: Byte =
-        Byte { bits: 0, unknown: u8::MAX, taint: Taint::Undef, object: None };
+        Byte { bits: 0, unknown: u8::MAX, taint: Taint::Undef, object: None, loan: None };
 
     /// The byte of `value` that lies `at` bytes from its low end.
     pub(super) fn of(value: Val, at: usize) -> Byte {
         let (bits, unknown) = ((value.bits >> (8 * at)) as u8, (value.unknown >> (8 * at)) as u8);
-        Byte { bits, unknown, taint: value.taint, object: value.object }
+        Byte { bits, unknown, taint: value.taint, object: value.object, loan: value.loan }
     }
 
     pub(super) fn known(bits: u8) -> Byte {

@@ -1,11 +1,15 @@
 //! What is worked out once for a module, before any run.
 
+use std::sync::OnceLock;
+
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use ehfuzz_ir::{
     BlockId, Builtin, Cfg, FuncId, Funclets, Function, Module, Op, Personality, UnwindDest, ValueId,
 };
+use rustc_hash::FxHashMap;
 
-use crate::Interface;
+use super::contract::Contract;
+use crate::{Interface, Interpreter};
 
 /// The facts of one function.
 #[derive(Debug)]
@@ -18,10 +22,29 @@ pub(crate) struct FunctionInfo {
     /// How many blocks the functions before it have.
     pub(super) first_block: usize,
     funclets: Option<Funclets>,
+    /// Its own and its instructions'. Both are read when they are first needed.
+    contract: OnceLock<Option<Contract>>,
+    contracts: OnceLock<FxHashMap<ValueId, Contract>>,
+}
+
+impl Interpreter<'_> {
+    pub(super) fn contract_of(&self, id: FuncId) -> Option<&Contract> {
+        let read = || Contract::of_function(self.module, &self.module.functions[id]);
+        self.facts[id].contract.get_or_init(read).as_ref()
+    }
+
+    pub(super) fn contract_at(&self, id: FuncId, inst: ValueId) -> Option<&Contract> {
+        let function = &self.module.functions[id];
+        let read = |(_, inst)| Some((inst, Contract::of_inst(self.module, function, inst)?));
+        self.facts[id]
+            .contracts
+            .get_or_init(|| function.insts().filter_map(read).collect())
+            .get(&inst)
+    }
 }
 
 pub(super) fn prepare(module: &Module, interface: &Interface) -> PrimaryMap<FuncId, FunctionInfo> {
-    let events: rustc_hash::FxHashMap<&str, usize> =
+    let events: FxHashMap<&str, usize> =
         interface.events.iter().enumerate().map(|(index, event)| (&*event.name, index)).collect();
     let mut blocks = 0;
     let facts = module.functions.values().map(|function| {
@@ -34,12 +57,14 @@ pub(super) fn prepare(module: &Module, interface: &Interface) -> PrimaryMap<Func
                 marked[alloca] = true;
             }
         }
-        let has_pads = function.personality.is_some() && !function.is_declaration();
+        let has_pads = module.personality_of(function).is_some() && !function.is_declaration();
         FunctionInfo {
             personality: module.personality_of(function),
             event: events.get(function.name()).copied().filter(|_| function.is_declaration()),
             marked,
             first_block,
+            contract: OnceLock::new(),
+            contracts: OnceLock::new(),
             funclets: has_pads.then(|| Funclets::new(function, &Cfg::new(function))),
         }
     });

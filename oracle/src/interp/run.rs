@@ -22,12 +22,21 @@ pub struct Run {
 
 /// Why a run has no trace, and where that showed.
 #[derive(Clone, Debug, PartialEq, Eq, Error)]
-#[error("{cause}, in {place}")]
+#[error("{}, in {place}", self.reason())]
 pub struct Stop {
     /// The reason.
     pub cause: Cause,
+    /// What exactly is not modelled, if the cause does not say.
+    pub gap: Option<String>,
     /// The instruction that was running.
     pub place: StopLocation,
+}
+
+impl Stop {
+    /// Why it stopped, without the place.
+    pub fn reason(&self) -> String {
+        self.gap.as_ref().map_or(self.cause.to_string(), |gap| format!("unsupported: {gap}"))
+    }
 }
 
 /// A place in a module.
@@ -102,6 +111,13 @@ reasons! {
         BadCall = "a call does not fit its callee",
         NoreturnReturned = "a noreturn function returns",
         NounwindUnwound = "a C++ exception leaves a nounwind function or call",
+        DidNotReturn = "a willreturn function ends the run",
+        Recursed = "a norecurse function is entered again",
+        NotReturned = "a function does not return its `returned` argument",
+        NotDereferenceable = "a pointer has fewer bytes behind it than its attributes promise",
+        ForbiddenAccess = "memory is read or written that an attribute or `tail` rules out",
+        Aliased = "memory that is written is reached both through a noalias pointer and otherwise",
+        Captured = "a pointer gets out that is promised not to be captured",
         BadFrame = "a frame or stack intrinsic is given a wrong pointer or index",
         BadException = "the exception runtime is given a wrong object, or is called out of turn",
         Malformed = "the IR is not valid",
@@ -134,9 +150,10 @@ reasons! {
         Constant = "a constant outside the executable subset",
         Function = "an intrinsic or library function that is not modelled",
         Personality = "a personality that is not modelled, or pads that do not fit it",
-        Argument = "an argument that is passed in memory",
+        NotModelled = "an attribute, a keyword or metadata that is not modelled",
+        Script = "a script's value does not fit the program",
         CatchInCallee = "a callee begins or ends its caller's catch",
-        Entry = "the entry is not a defined function with scalar parameters and result",
+        Entry = "the entry is not a defined function",
     }
 }
 

@@ -97,10 +97,12 @@ impl<'m> Machine<'_, 'm> {
             self.note(Behaviour::CrossedPersonalities);
         }
         match personality {
-            Personality::Unknown | Personality::GnuDwarf => {
+            Personality::Unknown => {
                 return Err(Unsupported::Personality.into());
             }
-            Personality::GnuSeh if !is_cxx => return Err(Unspecified::ForeignException.into()),
+            Personality::GnuSeh | Personality::GnuDwarf | Personality::Rust if !is_cxx => {
+                return Err(Unspecified::ForeignException.into());
+            }
             Personality::MsvcCxx if !is_cxx => {
                 return self.pass_handlers(walk, None, personality).map(|()| Disposition::Declines);
             }
@@ -196,6 +198,8 @@ impl<'m> Machine<'_, 'm> {
         for clause in clauses {
             let selector = match clause {
                 Clause::Catch(Operand::Null) => type_id(None),
+                // Rust's personality reads no types.
+                _ if personality == Personality::Rust => type_id(None),
                 Clause::Catch(ty @ Operand::Global(id))
                     if self.take_as(walk, ty, u64::MAX).is_some() =>
                 {
@@ -248,9 +252,9 @@ impl<'m> Machine<'_, 'm> {
             return Err(Undefined::Malformed.into());
         };
         match (&args[..], personality.is_seh()) {
-            ([Operand::Null], true) | ([Operand::Null, _, _], false) => Ok(takes),
-            ([_], true) if walk.uncertain => Err(Unspecified::SearchPastNounwind.into()),
-            ([Operand::Function(filter)], true) => {
+            ([Operand::Null, ..], true) | ([Operand::Null, _, _, ..], false) => Ok(takes),
+            ([_, ..], true) if walk.uncertain => Err(Unspecified::SearchPastNounwind.into()),
+            ([Operand::Function(filter), ..], true) => {
                 let result = self.call_filter(*filter, walk.depth, walk.exception);
                 // An exception that leaves the filter takes the place of this one.
                 self.exceptions[walk.exception].in_flight = result.is_ok();
@@ -263,12 +267,13 @@ impl<'m> Machine<'_, 'm> {
                 self.note(behaviour);
                 Ok(answer)
             }
-            ([ty, Operand::Int { value: flags, .. }, object], false) => {
+            ([ty, Operand::Int { value: flags, .. }, object, ..], false) => {
                 let Some(caught) = self.take_as(walk, ty, *flags) else {
                     return Ok(Disposition::Declines);
                 };
                 if let Some(object) = object.as_value() {
-                    let parameter = self.frames[walk.depth].values[object.index()];
+                    let parameter =
+                        self.frames[walk.depth].values[function.without_casts(object).index()];
                     self.bind(walk, caught, *flags, parameter)?;
                 }
                 Ok(takes)

@@ -1,14 +1,39 @@
 //! Values, which know which of their bits the program determines.
 
-use cranelift_entity::entity_impl;
+use std::num::NonZeroU32;
+
+use cranelift_entity::EntityRef;
 
 use super::{Cause, Undefined, Unspecified};
 use crate::bits::{cut, ones};
 
-/// A piece of memory in one run.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct ObjectId(u32);
-entity_impl!(ObjectId, "object");
+/// Declares an id whose `Option` is no larger than itself, since every byte of memory holds two.
+macro_rules! small_id {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub(super) struct $name(NonZeroU32);
+
+        impl EntityRef for $name {
+            fn new(index: usize) -> $name {
+                $name(NonZeroU32::MIN.saturating_add(index as u32))
+            }
+
+            fn index(self) -> usize {
+                self.0.get() as usize - 1
+            }
+        }
+    };
+}
+
+small_id! {
+    /// A piece of memory in one run.
+    ObjectId
+}
+small_id! {
+    /// A pointer argument of one call; see [`loans`](super::loans).
+    LoanId
+}
 
 /// Why some bits are not determined. Where two meet, the greater wins.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -38,6 +63,8 @@ pub(super) struct Val {
     pub bits: u64,
     pub unknown: u64,
     pub object: Option<ObjectId>,
+    /// The argument that a pointer is based on, if a promise depends on that.
+    pub loan: Option<LoanId>,
     pub taint: Taint,
 }
 
@@ -57,7 +84,7 @@ impl Val {
     /// A selector. That of a cleanup is 0, and only that of a filter clause is negative.
     pub(super) fn selector(number: i32) -> Val {
         let (bits, unknown) = (u64::from(number as u32), i32::MAX as u64);
-        Val { bits, unknown, object: None, taint: Taint::Selector }
+        Val { bits, unknown, taint: Taint::Selector, ..Val::default() }
     }
 
     pub(super) fn is_known(self) -> bool {
@@ -66,6 +93,11 @@ impl Val {
 
     pub(super) fn is_null(self) -> bool {
         self == Val::default()
+    }
+
+    /// Whether they are equal, whatever they are based on.
+    pub(super) fn is_same(self, other: Val) -> bool {
+        Val { loan: other.loan, ..self } == other
     }
 
     pub(super) fn offset(self, by: u64) -> Val {
