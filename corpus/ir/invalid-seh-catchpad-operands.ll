@@ -1,4 +1,4 @@
-; An SEH catchpad holds a filter, not the three operands of C++.
+; An SEH catchpad starts with its filter.
 ; expect: catchpad-operands
 target triple = "x86_64-pc-windows-msvc"
 
@@ -11,7 +11,7 @@ entry:
 dispatch:
   %switch = catchswitch within none [label %handler] unwind to caller
 handler:
-  %pad = catchpad within %switch [ptr null, i32 64, ptr null]
+  %pad = catchpad within %switch [i32 64]
   catchret from %pad to label %done
 done:
   ret void

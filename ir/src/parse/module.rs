@@ -156,7 +156,8 @@ impl<'s> Parser<'s> {
         let linkage: Option<Linkage> = self.eat_keyword();
         symbol.linkage = linkage.unwrap_or_default();
         loop {
-            match self.token.text {
+            let word = self.token.text;
+            match word {
                 "dso_local" => symbol.dso_local = true,
                 "dllimport" => symbol.dllimport = true,
                 _ if self.keyword(symbol)? => continue,
@@ -310,7 +311,8 @@ impl<'s> Parser<'s> {
 
     fn function_suffixes(&mut self, function: &mut Function) -> Result<()> {
         while !self.at_item() {
-            match self.token.text {
+            let word = self.token.text;
+            match word {
                 _ if self.placement(&mut function.symbol)? => {}
                 _ if self.keyword(&mut function.symbol)? => {}
                 "gc" | "partition" | "prefix" | "prologue" => {

@@ -69,7 +69,7 @@ impl<'a, 'm> Machine<'a, 'm> {
         let (signature, caller) =
             (&self.data.module.functions[callee].signature, self.frame().function);
         let own = self.program.contract_of(callee);
-        let passing = |contract: Option<&Contract>, at| {
+        let passing = |contract: Option<&Contract>, at: usize| {
             let promises = contract.and_then(|it| it.params.get(at));
             let size = |ty| self.data.layout.size_of(ty);
             promises.map_or((None, false), |it| (it.byval.as_ref().map(size), it.inreg))

@@ -39,8 +39,10 @@ impl Machine<'_, '_> {
             return Err(Undefined::BadFrame.into());
         };
         let (function, index) = (self.callee(function)?, index.observe()? as usize);
-        let frame =
-            self.frames.get(depth).filter(|it| it.id == function && it.address == Some(address));
+        let frame = self
+            .frames
+            .get(depth)
+            .filter(|it| it.id == function && it.address.is_some_and(|own| own.is_same(address)));
         frame.and_then(|frame| frame.escaped.get(index)).copied().ok_or(Undefined::BadFrame.into())
     }
 

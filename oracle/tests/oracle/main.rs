@@ -4,6 +4,8 @@ mod compare;
 mod corpus;
 mod exceptions;
 mod explore;
+mod memory;
+mod promises;
 mod stops;
 mod values;
 

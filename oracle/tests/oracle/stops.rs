@@ -106,8 +106,8 @@ fn unsupported_constructs() {
     assert_causes(&[
         (Unsupported::Instruction, "%x = atomicrmw add ptr %p, i64 1 seq_cst"),
         (Unsupported::Type, "%q = alloca i128; %x = load i128, ptr %q; %y = add i128 %x, %x"),
-        (Unsupported::Function, "%x = call i64 @llvm.readcyclecounter()"),
-        (Unsupported::Argument, "call void @large(ptr byval(i64) %p)"),
+        (Unsupported::NotModelled, "%x = call i64 @llvm.readcyclecounter()"),
+        (Unsupported::NotModelled, "call void @large(ptr inalloca(i64) %p)"),
     ]);
     let module = module(X64, "");
     for entry in ["step", "missing"] {
