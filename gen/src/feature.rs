@@ -117,6 +117,10 @@ features! {
     CriticalEdge 0 "The end of a critical edge."
     IrreducibleLoop 60 "A loop with two entries."
     UnreachableBlock 40 "A block that an unreachable block leads to."
+
+    EscapedMemory 35 "A local whose address an event keeps. Events then read and write it, and the globals."
+    InlinableUnderSeh 50 "An invoke under an SEH personality whose callee may be inlined."
+    LifetimeInHandler 0 "A local that starts its life in a handler."
 }
 
 impl Feature {

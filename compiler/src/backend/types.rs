@@ -63,7 +63,7 @@ pub(crate) fn size_and_align(
     count: u64,
     align: u32,
 ) -> Result<(u64, u64)> {
-    match (layout.size_of(ty), layout.align_of(ty)) {
+    match (layout.size_of(ty), layout.preferred_align_of(ty)) {
         (Some(size), Some(own)) => {
             Ok((size.saturating_mul(count), if align == 0 { own } else { align.into() }))
         }

@@ -19,6 +19,12 @@ catalogue! {
         InlinedPadLacksClauses: Pass, ANY, "a landingpad inlined through an invoke does not get the outer pad's clauses";
         UnmarkedAllocaIsDead: Pass, ANY, "stack colouring takes an alloca without lifetime markers to be never live";
         ColouredSlotTooSmall: Pass, ANY, "a shared stack slot keeps the size of its first member";
+        LifetimeEndsAtUnwind: Pass, ANY, "stack colouring takes no slot to be live on an unwind edge";
+        InlinedNounwindUnderSeh: Pass, ANY, "a nounwind call inlined through an invoke stays a call though the personality catches faults";
+        ForwardedIntoPhi: Pass, ANY, "simplify-cfg bypasses an empty block that told two entries of a phi apart";
+        StoreSunkPastInvoke: Pass, ANY, "a store to escaped memory is sunk past an invoke, whose callee may read it";
+        StoreDroppedBeforeThrow: Pass, ANY, "a store to escaped memory is dropped as overwritten, though a call that may throw comes between";
+        LoadForwardedIntoHandler: Pass, ANY, "a handler's load of escaped memory gets what was stored before the invoke";
         ReversedClauses: Lowering, ANY, "a landingpad's handlers are tried last to first";
         DroppedCleanup: Lowering, ANY, "a landingpad that has handlers loses its cleanup";
         StaleSiteAfterCatch: Lowering, ANY, "an exception that leaves a catch does not record where it goes on";

@@ -88,7 +88,7 @@ fn candidates(function: &Function, layout: DataLayout, context: &Context) -> Vec
     let measure = |alloca: ValueId| {
         let Op::Alloca { ty, count, align } = &function[alloca].op else { return None };
         let count = count.as_ref().map_or(Some(1), |count| count.as_int())?;
-        let align = u32::try_from(layout.align_of(ty)?).ok()?.max(*align);
+        let align = u32::try_from(layout.preferred_align_of(ty)?).ok()?.max(*align);
         Some(Candidate { alloca, size: layout.size_of(ty)?.checked_mul(count)?, align })
     };
     let is_known = |it| has_start[it] || context.has(PassFault::UnmarkedAllocaIsDead);
@@ -121,7 +121,12 @@ fn clashes(function: &Function, candidates: &[Candidate], context: &Context) -> 
             }
 
             for &(to, kind) in cfg.out_edges(block) {
-                let carried = if kind == EdgeKind::BlockUnwind { ever_live } else { live };
+                let carried = match kind {
+                    EdgeKind::Normal | EdgeKind::Handler => live,
+                    _ if context.has(PassFault::LifetimeEndsAtUnwind) => 0,
+                    EdgeKind::Unwind => live,
+                    EdgeKind::BlockUnwind => ever_live,
+                };
                 grew |= carried & !at_start[to] != 0 && cfg.rank(to) <= cfg.rank(block);
                 at_start[to] |= carried;
             }

@@ -3,7 +3,6 @@
 use cranelift_entity::PrimaryMap;
 use ehfuzz_ir::{
     AttrFlags, Builtin, Call, DataLayout, FuncId, Function, Module, Op, Operand, Personality,
-    Target,
 };
 
 use crate::Faults;

@@ -6,6 +6,7 @@ pub(crate) mod context;
 pub(crate) mod demote;
 pub(crate) mod empty_cleanups;
 mod inline;
+mod memory;
 mod phis;
 pub(crate) mod promote;
 pub(crate) mod simplify;
@@ -38,6 +39,8 @@ pub enum Pass {
     Inline,
     /// Lets allocas with disjoint lifetimes share a slot.
     ColourStack,
+    /// Forwards, removes and sinks stores, as far as calls cannot tell.
+    MoveStores,
 }
 
 impl Pass {
@@ -62,6 +65,7 @@ impl Pass {
             Pass::Demote => each_body(module, context, demote::run),
             Pass::Inline => inline::run(module, context),
             Pass::ColourStack => each_body(module, context, colour::run),
+            Pass::MoveStores => each_body(module, context, memory::run),
         }
     }
 }

@@ -25,7 +25,7 @@ pub(crate) fn run(function: &mut Function, context: &Context) -> bool {
         if join_lines(function, &cfg, context) {
             (progress, cfg) = (true, Cfg::new(function));
         }
-        progress |= bypass_empty_blocks(function, &cfg);
+        progress |= bypass_empty_blocks(function, &cfg, context);
         if !progress {
             break;
         }
@@ -103,7 +103,7 @@ fn unwind_alike(function: &Function, a: BlockId, b: BlockId, context: &Context) 
 }
 
 /// Lets the predecessors of a block that only branches go straight to its target.
-fn bypass_empty_blocks(function: &mut Function, cfg: &Cfg) -> bool {
+fn bypass_empty_blocks(function: &mut Function, cfg: &Cfg, context: &Context) -> bool {
     let mut is_gone = SecondaryMap::<BlockId, bool>::new();
     // A block that gained edges waits for the next round, as `cfg` does not know of them.
     let mut has_new_edges = SecondaryMap::<BlockId, bool>::new();
@@ -121,7 +121,7 @@ fn bypass_empty_blocks(function: &mut Function, cfg: &Cfg) -> bool {
                 direct.is_some() && direct != function.incoming(phi, block)
             })
         };
-        if cfg.preds(block).any(clashes) {
+        if cfg.preds(block).any(clashes) && !context.has(PassFault::ForwardedIntoPhi) {
             continue;
         }
         for pred in cfg.preds(block) {

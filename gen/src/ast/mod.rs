@@ -45,6 +45,8 @@ pub(crate) struct Plan {
     pub(crate) functions: Vec<Func>,
     /// Whether the program is like C: everything is `nounwind`, and only SEH codes are raised.
     pub(crate) seh_only: bool,
+    /// Whether a small callee may be inlined into a `__try`, which front ends forbid.
+    pub(crate) inlines_under_seh: bool,
 }
 
 /// How a function's handlers are written.
@@ -161,10 +163,13 @@ pub(crate) struct Slot {
     /// 0 for the type's own.
     pub(crate) align: u32,
     pub(crate) len: u32,
+    /// Whether an event is given its address once it is set. Any later event may then change it.
+    pub(crate) escapes: bool,
 }
 
 impl Slot {
-    pub(crate) const PLAIN: Slot = Slot { volatile: false, align: 0, len: 1 };
+    pub(crate) const PLAIN: Slot = Slot { volatile: false, align: 0, len: 1, escapes: false };
+    pub(crate) const ESCAPED: Slot = Slot { escapes: true, ..Slot::PLAIN };
 }
 
 #[derive(Clone, Debug, PartialEq)]

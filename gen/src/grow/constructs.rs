@@ -43,6 +43,8 @@ macro_rules! constructs {
 const CONSTRUCTS: &[Construct] = constructs! {
 //  builder      weight size precondition
     assign          22  1  |_, _| true;
+    choose           4  1  |_, c| c.place < CodeKind::Filter;
+    share           12  1  |g, c| g.on(Feature::EscapedMemory) && c.may_throw && !g.escaped(c).is_empty();
     throwing_event  10  1  |_, c| c.may_throw;
     plain_event      6  1  |_, _| true;
     call            16  1  |g, c| !g.callable(c).is_empty();
@@ -111,6 +113,32 @@ impl Grower<'_> {
         let ty = self.vars[var].ty;
         let from = if dice.percent(70) { Expr::Var(var) } else { self.read(dice, context, ty) };
         Stmt::Assign(var, self.combine(dice, context, from, ty))
+    }
+
+    /// It computes nothing, so only a phi tells its arms apart.
+    fn choose(&mut self, dice: &mut Dice, context: &Context) -> Stmt {
+        let var = self.writable(dice, context, |_| true).expect("there are two parameters");
+        let assign = Stmt::Assign(var, self.constant(dice, self.vars[var].ty));
+        self.sometimes(dice, context, assign)
+    }
+
+    fn escaped(&self, context: &Context) -> Vec<VarId> {
+        let has_escaped = |var: &VarId| match self.vars[*var].storage {
+            Storage::Slot(slot) => slot.escapes,
+            storage => matches!(storage, Storage::Global(_)),
+        };
+        context.visible.iter().copied().filter(has_escaped).collect()
+    }
+
+    /// A store to escaped memory, and an event that may read it, write it and throw.
+    fn share(&mut self, dice: &mut Dice, context: &Context) -> Stmt {
+        let var = dice.pick(&self.escaped(context));
+        let store = Stmt::Assign(var, self.expr(dice, context, self.vars[var].ty));
+        let mut event = self.event(dice, context, true);
+        if dice.percent(50) {
+            (event.args, event.result) = (Vec::new(), Some(var));
+        }
+        Stmt::If(self.one_in(dice, context, 2), [vec![store, Stmt::Event(event)], Vec::new()])
     }
 
     fn throwing_event(&mut self, dice: &mut Dice, context: &Context) -> Stmt {
@@ -303,9 +331,22 @@ impl Grower<'_> {
         let share = (context.budget - 1) / count;
         let locals = (0..count).map(|index| {
             let mut dice = dice.child(index);
-            let slot = Slot { volatile: dice.percent(60), len: dice.pick(&[1, 1, 2, 5]), align: 0 };
-            let var = self.declare(self.any_type(&mut dice), Storage::Slot(slot));
-            let body = self.eventful_list(&dice, &context.with_budget(share).seeing(var));
+            let slot =
+                Slot { volatile: dice.percent(60), len: dice.pick(&[1, 1, 2, 5]), ..Slot::PLAIN };
+            let ty = self.any_type(&mut dice);
+            let escapes = dice.percent(40) && self.on(Feature::EscapedMemory);
+            let var =
+                if escapes { self.escaped_var(ty) } else { self.declare(ty, Storage::Slot(slot)) };
+            let inner = Context { in_lifetime: true, ..context.with_budget(share).seeing(var) };
+            let mut body = self.eventful_list(&dice, &inner);
+            // A handler that the variable outlives.
+            let chance = if context.throws_needed == 0 && !context.in_lifetime { 25 } else { 0 };
+            body.extend(self.one_of(
+                &mut dice.child(2),
+                &inner.with_budget(2),
+                &["try_stmt"],
+                chance,
+            ));
             self.local(&mut dice, context, var, body)
         });
         Stmt::Locals(locals.collect())

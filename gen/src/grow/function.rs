@@ -49,7 +49,13 @@ pub(super) fn grow(
     grower.signature(&mut dice.child(1), is_entry);
     let mut context = grower.top_context(budget);
     let prologue = grower.prologue(&dice.child(2), &mut context);
-    let mut body = grower.spine(&dice.child(3), &context, style.unwinding_entry);
+    // A filter would tie it to its frame, and a handler would keep its events from the caller's.
+    let is_bare =
+        grower.role == Role::Inlinable && model.is_seh() && on(Feature::InlinableUnderSeh);
+    let mut body = match is_bare {
+        true => grower.eventful_list(&dice.child(3), &context.with_budget(1)),
+        false => grower.spine(&dice.child(3), &context, style.unwinding_entry),
+    };
     if is_entry {
         body.extend(grower.call_the_rest(&dice.child(4), &context));
     }
@@ -98,6 +104,7 @@ impl Grower<'_> {
             may_rethrow: self.role == Role::Rethrower,
             in_loop: false,
             may_leave: false,
+            in_lifetime: false,
             handled: false,
             awaited: Vec::new(),
         }
@@ -112,7 +119,9 @@ impl Grower<'_> {
         for index in 0..count {
             let mut dice = dice.child(index + 1);
             let (ty, storage) = (self.any_type(&mut dice), self.storage(&mut dice, index));
-            let var = self.declare(ty, storage);
+            // The last is the one that events show most often.
+            let escapes = index + 1 == count && self.has_stack && self.on(Feature::EscapedMemory);
+            let var = if escapes { self.escaped_var(ty) } else { self.declare(ty, storage) };
             prologue.push(self.initialise(&mut dice, context, var));
             context.visible.push(var);
         }
@@ -120,6 +129,11 @@ impl Grower<'_> {
             context.visible.push(self.declare(Ty::I32, Storage::Global(own.below(2))));
         }
         prologue
+    }
+
+    /// A double that the world wrote could make arithmetic inexact.
+    pub(super) fn escaped_var(&mut self, ty: Ty) -> VarId {
+        self.declare(if ty == Ty::Double { Ty::I32 } else { ty }, Storage::Slot(Slot::ESCAPED))
     }
 
     fn storage(&self, dice: &mut Dice, index: usize) -> Storage {

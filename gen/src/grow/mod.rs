@@ -34,7 +34,12 @@ pub(crate) fn plan(dice: &Dice, profile: &Profile) -> Plan {
         callees.push(grown);
     }
     let functions = callees.into_iter().map(|callee| callee.func).collect();
-    Plan { target: profile.target, functions, seh_only: profile.seh_only }
+    Plan {
+        target: profile.target,
+        functions,
+        seh_only: profile.seh_only,
+        inlines_under_seh: profile.on.has(Feature::InlinableUnderSeh),
+    }
 }
 
 /// A finished function.
@@ -86,6 +91,8 @@ struct Context {
     may_rethrow: bool,
     in_loop: bool,
     may_leave: bool,
+    /// Whether a local with lifetime markers is alive.
+    in_lifetime: bool,
     /// Whether a handler of this function is around the place.
     handled: bool,
     /// The types that the innermost such handler names.

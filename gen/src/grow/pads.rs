@@ -141,6 +141,9 @@ impl Grower<'_> {
         let nested = ["try_stmt", "cleanup_stmt", "call"];
         let chance = if self.role == Role::Inlinable { 0 } else { 25 };
         body.extend(self.one_of(&mut dice.child(1), &context.with_budget(2), &nested, chance));
+        // Its slot must not be that of the variable whose life goes on around the handler.
+        let chance = if context.in_lifetime { 50 } else { 0 };
+        body.extend(self.one_of(&mut dice.child(2), &context.with_budget(2), &["locals"], chance));
         if dice.percent(50) {
             body.push(self.assign(dice, context));
         }

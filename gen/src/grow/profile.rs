@@ -59,6 +59,9 @@ impl Profile {
             CallingConvention::Win32 => {}
             CallingConvention::Win64 => on = on.without(&[Feature::Stdcall, Feature::Thiscall]),
         }
+        if config.for_llvm {
+            on = on.without(&[Feature::InlinableUnderSeh]);
+        }
         let mut dice = dice.child(3);
         let mut models = vec![entry_model(&mut dice, target, form, on)];
         if on.has(Feature::MixedPersonalities) && on.has(Feature::Call) {

@@ -6,7 +6,7 @@ use ehfuzz_platform::CxxAbi;
 use super::emitter::Emitter;
 use super::values::Home;
 use crate::Feature;
-use crate::ast::{Event, EventType, Expr, HEAD_TAG, Model, Role, Thrown, VarId};
+use crate::ast::{Event, EventType, Expr, Func, HEAD_TAG, Model, Role, Thrown, VarId};
 
 const REGISTER_ARGUMENTS: usize = 4;
 
@@ -40,10 +40,18 @@ impl Emitter<'_, '_> {
         call.attrs.flags.set(AttrFlags::NOUNWIND, site == CallStyle::Nounwind);
         let quiet = self.unit.module.call_has(&call, AttrFlags::NOUNWIND);
         let model = self.func.model;
+        let is_small = |(func, id): (&Func, &Option<FuncId>)| {
+            func.role == Role::Inlinable && *id == Some(callee)
+        };
+        let may_inline = self.unit.plan.inlines_under_seh
+            && model.is_seh()
+            && self.unit.plan.functions.iter().zip(&self.unit.defined).any(is_small);
+        self.mark_if(may_inline && self.unwind.is_some(), Feature::InlinableUnderSeh);
         if self.unwind.is_some()
+            && !may_inline
             && (model.is_seh() || model == Model::UnwindsTo && self.unit.has_seh)
         {
-            // Once inlined, the callee's `nounwind` calls would no longer reach the pad.
+            // Once LLVM has inlined it, the callee's `nounwind` calls no longer reach the pad.
             call.attrs.flags |= AttrFlags::NOINLINE;
         }
 

@@ -20,7 +20,7 @@ mod values;
 use ehfuzz_ir::{Module, Op, Personality, edit};
 
 use crate::FeatureSite;
-use crate::ast::{Func, Model, Plan, Role};
+use crate::ast::{Func, Model, Plan, Role, Stmt};
 use emitter::Emitter;
 use pads::PadKind;
 use unit::ModuleEmitter;
@@ -54,6 +54,7 @@ impl<'p> Emitter<'_, 'p> {
     fn body(mut self, func: &'p Func) {
         self.place_variables();
         self.list(&func.prologue);
+        func.prologue.iter().filter_map(Stmt::target).for_each(|var| self.let_escape(var));
         self.entry_may_unwind = func.style.unwinding_entry;
         let guard = match &func.role {
             Role::Noexcept => Some(self.new_pad(PadKind::Terminate)),

@@ -136,6 +136,7 @@ impl<'p> Emitter<'_, 'p> {
         self.homes[local.var] = Some(Home::Address(home));
         let init = self.expr(&local.init);
         self.set(local.var, init);
+        self.let_escape(local.var);
         self.list(&local.body);
     }
 
@@ -147,6 +148,7 @@ impl<'p> Emitter<'_, 'p> {
             let (Storage::Slot(slot), true) = (var.storage, self.is_live()) else { continue };
             let memory = self.slot(var.ty, slot);
             self.mark(Feature::Lifetime);
+            self.mark_if(self.in_handler(), Feature::LifetimeInHandler);
             self.builtin(Builtin::LifetimeStart, vec![memory.base.clone()]);
             self.write(&alive, memory.base.clone());
             self.scoped(ScopeKind::Action(ScopeAction::EndLifetime(memory.base.clone())), |this| {

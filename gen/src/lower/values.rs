@@ -1,7 +1,11 @@
 //! Variables and expressions.
 
-use ehfuzz_ir::{BinaryOp, CastOp, FloatPredicate, IntPredicate, Op, OpFlags, Operand, Type};
+use ehfuzz_ir::{
+    AttrFlags, BinaryOp, CastOp, FloatPredicate, IntPredicate, Op, OpFlags, Operand, Signature,
+    Type,
+};
 
+use super::calls::CallStyle;
 use super::emitter::Emitter;
 use super::ssa::SsaVar;
 use crate::Feature;
@@ -62,10 +66,23 @@ impl Emitter<'_, '_> {
         });
     }
 
-    pub(super) fn slot(&mut self, ty: Ty, Slot { volatile, align, len }: Slot) -> Address {
+    pub(super) fn slot(&mut self, ty: Ty, Slot { volatile, align, len, .. }: Slot) -> Address {
         let whole = if len == 1 { ty.ir() } else { Type::array(len.into(), ty.ir()) };
         let offset = (len - 1) * ty.bits() / 8;
         Address { offset, volatile, ..Address::at(self.alloca(whole, align)) }
+    }
+
+    /// Hands the address of `var` to the world, if the plan says that it escapes.
+    pub(super) fn let_escape(&mut self, var: VarId) {
+        if let Storage::Slot(Slot { escapes: true, .. }) = self.func.vars[var].storage
+            && self.is_live()
+            && let Home::Address(home) = self.home(var)
+        {
+            self.mark(Feature::EscapedMemory);
+            let signature = Signature::new(Type::Void, vec![Type::Ptr]);
+            let keep = self.unit.module.declare("keep", signature, AttrFlags::NOUNWIND);
+            self.call(keep, vec![home.base], CallStyle::Usual);
+        }
     }
 
     /// A variable that the plan does not name.

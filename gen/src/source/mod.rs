@@ -42,10 +42,12 @@ impl Source {
         let config = Config {
             forms,
             kinds: vec![Kind::Structured],
-            features: config
-                .features
-                .without(&absent)
-                .without(&[TokenLandingpad, MixedPersonalities]),
+            features: config.features.without(&absent).without(&[
+                TokenLandingpad,
+                MixedPersonalities,
+                EscapedMemory,
+                InlinableUnderSeh,
+            ]),
             for_llvm: true,
             ..config.clone()
         };

@@ -159,7 +159,7 @@ impl Printer<'_> {
 
     fn declare(&mut self, var: VarId) {
         let Var { ty, storage } = self.func.vars[var];
-        let Slot { volatile, align, len } =
+        let Slot { volatile, align, len, .. } =
             if let Storage::Slot(slot) = storage { slot } else { Slot::PLAIN };
         let aligned = if align > 0 { format!("ALIGNED({align}) ") } else { String::new() };
         let array = if len > 1 { format!("[{len}]") } else { String::new() };

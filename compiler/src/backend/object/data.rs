@@ -53,7 +53,8 @@ fn define(
         (GlobalKind::Variable, _) => SectionKind::Data,
         (GlobalKind::Constant, _) => SectionKind::ReadOnly,
     };
-    let (size, align) = size_and_align(layout, &global.ty, 1, global.symbol.align)?;
+    let (size, align) =
+        size_and_align(layout, &global.ty, 1, layout.align_of_global(global) as u32)?;
     let section = sections.get(kind, symbols.group(&global.symbol));
     if size.saturating_add(section.len().into()) > MAX_DATA || align > MAX_ALIGN {
         let cause = format!("more than {MAX_DATA} bytes of data, or an alignment over {MAX_ALIGN}");

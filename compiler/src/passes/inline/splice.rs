@@ -92,6 +92,8 @@ impl Body {
             for &value in &caller.blocks[block].insts {
                 let op = &mut caller.values[value].op;
                 surgery::remap(op, |it| operands[it].clone(), |it| block_of[it]);
+                // It promised to leave the callee's allocas alone, not the caller's.
+                op.call_mut().into_iter().for_each(|call| call.tail = None);
             }
         }
         let funclets = Funclets::new(callee, &cfg);

@@ -16,7 +16,8 @@ pub(super) fn redirect(
     context: &Context,
 ) {
     let escapes = |funclet: Option<ValueId>| funclet.is_none_or(|pad| !enclosed.contains(&pad));
-    let catches_faults = context.catches_faults(function);
+    let catches_faults =
+        context.catches_faults(function) && !context.has(PassFault::InlinedNounwindUnderSeh);
     // Under a funclet personality, a destructor that throws at the end of a catch terminates.
     let ends_quietly = context.personality(function).is_some_and(|it| it.traits().uses_funclets);
     let needs_invoke = |op: &Op| {

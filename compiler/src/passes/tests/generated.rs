@@ -76,7 +76,7 @@ fn each_planted_fault_breaks_a_generated_program() {
     faults.retain(|&fault| {
         let mut is_found = |seed| complaint(seed, Faults::NONE.with(fault), &mut changes).is_some();
         matches!(fault.stage(), Stage::Pass | Stage::Lowering)
-            && (0..600)
+            && (0..1500)
                 .find(|&seed| is_found(seed))
                 .inspect(|seed| println!("{fault}: {seed}"))
                 .is_none()

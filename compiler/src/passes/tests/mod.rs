@@ -47,7 +47,7 @@ struct Reference<'m> {
 impl<'m> Reference<'m> {
     fn new(module: &'m Module, entry: &'m str) -> Reference<'m> {
         let interpreter = Interpreter::new(module, target(module));
-        let trials = interpreter.explore(entry, 0, DEFAULT_SCHEDULES).trials;
+        let trials = interpreter.explore_memory(entry, 0, DEFAULT_SCHEDULES).trials;
         assert!(!trials.is_empty(), "no run is defined:\n{module}");
         Reference { interpreter, entry, trials }
     }
