@@ -132,7 +132,7 @@ fn run(
     expected: &Expectation,
 ) -> CheckResult<MachineRun> {
     let entry = &case.module.functions[expected.entry];
-    let inputs = expected.schedule.inputs(entry);
+    let inputs = expected.schedule.inputs(&case.module, entry, DataLayout::of(case.recipe.target));
     let args = inputs.iter().map(|input| match input {
         Input::Bits(bits) => emu::Argument::Bits(*bits),
         Input::Buffer(bytes) => emu::Argument::Buffer(bytes),

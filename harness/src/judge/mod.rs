@@ -25,9 +25,9 @@ pub fn runnable_targets() -> Vec<Target> {
 
 /// The class of a difference in a signature. It is coarse, because one bug shows in many ways.
 fn class_of(difference: &Difference) -> &'static str {
-    use DifferenceClass::{Argument, Exception, Global, Result};
+    use DifferenceClass::{Argument, Exception, Global, Memory, Result};
     match difference.class() {
-        Argument | Result | Exception | Global => "wrong value",
+        Argument | Result | Exception | Global | Memory => "wrong value",
         _ => WRONG_PATH,
     }
 }

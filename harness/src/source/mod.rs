@@ -155,6 +155,6 @@ fn expected_call(
 fn bits(value: &Value) -> Option<u64> {
     match *value {
         Value::Int { bits, .. } | Value::Double(bits) => Some(bits),
-        Value::Pointer(_) | Value::Any => None,
+        _ => None,
     }
 }

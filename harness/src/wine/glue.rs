@@ -64,10 +64,14 @@ pub(super) fn glue(case: &Case, symbols: &[Symbol]) -> Option<String> {
 
     let mut runs = Vec::new();
     for (index, run) in case.expectations.iter().enumerate() {
-        let arguments = run.schedule.inputs(entry).into_iter().map(|input| match input {
-            Input::Bits(bits) => Some(bits.cast_signed().to_string()),
-            Input::Buffer(_) => None,
-        });
+        let arguments = run
+            .schedule
+            .inputs(&case.module, entry, DataLayout::of(case.recipe.target))
+            .into_iter()
+            .map(|input| match input {
+                Input::Bits(bits) => Some(bits.cast_signed().to_string()),
+                Input::Buffer(_) => None,
+            });
         text += &table(&format!("glue_arguments{index}"), "i64", arguments.collect::<Option<_>>()?);
         let answers = answers(case, run, symbols)?;
         let words = answers.as_flattened().iter().map(|word| word.cast_signed().to_string());

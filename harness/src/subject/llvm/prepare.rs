@@ -2,11 +2,13 @@
 
 use ehfuzz_compiler::{Faults, lower};
 use ehfuzz_ir::edit::remove_insts;
+use ehfuzz_ir::meaning::{is_library_function, strip_assumed};
 use ehfuzz_ir::{
-    AttrFlags, CallConv, FuncId, Function, Linkage, Module, Op, Operand, Signature, Symbol, Type,
-    ValueId,
+    AttrFlags, CallConv, FuncId, Function, Linkage, Module, Op, Operand, Personality, Signature,
+    Symbol, Type, ValueId,
 };
 use ehfuzz_platform::CallingConvention;
+use rustc_hash::FxHashSet;
 
 use crate::case::Case;
 use crate::verdict::{CheckResult, Reason, TestError};
@@ -38,12 +40,14 @@ pub(crate) fn prepare(case: &Case, major: u32) -> CheckResult<Module> {
             module.globals[id].symbol.linkage = Linkage::External;
         }
     }
-    for event in &case.interface.events {
-        // A schedule may return a value outside the `range` that a declaration promises.
-        if let Some(id) = module.function_named(&event.name) {
-            drop_result_range(&mut module.functions[id]);
+    strip_assumed(&mut module);
+    for function in module.functions.values_mut().filter(|it| it.is_declaration()) {
+        // To a schedule it is an event like any other, and `llc` would expand it.
+        if is_library_function(function.name()) {
+            function.attrs.other.push("nobuiltin".into());
         }
     }
+    forbid_inlining_under_seh(&mut module);
     for function in module.functions.values_mut().filter(|it| !it.is_declaration()) {
         give_name(&mut function.symbol);
         // Without this, a function that `opt` finds to be `nounwind` gets no unwind info.
@@ -53,6 +57,24 @@ pub(crate) fn prepare(case: &Case, major: u32) -> CheckResult<Module> {
         drop_loose_lifetimes(&mut module);
     }
     Ok(module)
+}
+
+/// LLVM's inliner leaves a `nounwind` call a call, so that a structured exception misses the pad. It
+/// counts on the front end, which marks every call in a `__try`.
+fn forbid_inlining_under_seh(module: &mut Module) {
+    let is_seh =
+        |function: &Function| module.personality_of(function).is_some_and(Personality::is_seh);
+    let callers: Vec<_> = module.definitions().filter(|it| is_seh(it.1)).map(|it| it.0).collect();
+    let defined: FxHashSet<_> = module.definitions().map(|it| it.0).collect();
+    for caller in callers {
+        for inst in module.functions[caller].values.values_mut() {
+            if let Op::Invoke { call, .. } = &mut inst.op
+                && call.direct().is_some_and(|callee| defined.contains(&callee))
+            {
+                call.attrs.flags |= AttrFlags::NOINLINE;
+            }
+        }
+    }
 }
 
 /// Takes the `range` off a function's result, and says whether it had one.
