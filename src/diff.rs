@@ -100,7 +100,10 @@ impl DiffResult {
         match error {
             TestError::Inconclusive(reason, why) => drop(self.inconclusive.insert((reason, why))),
             TestError::Failed(failure) => {
-                if self.findings.iter().all(|old| *old.signature() != failure.signature) {
+                let is_alike = |old: &Finding| {
+                    (old.signature(), old.baseline()) == (&failure.signature, failure.baseline)
+                };
+                if !self.findings.iter().any(is_alike) {
                     self.findings.push(finding(*failure));
                 }
             }

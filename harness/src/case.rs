@@ -13,7 +13,7 @@ use crate::seed;
 use crate::source::{self, SourceText};
 use crate::tally::{Activity, Tally};
 use crate::validity::validity;
-use crate::verdict::{Blame, Invocation, Reason, TestError};
+use crate::verdict::{Blame, Invocation, Reason, TestError, VERIFIER};
 
 /// One program in this many gets the unwind audit.
 const AUDIT_SAMPLE: u32 = 16;
@@ -132,7 +132,7 @@ impl Case {
         features: &[ehfuzz_gen::FeatureSite],
     ) -> Result<Case, TestError> {
         let pipeline = &Pipeline::default();
-        let blame = Blame { subject: INPUT, stage: "verifier", lane: "", pipeline };
+        let blame = Blame { subject: INPUT, stage: VERIFIER, lane: "", pipeline };
         validity(harness, &module).map_err(|error| error.blame(blame))?;
         harness.timed(Activity::Interpret, |harness| {
             let interpreter = Interpreter::new(&module, recipe.target);
@@ -151,6 +151,13 @@ impl Case {
             let interface = interpreter.interface().clone();
             Ok(Case { module, recipe, interface, expectations, skipped })
         })
+    }
+
+    /// The same program with only this run, or with all if it has no such run.
+    pub fn only(&self, invocation: Option<&Invocation>) -> Case {
+        let wanted = self.expectations.iter().find(|it| Some(&self.invocation(it)) == invocation);
+        let expectations = wanted.map_or_else(|| self.expectations.clone(), |it| vec![it.clone()]);
+        Case { expectations, ..self.clone() }
     }
 
     /// The run of `expectation`, in the form that is stored.

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use ehfuzz_platform::Target;
 use serde::{Deserialize, Serialize};
 
-use crate::verdict::{Kind, Signature};
+use crate::verdict::{Baseline, Kind, Signature};
 
 static SHIPPED: LazyLock<KnownList> = LazyLock::new(|| {
     serde_json::from_str(include_str!("../known-findings.json")).expect("a test reads it")
@@ -24,6 +24,12 @@ pub struct KnownFault {
     pub(crate) kind: Kind,
     /// It should be a cause. One such as "wrong value" hides every later fault that looks alike.
     pub(crate) class: String,
+    /// The signature's lane; any if there is none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    lane: Option<String>,
+    /// The signature's detail; any if there is none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    detail: Option<String>,
     /// A second stage at which it shows.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     also: Option<Place>,
@@ -66,14 +72,47 @@ impl KnownFault {
         SHIPPED.majors(compiler).any(|tested| Some(tested) > last && tested <= major)
     }
 
-    fn matches(&self, signature: &Signature) -> bool {
+    /// Whether that release of the compiler called `compiler` has it.
+    pub(crate) fn is_in(&self, compiler: &str, major: u32) -> bool {
+        self.place.has(&format!("{compiler}-{major}"))
+    }
+
+    /// Whether `signature` is of this fault, in whichever release.
+    fn explains(&self, signature: &Signature) -> bool {
+        let is_its_detail = |it: &String| without_line(it) == without_line(&signature.detail);
         (self.kind, &self.class) == (signature.kind, &signature.class)
-            && (self.places())
-                .any(|it| it.stage == signature.stage && it.subjects.contains(&signature.subject))
+            && self.shows_at(&signature.stage)
+            && self.lane.as_ref().is_none_or(|lane| *lane == signature.lane)
+            && self.detail.as_ref().is_none_or(is_its_detail)
+    }
+
+    fn matches(&self, signature: &Signature) -> bool {
+        self.explains(signature)
+            && self.places().any(|it| it.stage == signature.stage && it.has(&signature.subject))
+    }
+}
+
+/// A detail such as `MESSAGE at File.cpp:12`, less the line, which moves from build to build. With
+/// no message, the line is all that tells it from the next.
+fn without_line(detail: &str) -> &str {
+    match detail.rsplit_once(':') {
+        Some((rest, line)) if rest.contains(" at ") && line.parse::<u32>().is_ok() => rest,
+        _ => detail,
     }
 }
 
 impl Place {
+    /// Whether it names the release, or the release inherits it: one that is newer than the manifest
+    /// is taken to have what the newest before it had.
+    fn has(&self, subject: &str) -> bool {
+        let inherits = |(compiler, major)| {
+            let newest = SHIPPED.majors(compiler).max();
+            newest
+                .is_some_and(|newest| self.majors(compiler).any(|it| (newest..major).contains(&it)))
+        };
+        self.subjects.iter().any(|it| it == subject) || release(subject).is_some_and(inherits)
+    }
+
     fn majors(&self, compiler: &str) -> impl Iterator<Item = u32> {
         let releases = self.subjects.iter().filter_map(|subject| release(subject));
         releases.filter(move |it| it.0 == compiler).map(|(_, major)| major)
@@ -81,7 +120,7 @@ impl Place {
 }
 
 /// The compiler and the major version in a name such as `llvm-22`.
-fn release(subject: &str) -> Option<(&str, u32)> {
+pub(crate) fn release(subject: &str) -> Option<(&str, u32)> {
     let (compiler, major) = subject.rsplit_once('-')?;
     Some((compiler, major.parse().ok()?))
 }
@@ -90,22 +129,52 @@ fn release(subject: &str) -> Option<(&str, u32)> {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct KnownList {
     findings: Vec<KnownFault>,
+    /// The user did not ask for it, so a baseline's word counts for more.
+    #[serde(skip)]
+    is_default: bool,
 }
 
 impl KnownList {
     /// The list that is built into the binary.
     pub fn shipped() -> KnownList {
-        SHIPPED.clone()
+        KnownList { is_default: true, ..SHIPPED.clone() }
     }
 
-    /// The name of the entry that `signature` matches.
-    pub fn name_for(&self, signature: &Signature) -> Option<String> {
-        self.findings.iter().find(|fault| fault.matches(signature)).map(|fault| fault.name.clone())
+    /// The name of the entry that a failure matches. The shipped list has none for a failure on a
+    /// program that the baseline gets right.
+    pub fn name_for(&self, signature: &Signature, baseline: Baseline) -> Option<String> {
+        let fault = self.findings.iter().find(|fault| fault.matches(signature))?;
+        (!self.is_default || baseline != Baseline::Passes).then(|| fault.name.clone())
+    }
+
+    /// Adds an entry for `signature` unless one matches it, and says whether it did. An entry that
+    /// is not `detailed` matches whatever the detail.
+    pub fn add(&mut self, signature: &Signature, detailed: bool) -> bool {
+        let is_new = self.name_for(signature, Baseline::Untested).is_none();
+        let Signature { kind, subject, stage, lane, class, detail, .. } = signature.clone();
+        self.findings.extend(is_new.then(|| KnownFault {
+            name: signature.id(),
+            place: Place { subjects: vec![subject], stage },
+            kind,
+            class,
+            lane: Some(lane),
+            detail: detailed.then_some(detail),
+            also: None,
+            targets: Vec::new(),
+            report: None,
+            flag: None,
+        }));
+        is_new
     }
 
     fn majors(&self, compiler: &str) -> impl Iterator<Item = u32> {
         self.findings.iter().flat_map(move |fault| fault.place.majors(compiler))
     }
+}
+
+/// The fault of the manifest that `signature` is of, even in a release that is not listed for it.
+pub fn fault_of(signature: &Signature) -> Option<&'static KnownFault> {
+    SHIPPED.findings.iter().find(|fault| fault.explains(signature))
 }
 
 /// The fault of the manifest that has this id.
@@ -117,21 +186,56 @@ pub fn fault(id: &str) -> Option<&'static KnownFault> {
 mod tests {
     use super::*;
 
+    fn signature(id: &str, subject: &str) -> Signature {
+        let KnownFault { place: Place { stage, .. }, kind, class, .. } = fault(id).unwrap().clone();
+        let (subject, lane) = (subject.to_owned(), "x64".to_owned());
+        Signature { kind, subject, stage, lane, class, detail: String::new(), build: String::new() }
+    }
+
+    fn knows(list: &KnownList, signature: &Signature) -> bool {
+        list.name_for(signature, Baseline::Untested).is_some()
+    }
+
     #[test]
     fn an_entry_holds_only_for_its_versions_its_stage_and_its_cause() {
-        let list = KnownList::shipped();
-        let KnownFault { name, place: Place { subjects, stage }, kind, class, .. } =
-            list.findings[0].clone();
-        let known =
-            Signature { kind, subject: subjects[0].clone(), stage, lane: "x64".into(), class };
-        assert_eq!(list.name_for(&known), Some(name));
+        let (list, known) = (KnownList::shipped(), signature("catch-objects-alias", "llvm-16"));
+        assert_eq!(list.name_for(&known, Baseline::Fails).unwrap(), "catch-objects-alias");
+        assert_eq!(list.name_for(&known, Baseline::Passes), None);
         for other in [
-            Signature { subject: "llvm-99".into(), ..known.clone() },
+            Signature { subject: "llvm-20".into(), ..known.clone() },
             Signature { stage: "gvn".into(), ..known.clone() },
             Signature { class: "wrong value".into(), ..known.clone() },
         ] {
-            assert_eq!(list.name_for(&other), None, "{other}");
+            assert!(!knows(&list, &other), "{other}");
         }
+    }
+
+    #[test]
+    fn a_newer_release_inherits_only_what_the_newest_has() {
+        let mut list = KnownList::shipped();
+        let own = |subject: &str| Signature {
+            class: "own".into(),
+            ..signature("funclet-xmm-slot", subject)
+        };
+        assert!(list.add(&own("llvm-19"), true) && !knows(&list, &own("llvm-24")));
+        assert!(list.add(&own("llvm-24"), true) && !list.add(&own("llvm-25"), true));
+        assert!(knows(&list, &signature("zero-made-after-invoke", "llvm-24")));
+        assert!(!knows(&list, &signature("catch-frees-dynamic-alloca", "llvm-24")));
+    }
+
+    #[test]
+    fn an_entry_outlasts_a_moved_line_and_hides_no_other_detail() {
+        let with = |detail: &str| Signature {
+            detail: detail.into(),
+            ..signature("funclet-xmm-slot", "llvm-20")
+        };
+        let mut list = KnownList::default();
+        list.add(&with("bad pad at A.cpp:12"), true);
+        list.add(&with("at A.cpp:30"), true);
+        let details = ["bad pad at A.cpp:15", "bad phi at A.cpp:12", "at A.cpp:31", ""];
+        assert_eq!(details.map(|it| knows(&list, &with(it))), [true, false, false, false]);
+        list.add(&with(""), false);
+        assert!(knows(&list, &with("after machine-sink")));
     }
 
     #[test]

@@ -60,6 +60,11 @@ impl Counts {
         self.0.iter().map(|(name, &count)| (name.as_str(), count))
     }
 
+    /// Whether nothing was counted.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// The sum of all counts.
     pub fn total(&self) -> u64 {
         self.0.values().fold(0, |total, &count| total.saturating_add(count))
@@ -100,6 +105,8 @@ pub struct Tally {
     pub behaviours: Counts,
     /// z3's answers on whether a pass kept a function's meaning.
     pub equivalence: Counts,
+    /// How many programs went without each pass or flag, because the compiler lacks it.
+    pub left_out: Counts,
     /// The workers' time, by step.
     pub microseconds: Counts,
 }
@@ -124,6 +131,7 @@ impl Tally {
             (&mut self.features_executed, &later.features_executed),
             (&mut self.behaviours, &later.behaviours),
             (&mut self.equivalence, &later.equivalence),
+            (&mut self.left_out, &later.left_out),
             (&mut self.microseconds, &later.microseconds),
         ] {
             sum.add(more);

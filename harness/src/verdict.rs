@@ -46,30 +46,65 @@ pub struct Signature {
     pub lane: String,
     /// The class of the first difference, the broken rule, or a cause that the subject worked out.
     pub class: String,
+    /// What tells apart faults of one class: a machine pass, or the place of an assertion.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub detail: String,
+    /// The subject's value of `--subject`, if it is tested beside another build of its release.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub build: String,
 }
 
 /// The stage to blame when every pass kept the program right.
 pub const BACK_END: &str = "back end";
+
+/// The stage to blame when a source compiler's own IR is wrong.
+pub const FRONT_END: &str = "front end";
+/// The stage at which a program that is itself invalid fails.
+pub(crate) const VERIFIER: &str = "verifier";
+/// The start of a detail that names a machine pass.
+pub(crate) const AFTER_PASS: &str = "after ";
 
 impl Signature {
     /// A short name for folders and tables.
     pub fn id(&self) -> String {
         format!("{:08x}", stable_hash(self.to_string().as_bytes()) as u32)
     }
+
+    /// The IR or machine pass that it blames.
+    pub fn pass(&self) -> Option<&str> {
+        match self.stage.as_str() {
+            BACK_END => self.detail.strip_prefix(AFTER_PASS),
+            FRONT_END | VERIFIER => None,
+            pass => Some(pass),
+        }
+    }
+
+    /// Whether a failure with this signature is one of `wanted`, in whichever build. One without a
+    /// detail stands for all of its class, as it did before there were details.
+    pub fn is_case_of(&self, wanted: &Signature) -> bool {
+        (self.kind, &self.subject, &self.stage, &self.lane, &self.class)
+            == (wanted.kind, &wanted.subject, &wanted.stage, &wanted.lane, &wanted.class)
+            && (wanted.detail.is_empty() || self.detail == wanted.detail)
+    }
 }
 
 impl fmt::Display for Signature {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}, {}", self.kind, self.subject, self.stage)?;
+        write!(f, "{}: {}", self.kind, self.subject)?;
+        if !self.build.is_empty() {
+            write!(f, " ({})", self.build)?;
+        }
+        write!(f, ", {}", self.stage)?;
         if !self.lane.is_empty() {
             write!(f, " ({})", self.lane)?;
         }
-        write!(f, ": {}", self.class)
+        write!(f, ": {}", self.class)?;
+        if self.detail.is_empty() { Ok(()) } else { write!(f, " [{}]", self.detail) }
     }
 }
 
 /// One run of a program: a function to call, and what each call that it makes will do.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Invocation {
     /// The function's name.
     pub entry: String,
@@ -89,6 +124,35 @@ pub struct Failure {
     pub invocation: Option<Invocation>,
     /// What differed, in words.
     pub message: String,
+    /// Whether the run's trace is wrong. If not, a real run would look right.
+    #[serde(default)]
+    pub changes_trace: bool,
+    /// What the baseline does with the program.
+    #[serde(default)]
+    pub baseline: Baseline,
+}
+
+/// What the compiler that `--baseline` names does with a program on which the subject fails. Of the
+/// programs with one signature, a campaign keeps the first that is least in this order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Baseline {
+    /// It gets the program right.
+    Passes,
+    /// There is no baseline.
+    #[default]
+    Untested,
+    /// It gets it wrong too.
+    Fails,
+    /// It gets it right, but is another release that is known to have the same fault.
+    HasTheFault,
+}
+
+impl Baseline {
+    /// Whether the fault is in the baseline too, and so is not new.
+    pub fn shares_the_fault(self) -> bool {
+        matches!(self, Baseline::Fails | Baseline::HasTheFault)
+    }
 }
 
 impl fmt::Display for Failure {
@@ -134,6 +198,10 @@ pub struct Symptom {
     pub kind: Kind,
     /// See [`Signature::class`].
     pub class: String,
+    /// See [`Signature::detail`].
+    pub detail: String,
+    /// See [`Failure::changes_trace`].
+    pub changes_trace: bool,
     /// The run that shows it, if it takes one.
     pub invocation: Option<Invocation>,
     /// The first machine check that failed in that run.
@@ -148,6 +216,8 @@ impl Symptom {
         Symptom {
             kind,
             class: class.into(),
+            detail: String::new(),
+            changes_trace: kind == Kind::Mismatch,
             invocation: None,
             violation: None,
             message: message.into(),
@@ -184,16 +254,26 @@ impl TestError<Symptom> {
         match self {
             TestError::Inconclusive(reason, why) => TestError::Inconclusive(reason, why),
             TestError::Failed(symptom) => {
-                let Symptom { kind, class, invocation, message, .. } = *symptom;
+                let Symptom { kind, class, detail, changes_trace, invocation, message, .. } =
+                    *symptom;
                 let signature = Signature {
                     kind,
                     subject: blame.subject.to_owned(),
                     stage: blame.stage.to_owned(),
                     lane: blame.lane.to_owned(),
                     class,
+                    detail,
+                    build: String::new(),
                 };
                 let pipeline = blame.pipeline.clone();
-                TestError::Failed(Box::new(Failure { signature, pipeline, invocation, message }))
+                TestError::Failed(Box::new(Failure {
+                    signature,
+                    pipeline,
+                    invocation,
+                    message,
+                    changes_trace,
+                    baseline: Baseline::Untested,
+                }))
             }
         }
     }

@@ -25,15 +25,15 @@ pub(crate) fn merge(sources: &[PathBuf], out: &Folder, known: &KnownList) -> Res
         merged.parts.extend(state.parts);
         merged.seconds += state.seconds;
         merged.tally.add(&state.tally);
-        for (id, mut entry) in state.findings {
-            if let Some((_, other)) = kept.get_mut(&id) {
-                other.count = other.count.saturating_add(entry.count);
-                if other.first <= entry.first {
-                    continue;
+        for (id, entry) in state.findings {
+            match kept.get_mut(&id) {
+                Some((from, old)) => {
+                    if old.absorb(entry) {
+                        *from = source;
+                    }
                 }
-                entry.count = other.count;
+                None => drop(kept.insert(id, (source, entry))),
             }
-            kept.insert(id, (source, entry));
         }
     }
     for (id, (source, entry)) in kept {

@@ -43,7 +43,7 @@ impl Drop for Progress {
 }
 
 fn status(state: &State, reducing: usize) -> String {
-    let known = state.findings.values().filter(|entry| entry.known.is_some()).count();
+    let known = state.findings.values().filter(|entry| !entry.is_new()).count();
     let mut text = format!(
         "{}: {} programs ({:.0}/s), {} inconclusive; findings: {} new, {known} known",
         humantime::format_duration(Duration::from_secs(state.seconds as u64)),

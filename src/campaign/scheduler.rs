@@ -94,8 +94,9 @@ impl Campaign<'_> {
     }
 
     fn start_finishing(&mut self, id: &str, finding: Finding) {
-        let reduce = self.options.reduce && self.state.findings[id].known.is_none();
-        self.pool.submit(Request::Finish { finding: Box::new(finding), reduce });
+        let is_new = self.state.findings[id].is_new();
+        let reduce = self.options.reduce && is_new;
+        self.pool.submit(Request::Finish { finding: Box::new(finding), reduce, is_new });
         self.finishing += 1;
     }
 
@@ -135,13 +136,13 @@ impl Campaign<'_> {
             for (index, how) in &tested.crashes {
                 self.keep_crash(*index, how)?;
             }
-            let before = self.state.findings.len();
+            let mut has_news = false;
             for (finding, count) in tested.findings {
-                self.count_finding(finding, count)?;
+                has_news |= self.count_finding(finding, count)?;
             }
             self.state.tally.add(&tested.tally);
             self.state.parts[0].next = batch.end;
-            if self.state.findings.len() > before {
+            if has_news {
                 self.save()?;
             }
             if self.stopped {
@@ -151,25 +152,33 @@ impl Campaign<'_> {
         Ok(())
     }
 
-    /// A new finding's folder is written before the state that names it.
-    fn count_finding(&mut self, finding: Finding, count: u64) -> Result<(), Error> {
-        let signature = finding.signature().clone();
-        let id = signature.id();
-        if let Some(entry) = self.state.findings.get_mut(&id) {
-            entry.count = entry.count.saturating_add(count);
-            return Ok(());
+    /// Says whether the finding's program is kept. Its folder is written before the state that names it.
+    fn count_finding(&mut self, finding: Finding, count: u64) -> Result<bool, Error> {
+        let id = finding.signature().id();
+        let mut entry = FindingEntry::new(&finding, count, &self.options.known);
+        let mut was_new = None;
+        if let Some(old) = self.state.findings.get_mut(&id) {
+            let mut both = old.clone();
+            if !both.absorb(entry) {
+                *old = both;
+                return Ok(false);
+            }
+            (entry, was_new) = (both, Some(old.is_new()));
         }
         finding.save(&self.folder.finding(&id))?;
-        let known = self.options.known.name_for(&signature);
-        let first = finding.info.origin.expect("a campaign's findings are of its programs");
-        let news = if known.is_some() { "known" } else { "new" };
-        self.progress.note(&format!("{news} finding {id} at program {}: {signature}", first.index));
-        self.stopped |= self.options.fail_fast && known.is_none();
-        let instructions = finding.instructions();
-        let entry = FindingEntry { signature, count, first, known, instructions, finished: false };
+        if was_new != Some(entry.is_new()) {
+            let news = match (&entry.known, entry.is_new()) {
+                (_, true) => "new",
+                (Some(_), _) => "known",
+                (None, _) => "baseline's",
+            };
+            let (index, signature) = (entry.first.index, &entry.signature);
+            self.progress.note(&format!("{news} finding {id} at program {index}: {signature}"));
+        }
+        self.stopped |= self.options.fail_fast && entry.is_new();
         self.state.findings.insert(id.clone(), entry);
         self.start_finishing(&id, finding);
-        Ok(())
+        Ok(true)
     }
 
     fn finished(&mut self, id: &str, finding: Option<Box<Finding>>) -> Result<(), Error> {
@@ -178,10 +187,12 @@ impl Campaign<'_> {
             self.progress.note(&format!("the worker died on finding {id}, which stays unreduced"));
             return Ok(());
         };
-        finding.save(&self.folder.finding(id))?;
-        if let Some(entry) = self.state.findings.get_mut(id) {
-            entry.instructions = finding.instructions();
-            entry.finished = true;
+        // Another program may have taken its place meanwhile.
+        if let Some(entry) = self.state.findings.get_mut(id)
+            && Some(entry.first) == finding.info.origin
+        {
+            finding.save(&self.folder.finding(id))?;
+            entry.finish(&finding, &self.options.known);
         }
         self.save()
     }

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ehfuzz_harness::known::KnownList;
 use ehfuzz_harness::tally::Tally;
-use ehfuzz_harness::verdict::Signature;
+use ehfuzz_harness::verdict::{Baseline, Signature};
 use serde::{Deserialize, Serialize};
 
 use super::plan::Part;
-use crate::finding::Instructions;
+use crate::finding::{Evidence, Finding, Instructions};
 use crate::origin::Origin;
 use crate::store::Stored;
 
@@ -37,6 +37,76 @@ pub(crate) struct FindingEntry {
     pub instructions: Instructions,
     /// Whether its folder has its reduced program and its report.
     pub finished: bool,
+    /// What the baseline does with the programs that are counted.
+    #[serde(default)]
+    pub baseline: Baseline,
+    /// The subjects that showed it, as values of `--subject`. The first release recorded none.
+    #[serde(default)]
+    pub subjects: BTreeSet<String>,
+    /// The signature of the reduced program, if that is another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub renamed: Option<Signature>,
+    /// What was learnt when its report was written.
+    #[serde(flatten)]
+    pub evidence: Evidence,
+}
+
+impl FindingEntry {
+    /// That of `count` programs, the first of which is `finding`.
+    pub(super) fn new(finding: &Finding, count: u64, list: &KnownList) -> FindingEntry {
+        let mut entry = FindingEntry {
+            signature: finding.signature().clone(),
+            count,
+            first: finding.info.origin.expect("a campaign's findings are of its programs"),
+            known: None,
+            instructions: finding.instructions(),
+            finished: false,
+            baseline: finding.baseline(),
+            subjects: finding.info.subject.iter().map(|it| it.spec.clone()).collect(),
+            renamed: None,
+            evidence: finding.evidence(),
+        };
+        entry.apply(list);
+        entry
+    }
+
+    /// Takes in what the reduction and the report have found.
+    pub(super) fn finish(&mut self, finding: &Finding, list: &KnownList) {
+        let reduced = &finding.smallest().failure.signature;
+        self.renamed = (*reduced != self.signature).then(|| reduced.clone());
+        (self.instructions, self.evidence) = (finding.instructions(), finding.evidence());
+        self.finished = true;
+        self.apply(list);
+    }
+
+    /// Counts the programs of `other`, which has the same signature, and says whether its program is
+    /// now the one to keep. Those that a baseline gets right take the place of all others.
+    pub(super) fn absorb(&mut self, mut other: FindingEntry) -> bool {
+        let is_better = (other.baseline, other.first) < (self.baseline, self.first);
+        if is_better {
+            std::mem::swap(self, &mut other);
+        }
+        if self.baseline.shares_the_fault() == other.baseline.shares_the_fault() {
+            self.count = self.count.saturating_add(other.count);
+            self.subjects.extend(other.subjects);
+        }
+        is_better
+    }
+
+    /// The signature that names its cause best.
+    pub(crate) fn shown_signature(&self) -> &Signature {
+        self.renamed.as_ref().unwrap_or(&self.signature)
+    }
+
+    /// Whether it fails the run.
+    pub(crate) fn is_new(&self) -> bool {
+        self.known.is_none() && !self.baseline.shares_the_fault()
+    }
+
+    fn apply(&mut self, list: &KnownList) {
+        let mut signatures = self.renamed.iter().chain([&self.signature]);
+        self.known = signatures.find_map(|signature| list.name_for(signature, self.baseline));
+    }
 }
 
 impl Stored for State {
@@ -46,9 +116,7 @@ impl Stored for State {
 impl State {
     /// Marks the findings that `list` knows, and only those.
     pub(crate) fn apply(&mut self, list: &KnownList) {
-        for entry in self.findings.values_mut() {
-            entry.known = list.name_for(&entry.signature);
-        }
+        self.findings.values_mut().for_each(|entry| entry.apply(list));
     }
 
     /// The versions of the generator that made its programs, if there is more than one.
@@ -57,8 +125,8 @@ impl State {
         Some(versions.collect::<BTreeSet<_>>()).filter(|versions| versions.len() > 1)
     }
 
-    /// Whether any finding is not on the known list.
+    /// Whether any finding is neither known nor in the baseline.
     pub(crate) fn has_new_finding(&self) -> bool {
-        self.findings.values().any(|entry| entry.known.is_none())
+        self.findings.values().any(FindingEntry::is_new)
     }
 }

@@ -6,12 +6,12 @@ use std::path::Path;
 
 use ehfuzz_gen::Feature;
 use ehfuzz_harness::tally::{Counts, Tally};
-use ehfuzz_harness::verdict::Kind;
 use ehfuzz_oracle::Behaviour;
 use serde::Serialize;
 use strum::VariantArray;
 
 use super::folder::Folder;
+use super::row::Row;
 use super::state::State;
 use crate::finding::Instructions;
 
@@ -33,6 +33,9 @@ pub(crate) struct Summary<'a> {
     pub path: String,
     inconclusive_reasons: &'a Counts,
     dropped_runs: &'a Counts,
+    /// How many programs went without each pass or flag that the subject lacks.
+    #[serde(skip_serializing_if = "Counts::is_empty")]
+    left_out: &'a Counts,
     audited_executions: u64,
     pub pads: Coverage,
     pub features: BTreeMap<&'static str, Coverage>,
@@ -43,22 +46,6 @@ pub(crate) struct Summary<'a> {
     mixed_generators: Option<BTreeSet<u32>>,
     #[serde(skip)]
     pub tally: &'a Tally,
-}
-
-/// One finding.
-#[derive(Serialize)]
-pub(crate) struct Row {
-    pub id: String,
-    pub kind: Kind,
-    pub signature: String,
-    pub known: bool,
-    /// The entry of the known list that it matches.
-    pub known_as: Option<String>,
-    pub count: u64,
-    /// The index of the first program that showed it.
-    pub program: u64,
-    pub path: String,
-    pub instructions: Instructions,
 }
 
 /// How often something was there, and how often it ran.
@@ -72,19 +59,12 @@ impl<'a> Summary<'a> {
     /// The summary of the campaign in `folder`.
     pub(crate) fn new(state: &'a State, folder: &Path) -> Summary<'a> {
         let tally = &state.tally;
-        let rows = state.findings.iter().map(|(id, entry)| Row {
-            id: id.clone(),
-            kind: entry.signature.kind,
-            signature: entry.signature.to_string(),
-            known: entry.known.is_some(),
-            known_as: entry.known.clone(),
-            count: entry.count,
-            program: entry.first.index,
-            path: Folder::finding_in(folder, id).display().to_string(),
-            instructions: entry.instructions,
-        });
+        let rows = state
+            .findings
+            .iter()
+            .map(|(id, entry)| Row::of_entry(entry, &Folder::finding_in(folder, id)));
         let mut findings: Vec<Row> = rows.collect();
-        findings.sort_by_key(|row| (row.known, row.program));
+        findings.sort_by_key(|row| (!row.is_new(), row.program));
         let features = Feature::ALL.iter().map(|feature| {
             let generated = tally.features_generated.get(feature.name());
             let executed = tally.features_executed.get(feature.name());
@@ -102,6 +82,7 @@ impl<'a> Summary<'a> {
             path: folder.display().to_string(),
             inconclusive_reasons: &tally.inconclusive,
             dropped_runs: &tally.dropped_runs,
+            left_out: &tally.left_out,
             audited_executions: tally.audited,
             pads: Coverage { generated: tally.reachable_pads, executed: tally.executed_pads },
             features: features.collect(),
@@ -113,8 +94,9 @@ impl<'a> Summary<'a> {
         }
     }
 
+    /// Those on the known list, and those of the baseline.
     pub(crate) fn known_findings(&self) -> usize {
-        self.findings.iter().filter(|row| row.known).count()
+        self.findings.iter().filter(|row| !row.is_new()).count()
     }
 
     /// What to tell the user of a campaign whose programs come from several versions of the generator.
@@ -171,6 +153,7 @@ impl<'a> Summary<'a> {
         }
         for (title, counts) in [
             ("Schedules dropped", self.dropped_runs),
+            ("Passes and flags left out, as the subject lacks them", self.left_out),
             ("Functions that z3 compared across a pass", self.equivalence),
         ] {
             if counts.total() > 0 {
@@ -210,14 +193,17 @@ impl fmt::Display for Summary<'_> {
         let known = self.known_findings();
         match self.findings.len() {
             0 => writeln!(f, "No finding.")?,
+            all if self.findings.iter().any(|row| row.in_baseline) => {
+                writeln!(f, "Findings: {} new, {known} known or in the baseline.", all - known)?
+            }
             all => writeln!(f, "Findings: {} new, {known} known.", all - known)?,
         }
         for row in &self.findings {
-            let status =
-                row.known_as.as_ref().map_or("new".into(), |name| format!("known, {name}"));
+            let status = row.status();
             let Instructions { original, reduced } = row.instructions;
             writeln!(f, "\n  {} ({status})  {}", row.id, row.signature)?;
             writeln!(f, "    programs: {}; instructions: {reduced}, from {original}", row.count)?;
+            row.facts().iter().try_for_each(|facts| writeln!(f, "    {facts}"))?;
             writeln!(f, "    {}", row.path)?;
         }
         Ok(())

@@ -30,8 +30,8 @@ pub(super) struct Setup {
 pub(super) enum Request {
     /// Tests the programs with these indices, all of one batch.
     Test(Range<u64>),
-    /// Writes a finding's report, after reducing it if asked.
-    Finish { finding: Box<Finding>, reduce: bool },
+    /// Writes a finding's report, after reducing it if asked. A new one is tried on a witness.
+    Finish { finding: Box<Finding>, reduce: bool, is_new: bool },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -44,7 +44,7 @@ pub(super) enum Response {
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct BatchResult {
     pub tally: Tally,
-    /// The first finding of each signature, with how many programs had it.
+    /// The first finding of each signature and result of the baseline, with how many programs had it.
     pub findings: Vec<(Finding, u64)>,
     /// The programs that crashed a worker, and how it ended.
     pub crashes: Vec<(u64, String)>,
@@ -76,8 +76,12 @@ pub(crate) fn serve() -> Result<(), Error> {
     for line in lines {
         let response = match serde_json::from_str(&line).map_err(misuse)? {
             Request::Test(indices) => Response::Tested(Box::new(worker.test(indices))),
-            Request::Finish { mut finding, reduce } => {
-                finding.finish(&mut worker.harness, reduce.then(Budget::campaign).as_mut())?;
+            Request::Finish { mut finding, reduce, is_new } => {
+                finding.finish(
+                    &mut worker.harness,
+                    reduce.then(Budget::campaign).as_mut(),
+                    is_new,
+                )?;
                 worker.harness.tally = Tally::default();
                 Response::Finished(finding)
             }
@@ -166,7 +170,9 @@ struct Findings(Vec<(Finding, u64)>);
 
 impl Findings {
     fn add(&mut self, new: Finding) {
-        match self.0.iter_mut().find(|(old, _)| old.signature() == new.signature()) {
+        let is_alike =
+            |old: &Finding| (old.signature(), old.baseline()) == (new.signature(), new.baseline());
+        match self.0.iter_mut().find(|(old, _)| is_alike(old)) {
             Some((_, count)) => *count += 1,
             None => self.0.push((new, 1)),
         }

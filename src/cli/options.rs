@@ -17,6 +17,9 @@ use crate::target_name::TargetName;
 pub(super) struct Subjects {
     #[arg(long = "subject", value_name = "SUBJECT", help = subject_help())]
     pub specs: Vec<String>,
+    /// Count a failure as new only if this subject gets the program right, with the same pipeline
+    #[arg(long, value_name = "SUBJECT")]
+    baseline: Option<String>,
     /// Test these passes, not a random mix: the built-in ones, or a pipeline for `opt`
     #[arg(long, value_name = "LIST")]
     passes: Option<String>,
@@ -53,15 +56,12 @@ impl Subjects {
     pub(super) fn open(&self) -> Result<Vec<Box<dyn Subject>>, Error> {
         let default = [BUILTIN.to_owned()];
         let specs = if self.specs.is_empty() { &default } else { &self.specs[..] };
-        let mut subjects = subject::open_all(specs, &self.options())?;
-        // Two names of one compiler would count each finding twice.
-        let mut seen = std::collections::BTreeSet::new();
-        subjects.retain(|subject| seen.insert(subject.describe().spec));
+        let subjects = subject::open_all(specs, &self.options())?;
         let is_built_in = |spec: &String| subject::properties(spec).is_built_in;
-        if !self.inject.is_empty() && !seen.iter().any(is_built_in) {
+        if !self.inject.is_empty() && !specs.iter().any(is_built_in) {
             return Err(Error::Usage("--inject needs the subject `builtin`".to_owned()));
         }
-        if self.llc_flags.is_some() && seen.iter().all(is_built_in) {
+        if self.llc_flags.is_some() && specs.iter().all(is_built_in) {
             return Err(Error::Usage("--llc-flags needs an LLVM subject".to_owned()));
         }
         Ok(subjects)
@@ -76,6 +76,7 @@ impl Subjects {
             inject: if given.inject.is_empty() { saved.inject } else { given.inject },
             compile_seconds: given.compile_seconds.or(saved.compile_seconds),
             compile_memory: given.compile_memory.or(saved.compile_memory),
+            baseline: given.baseline.or(saved.baseline),
         }
     }
 

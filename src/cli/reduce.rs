@@ -48,7 +48,7 @@ impl Args {
         console::note(&format!("reducing {}", finding.signature()));
         finding.why_irreducible()?.iter().for_each(|why| console::note(why));
         console::catch_interrupts();
-        finding.finish(&mut harness, Some(&mut Budget::endless(progress())))?;
+        finding.finish(&mut harness, Some(&mut Budget::endless(progress())), true)?;
 
         let in_out =
             self.out.as_ref().map(|out| Folder::finding_in(out, &finding.signature().id()));

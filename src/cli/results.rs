@@ -91,35 +91,34 @@ impl Results {
         name: &str,
         mut finding: Finding,
     ) -> Result<(), Error> {
-        let id = finding.signature().id();
-        let known_as = self.known.name_for(finding.signature());
+        let known_as = finding.known_as(&self.known);
+        let in_baseline = finding.baseline().shares_the_fault();
+        let is_new = known_as.is_none() && !in_baseline;
         let status = known_as.as_ref().map_or(String::new(), |entry| format!("known as {entry}: "));
-        self.say(format!("{name}: {status}{}", finding.info.original.failure))?;
-        if known_as.is_none() {
+        let shared = if in_baseline { "in the baseline too: " } else { "" };
+        self.say(format!("{name}: {shared}{status}{}", finding.info.original.failure))?;
+        if is_new {
             self.worsen(Status::Found);
         }
-        if let Some(row) = self.rows.iter_mut().find(|row| row.id == id) {
-            row.count += 1;
-            return Ok(());
+        let id = finding.signature().id();
+        if let Some(place) = self.rows.iter().position(|row| row.id == id) {
+            // As in a campaign, programs that the baseline gets right take the place of the others.
+            let row = &mut self.rows[place];
+            row.count += u64::from(row.in_baseline == in_baseline);
+            if in_baseline || !row.in_baseline {
+                return Ok(());
+            }
+            self.rows.remove(place);
         }
         let mut path = name.to_owned();
         if let Some(out) = &self.out {
             let folder = Folder::finding_in(out, &id);
-            finding.finish(harness, None)?;
+            finding.finish(harness, None, is_new)?;
             finding.save(&folder)?;
             path = folder.display().to_string();
         }
-        self.rows.push(Row {
-            id,
-            kind: finding.signature().kind,
-            signature: finding.signature().to_string(),
-            known: known_as.is_some(),
-            known_as,
-            count: 1,
-            program: self.programs + self.inconclusive - 1,
-            path,
-            instructions: finding.instructions(),
-        });
+        let program = self.programs + self.inconclusive - 1;
+        self.rows.push(Row::of_finding(&finding, known_as, program, path));
         Ok(())
     }
 

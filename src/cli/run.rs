@@ -92,8 +92,9 @@ impl Args {
         };
         let Part { seed, settings, .. } = &state.parts[0];
         console::note(&format!(
-            "seed {seed}; testing {} with {} jobs; results in {}",
+            "seed {seed}; testing {}{} with {} jobs; results in {}",
             settings.subjects.join(" and "),
+            settings.options.baseline.as_ref().map_or(String::new(), |it| format!(" against {it}")),
             options.jobs,
             folder.path().display()
         ));
@@ -111,7 +112,8 @@ impl Args {
         let settings = Settings {
             targets: self.targets(&subjects)?,
             subjects: subjects.iter().map(|it| it.describe().spec).collect(),
-            options: self.subjects.options(),
+            // The baseline's name must hold in any folder, and after another release is installed.
+            options: subjects[0].describe().options,
             always: self.subjects.checks(),
         };
         let stop = StopAfter {
@@ -171,6 +173,10 @@ impl Args {
             ("--shard", self.shard.is_some() && asked.shard != saved.shard),
             ("--target", !self.target.is_empty() && new.targets != old.targets),
             ("--subject", !self.subjects.specs.is_empty() && new.subjects != old.subjects),
+            (
+                "--baseline",
+                new.options.baseline.is_some() && new.options.baseline != old.options.baseline,
+            ),
             ("--passes", options.passes != old.options.passes),
             ("--llc-flags", options.llc_flags != old.options.llc_flags),
             ("--inject", options.inject != old.options.inject),

@@ -17,9 +17,10 @@ use ehfuzz_harness::Harness;
 use ehfuzz_harness::case::{Case, Checks, Recipe};
 use ehfuzz_harness::error::{Error, IoContext};
 use ehfuzz_harness::files::{create_folder, write_atomically};
+use ehfuzz_harness::known::KnownList;
 use ehfuzz_harness::source::SourceText;
 use ehfuzz_harness::subject::{self, Description, Subject};
-use ehfuzz_harness::verdict::{Failure, Signature};
+use ehfuzz_harness::verdict::{Baseline, Failure, Signature};
 
 use crate::input;
 use crate::origin::{FIRST_GENERATOR, Origin};
@@ -67,6 +68,28 @@ pub(crate) struct FindingInfo {
     pub checks: Checks,
     pub original: FailingProgram,
     pub reduced: Option<FailingProgram>,
+    #[serde(flatten)]
+    pub evidence: Evidence,
+}
+
+/// What is learnt of a finding's smallest program when its report is written.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Evidence {
+    /// The IR or machine pass to blame.
+    pub pass: Option<String>,
+    /// What shows the fault without ehfuzz.
+    pub confirmed: Option<Confirmation>,
+}
+
+/// What has shown a fault without ehfuzz.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub(crate) enum Confirmation {
+    Wine,
+    /// The compiler's own crash or verifier.
+    Compiler,
 }
 
 fn first_generator() -> u32 {
@@ -119,6 +142,7 @@ impl Finding {
             checks: Checks::default(),
             original: FailingProgram { file: ORIGINAL_FILE.to_owned(), instructions, failure },
             reduced: None,
+            evidence: Evidence::default(),
         };
         Finding { info, files: [(ORIGINAL_FILE.to_owned(), module.to_string())].into() }
     }
@@ -129,6 +153,23 @@ impl Finding {
 
     pub(crate) fn signature(&self) -> &Signature {
         &self.info.original.failure.signature
+    }
+
+    /// What the baseline does with its program.
+    pub(crate) fn baseline(&self) -> Baseline {
+        self.info.original.failure.baseline
+    }
+
+    /// The entry of `list` that it matches.
+    pub(crate) fn known_as(&self, list: &KnownList) -> Option<String> {
+        list.name_for(self.signature(), self.baseline())
+    }
+
+    /// Its evidence, with the pass that its signature blames if no other has been looked for.
+    pub(crate) fn evidence(&self) -> Evidence {
+        let Evidence { pass, confirmed } = self.info.evidence.clone();
+        let blamed = self.smallest().failure.signature.pass().map(str::to_owned);
+        Evidence { pass: pass.or(blamed), confirmed }
     }
 
     pub(crate) fn instructions(&self) -> Instructions {
@@ -221,6 +262,7 @@ impl Finding {
         &mut self,
         harness: &mut Harness,
         budget: Option<&mut Budget<'_>>,
+        _is_new: bool,
     ) -> Result<(), Error> {
         let subject = self.subject()?;
         if let Some((subject, budget)) = subject.as_deref().zip(budget)

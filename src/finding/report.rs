@@ -41,7 +41,7 @@ pub(super) fn render(
         report += &format!("## Program\n\n{}", fenced("llvm", finding.text(program)));
         return Ok((report + &provenance(finding), None));
     };
-    let Reproduction { input, commands } =
+    let Reproduction { input, commands, .. } =
         subject.reproduce(harness, &case, failure, &program.file);
     let (file, text) = (input.as_ref())
         .map_or((&*program.file, finding.text(program)), |(file, text)| (file.as_str(), text));

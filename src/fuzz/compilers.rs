@@ -34,7 +34,7 @@ pub fn equivalence(input: &Input) {
 fn test(input: &Input, always: Checks) {
     HARNESS.with_borrow_mut(|harness| {
         let outcome = SUBJECT.with(|subjects| input.test(harness, subjects, always));
-        let is_new = |it: &Finding| KNOWN.with(|known| known.name_for(it.signature()).is_none());
+        let is_new = |it: &Finding| KNOWN.with(|known| it.known_as(known).is_none());
         let Some(mut finding) = outcome.findings.into_iter().find(is_new) else { return };
         let kept = match save(harness, &mut finding) {
             Ok(folder) => format!("To reduce it: ehfuzz reduce {}", folder.display()),
@@ -54,7 +54,7 @@ fn save(harness: &mut Harness, finding: &mut Finding) -> Result<PathBuf, Error> 
             && old.smallest().instructions <= finding.smallest().instructions
     });
     if !has_better {
-        finding.finish(harness, None)?;
+        finding.finish(harness, None, true)?;
         finding.save(&folder)?;
     }
     Ok(folder)

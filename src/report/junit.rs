@@ -22,6 +22,8 @@ pub(super) fn render(summary: &Summary<'_>, findings: &[Finding]) -> String {
                     testcase classname={ "ehfuzz." (row.kind) } name=(row.signature) {
                         @if let Some(entry) = &row.known_as {
                             skipped message={ "known: " (entry) } {}
+                        } @else if row.in_baseline {
+                            skipped message="in the baseline" {}
                         } @else {
                             failure type=(row.kind) message={ (row.count) " programs; see " (row.path) } {
                                 (finding.files.get(REPORT_FILE).unwrap_or(&finding.smallest().failure.message))

@@ -69,7 +69,7 @@ fn figures(summary: &Summary<'_>) -> Markup {
 }
 
 fn badge(row: &Row) -> Markup {
-    html! { @if row.known { span.badge.known { "known" } } @else { span.badge.new { "new" } } }
+    html! { @if row.in_baseline { span.badge.known { "baseline" } } @else if row.known { span.badge.known { "known" } } @else { span.badge.new { "new" } } }
 }
 
 fn findings_table(rows: &[Row]) -> Markup {
@@ -93,7 +93,7 @@ fn findings_table(rows: &[Row]) -> Markup {
 fn details(row: &Row, finding: &Finding) -> Markup {
     let program = finding.smallest();
     html! {
-        details.finding id={ "finding-" (row.id) } open[!row.known] {
+        details.finding id={ "finding-" (row.id) } open[row.is_new()] {
             summary { (badge(row)) " " b { (row.signature) } }
             p.quiet {
                 @if let Some(entry) = &row.known_as { "Known as " (entry) ". " }

@@ -212,6 +212,10 @@ impl Subject for Builtin {
         Description { spec: BUILTIN.to_owned(), options: self.options.clone(), version }
     }
 
+    fn name(&self) -> String {
+        BUILTIN.to_owned()
+    }
+
     fn targets(&self) -> Vec<Target> {
         Target::ORIGINAL.to_vec()
     }
@@ -284,10 +288,13 @@ impl Subject for Builtin {
     fn reproduce(&self, _: &mut Harness, _: &Case, failure: &Failure, file: &str) -> Reproduction {
         let mut words = vec!["ehfuzz".to_owned(), "diff".to_owned(), file.to_owned()];
         let passes = Some(failure.pipeline.passes.join(","));
-        words.extend(SubjectOptions { passes, llc_flags: None, ..self.options.clone() }.words());
+        words.extend(
+            SubjectOptions { passes, llc_flags: None, baseline: None, ..self.options.clone() }
+                .words(),
+        );
         words.extend(
             failure.invocation.iter().map(|invocation| format!("--entry={}", invocation.entry)),
         );
-        Reproduction { input: None, commands: vec![words] }
+        Reproduction { commands: vec![words], needs_ehfuzz: true, ..Reproduction::default() }
     }
 }

@@ -112,6 +112,11 @@ impl Subject for Template {
         Description { spec, options: self.options.clone(), version: self.template.clone() }
     }
 
+    /// Two commands in one campaign must not share their findings.
+    fn name(&self) -> String {
+        format!("{COMMAND}-{:04x}", crate::seed::stable_hash(self.template.as_bytes()) as u16)
+    }
+
     fn targets(&self) -> Vec<Target> {
         judge::runnable_targets()
     }
@@ -129,9 +134,7 @@ impl Subject for Template {
     }
 
     fn test(&self, harness: &mut Harness, case: &Case, pipeline: &Pipeline) -> TestResult {
-        // Two commands in one campaign must not share their findings.
-        let subject =
-            &format!("{COMMAND}-{:04x}", crate::seed::stable_hash(self.template.as_bytes()) as u16);
+        let subject = &self.name();
         let blame =
             Blame { subject, stage: BACK_END, lane: case.recipe.target.lane_name(), pipeline };
         let object = self.compile(harness, case);
@@ -157,6 +160,8 @@ impl Subject for Template {
         Reproduction {
             input: input(case).ok().map(|text| (INPUT_FILE.to_owned(), text)),
             commands: vec![vec!["sh".into(), "-c".into(), self.script(INPUT_FILE, OUTPUT_FILE)]],
+            object: Some(OUTPUT_FILE.to_owned()),
+            ..Reproduction::default()
         }
     }
 }

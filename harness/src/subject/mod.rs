@@ -2,9 +2,13 @@
 
 mod builtin;
 mod command;
+mod comparison;
 mod crash;
 mod llvm;
 mod options;
+mod reproduction;
+
+use std::collections::BTreeSet;
 
 use ehfuzz_ir::{Module, Target};
 use serde::{Deserialize, Serialize};
@@ -12,6 +16,9 @@ use serde::{Deserialize, Serialize};
 pub use builtin::parse_faults;
 pub use llvm::Installation;
 pub use options::SubjectOptions;
+pub use reproduction::{BlamedMachinePass, Reproduction, Tool};
+
+use self::comparison::Comparison;
 
 use crate::Harness;
 use crate::Pipeline;
@@ -74,18 +81,13 @@ impl Description {
     }
 }
 
-/// How to see a failure, without ehfuzz if that can be done.
-pub struct Reproduction {
-    /// The text that the compiler was really given, with the name that the commands call it by.
-    pub input: Option<(String, String)>,
-    /// Shell commands, word by word.
-    pub commands: Vec<Vec<String>>,
-}
-
 /// A compiler under test.
 pub trait Subject {
     /// What it is, and how to open it again.
     fn describe(&self) -> Description;
+
+    /// Its name in a signature, which is the same for every build of one release.
+    fn name(&self) -> String;
 
     /// The targets that it can compile for.
     fn targets(&self) -> Vec<Target>;
@@ -101,8 +103,23 @@ pub trait Subject {
     /// The pipelines that a user's file goes through.
     fn usual_pipelines(&self) -> Vec<Pipeline>;
 
+    /// A pipeline of another release of the same compiler, in this one's words.
+    fn adopt(&self, pipeline: &Pipeline) -> Pipeline {
+        pipeline.clone()
+    }
+
     /// Compiles the case, runs it, and blames a stage if anything is wrong.
     fn test(&self, harness: &mut Harness, case: &Case, pipeline: &Pipeline) -> TestResult;
+
+    /// One verdict for each of some cases that have the same target.
+    fn test_together(
+        &self,
+        harness: &mut Harness,
+        cases: &[&Case],
+        pipeline: &Pipeline,
+    ) -> Vec<TestResult> {
+        cases.iter().map(|case| self.test(harness, case, pipeline)).collect()
+    }
 
     /// One verdict for each case. A subject that is slow to start can share one pipeline, drawn from
     /// the batch's seed; a case's verdict must not depend on which others came with it.
@@ -115,7 +132,9 @@ pub trait Subject {
     /// asks this thousands of times, so a subject may take a short cut.
     fn retest(&self, harness: &mut Harness, case: &Case, wanted: &Failure) -> Option<Failure> {
         match self.test(harness, case, &wanted.pipeline) {
-            Err(TestError::Failed(found)) if found.signature == wanted.signature => Some(*found),
+            Err(TestError::Failed(found)) if found.signature.is_case_of(&wanted.signature) => {
+                Some(*found)
+            }
             _ => None,
         }
     }
@@ -143,14 +162,31 @@ pub trait Subject {
         Vec::new()
     }
 
+    /// The pass of the back end after which the case fails, if the compiler can tell.
+    fn blame_machine_pass(
+        &self,
+        _: &mut Harness,
+        _: &Case,
+        _: &Failure,
+    ) -> Option<BlamedMachinePass> {
+        None
+    }
+
     /// Each other version of the compiler that is installed, and what it does with the case.
     fn other_versions(&self, _: &mut Harness, _: &Case, _: &Failure) -> Vec<(String, String)> {
         Vec::new()
     }
 }
 
-/// Finds the subject that a value of `--subject` names.
+/// Finds the subject that a value of `--subject` names, with its baseline if the options have one.
 pub fn open(spec: &str, options: &SubjectOptions) -> Result<Box<dyn Subject>, Error> {
+    let subject = open_alone(spec, options)?;
+    let Some(baseline) = &options.baseline else { return Ok(subject) };
+    let baseline = open_alone(baseline, &SubjectOptions { inject: Vec::new(), ..options.clone() })?;
+    Comparison::with_baseline(subject, baseline)
+}
+
+fn open_alone(spec: &str, options: &SubjectOptions) -> Result<Box<dyn Subject>, Error> {
     (family(spec).ok_or_else(|| no_such_subject(spec))?.open)(spec, options)
 }
 
@@ -170,12 +206,26 @@ fn list(part: fn(&Family) -> &'static str, before_last: &str) -> String {
     format!("{}{before_last}{last}", parts.join(", "))
 }
 
-/// Opens each of `specs`.
+/// Opens each of `specs` once, since two names of one compiler would count each finding twice. Two
+/// builds of one release get findings of their own.
 pub fn open_all(
     specs: &[String],
     options: &SubjectOptions,
 ) -> Result<Vec<Box<dyn Subject>>, Error> {
-    specs.iter().map(|spec| open(spec, options)).collect()
+    let mut subjects =
+        specs.iter().map(|spec| open(spec, options)).collect::<Result<Vec<_>, _>>()?;
+    let mut seen = BTreeSet::new();
+    subjects.retain(|subject| seen.insert(subject.describe().spec));
+    let names: Vec<_> = subjects.iter().map(|subject| subject.name()).collect();
+    let tell_apart = |subject: Box<dyn Subject>| match names
+        .iter()
+        .filter(|it| **it == subject.name())
+        .count()
+    {
+        1 => subject,
+        _ => Comparison::among_builds(subject),
+    };
+    Ok(subjects.into_iter().map(tell_apart).collect())
 }
 
 /// Those of the subject that a value of `--subject` names.

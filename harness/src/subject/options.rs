@@ -18,6 +18,9 @@ pub struct SubjectOptions {
     pub compile_seconds: Option<u32>,
     /// The megabytes that an outside compiler may use; 0 for no limit.
     pub compile_memory: Option<u32>,
+    /// The subject that each failing program is compiled with too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<String>,
 }
 
 impl SubjectOptions {
@@ -28,7 +31,8 @@ impl SubjectOptions {
         let seconds = self.compile_seconds.map(|it| format!("--compile-seconds={it}"));
         let memory = self.compile_memory.map(|it| format!("--compile-memory={it}"));
         let faults = self.inject.iter().map(|it| format!("--inject={it}"));
-        passes.chain(flags).chain(faults).chain(seconds).chain(memory).collect()
+        let baseline = self.baseline.iter().map(|it| format!("--baseline={it}"));
+        passes.chain(flags).chain(faults).chain(seconds).chain(memory).chain(baseline).collect()
     }
 
     /// What one call of an outside compiler may use.

@@ -21,13 +21,12 @@ use crate::subject::{
 };
 use crate::tally::Activity;
 use crate::verdict::{
-    BACK_END, Blame, CheckResult, Failure, Reason, Symptom, TestError, TestResult,
+    BACK_END, Blame, CheckResult, FRONT_END, Failure, Reason, Symptom, TestError, TestResult,
 };
 use crate::{judge, seed, tools};
 
 /// The start of the subject's values of `--subject`.
 const CLANG: &str = "clang";
-const FRONT_END: &str = "front end";
 
 /// A pipeline's one flag. Without one, clang takes the first.
 const LEVELS: [&str; 6] = ["-O0", "-O1", "-O2", "-O3", "-Os", "-Oz"];
@@ -117,7 +116,7 @@ impl Clang {
         symptom: Symptom,
     ) -> TestError {
         let (level, lane) = (level_of(pipeline), case.recipe.target.lane_name());
-        let subject = &self.llvm.tools.name().replacen(LLVM, CLANG, 1);
+        let subject = &self.name();
         let own = |stage| Blame { subject, stage, lane, pipeline };
         // With the optimised IR right, `llc` alone is the shortest way to the fault.
         if let Ok(input) = self.checked_ir(harness, case, level, Output::Optimised)
@@ -199,6 +198,10 @@ impl Subject for Clang {
         Description { spec: spec.replacen(LLVM, CLANG, 1), options, version }
     }
 
+    fn name(&self) -> String {
+        self.llvm.tools.name().replacen(LLVM, CLANG, 1)
+    }
+
     fn targets(&self) -> Vec<Target> {
         self.llvm.targets()
     }
@@ -243,7 +246,11 @@ impl Subject for Clang {
         let tools = &self.llvm.tools;
         let line =
             |(file, _): &(String, _)| tools.command_line(&tools.clang(), args, file, OBJECT_FILE);
-        Reproduction { commands: input.as_ref().map(line).into_iter().collect(), input }
+        Reproduction {
+            commands: input.as_ref().map(line).into_iter().collect(),
+            input,
+            ..Reproduction::default()
+        }
     }
 
     fn other_versions(

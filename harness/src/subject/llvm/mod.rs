@@ -125,6 +125,10 @@ impl Subject for Llvm {
         Description { spec, options: self.options.clone(), version }
     }
 
+    fn name(&self) -> String {
+        self.tools.name()
+    }
+
     fn targets(&self) -> Vec<Target> {
         judge::runnable_targets()
     }
@@ -148,18 +152,34 @@ impl Subject for Llvm {
         Single::new(harness, self, case, pipeline).map_err(|error| error.blame(blame))?.run(harness)
     }
 
+    fn test_together(
+        &self,
+        harness: &mut Harness,
+        cases: &[&Case],
+        pipeline: &Pipeline,
+    ) -> Vec<TestResult> {
+        let Some(target) = cases.first().map(|case| case.recipe.target) else { return Vec::new() };
+        let together =
+            cases.iter().copied().enumerate().filter(|(_, case)| !case.recipe.checks.equiv);
+        let mut settled =
+            Batch { llvm: self, target, cases: together.collect() }.settle(harness, pipeline);
+        let verdict = |(place, case): (usize, &&Case)| {
+            settled.remove(&place).unwrap_or_else(|| self.test(harness, case, pipeline))
+        };
+        cases.iter().enumerate().map(verdict).collect()
+    }
+
     fn test_batch(&self, harness: &mut Harness, cases: &[&Case], seed: u64) -> Vec<TestResult> {
         let mut verdicts = vec![Ok(()); cases.len()];
         for target in self.targets() {
-            let pipeline = self.random_pipeline(seed::program_seed(seed, target as u64));
             let group = cases.iter().copied().enumerate();
-            let group = group.filter(|(_, case)| case.recipe.target == target);
-            let together = group.clone().filter(|(_, case)| !case.recipe.checks.equiv).collect();
-            let mut settled =
-                Batch { llvm: self, target, cases: together }.settle(harness, &pipeline);
-            for (index, case) in group {
-                verdicts[index] =
-                    settled.remove(&index).unwrap_or_else(|| self.test(harness, case, &pipeline));
+            let (places, group): (Vec<_>, Vec<_>) =
+                group.filter(|(_, case)| case.recipe.target == target).unzip();
+            let pipeline = self.random_pipeline(seed::program_seed(seed, target as u64));
+            for (place, verdict) in
+                places.into_iter().zip(self.test_together(harness, &group, &pipeline))
+            {
+                verdicts[place] = verdict;
             }
         }
         verdicts
@@ -176,7 +196,9 @@ impl Subject for Llvm {
             _ => return None,
         };
         match error {
-            TestError::Failed(found) if found.signature == wanted.signature => Some(*found),
+            TestError::Failed(found) if found.signature.is_case_of(&wanted.signature) => {
+                Some(*found)
+            }
             _ => None,
         }
     }
@@ -253,7 +275,7 @@ impl Subject for Llvm {
                 OBJECT_FILE,
             ));
         }
-        Reproduction { input, commands }
+        Reproduction { input, commands, ..Reproduction::default() }
     }
 
     fn other_versions(
