@@ -1,8 +1,14 @@
 //! LLVM and a command as subjects, against the real tools.
 
+#[path = "llvm/baseline.rs"]
+mod baseline;
 mod common;
 #[path = "llvm/manifest.rs"]
 mod manifest;
+#[path = "llvm/reports.rs"]
+mod reports;
+#[path = "llvm/trunk.rs"]
+mod trunk;
 
 use std::collections::BTreeSet;
 use std::os::unix::fs::PermissionsExt;
@@ -18,22 +24,39 @@ fn fault(name: &str) -> String {
 }
 
 fn signatures(ran: &Ran) -> Vec<String> {
-    let findings = ran.json()["findings"].as_array().unwrap().clone();
-    findings.iter().map(|it| it["signature"].as_str().unwrap().to_owned()).collect()
+    findings(ran).iter().map(|it| it["signature"].as_str().unwrap().to_owned()).collect()
 }
 
 /// A folder for `llvm:bin`, whose tools run these lines of shell before they become LLVM 22's.
 fn wrap_llvm(sandbox: &Sandbox, opt: &str, llc: &str) {
-    std::fs::create_dir(sandbox.path("bin")).unwrap();
+    wrap_llvm_as(sandbox, "bin", "22.1.0", opt, llc);
+}
+
+/// The same in any folder, and with any version. The lines have the tool's input in `$text`.
+fn wrap_llvm_as(sandbox: &Sandbox, folder: &str, version: &str, opt: &str, llc: &str) {
+    std::fs::create_dir(sandbox.path(folder)).unwrap();
     for (tool, lines) in [("opt", opt), ("llc", llc)] {
-        let name = format!("bin/{tool}");
         let script = format!(
-            "#!/bin/sh\n[ \"$1\" = --version ] && exec {tool}-22 \"$1\"\ntext=$(cat)\n{lines}\n\
-             printf '%s\\n' \"$text\" | exec {tool}-22 \"$@\"\n"
+            r#"#!/bin/sh
+[ "$1" = --version ] && exec echo 'LLVM version {version}'
+file=-
+for word; do shift; case $word in *.ll) [ $file = - ] && file=$word && continue;; esac; set -- "$@" "$word"; done
+text=$(cat $file)
+{lines}
+printf '%s\n' "$text" | exec {tool}-22 "$@"
+"#
         );
-        sandbox.write(&name, script);
-        std::fs::set_permissions(sandbox.path(&name), PermissionsExt::from_mode(0o755)).unwrap();
+        write_program(sandbox, &format!("{folder}/{tool}"), &script);
     }
+}
+
+fn write_program(sandbox: &Sandbox, name: &str, script: &str) {
+    sandbox.write(name, script);
+    std::fs::set_permissions(sandbox.path(name), PermissionsExt::from_mode(0o755)).unwrap();
+}
+
+fn findings(ran: &Ran) -> Vec<serde_json::Value> {
+    ran.json()["findings"].as_array().unwrap().clone()
 }
 
 #[test]
@@ -261,8 +284,11 @@ fn another_fault_in_another_run_does_not_stop_a_reduction() {
 fn a_front_end_that_is_wrong_is_blamed_and_its_finding_is_reduced_as_source() {
     let sandbox = Sandbox::new();
     wrap_llvm(&sandbox, "", "");
-    sandbox.write("bin/clang", "#!/bin/sh\nsed 's/g1 = 0;/g1 = 7;/' | exec clang-22 \"$@\"\n");
-    std::fs::set_permissions(sandbox.path("bin/clang"), PermissionsExt::from_mode(0o755)).unwrap();
+    write_program(
+        &sandbox,
+        "bin/clang",
+        "#!/bin/sh\nsed 's/g1 = 0;/g1 = 7;/' | exec clang-22 \"$@\"\n",
+    );
     let campaign = "run --seed 1 --programs 1 --target x64-gnu --llc-flags=-O1 --json --subject";
     let sound = sandbox.ehfuzz(&format!("{campaign} clang-22 --out sound")).exits(0).json();
     assert!(sound["executions"].as_u64() > Some(0));

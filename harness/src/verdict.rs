@@ -59,6 +59,8 @@ pub const BACK_END: &str = "back end";
 
 /// The stage to blame when a source compiler's own IR is wrong.
 pub const FRONT_END: &str = "front end";
+/// The stage to blame when a compiler's passes spoil its IR, and it cannot tell which.
+pub const OPTIMISER: &str = "optimiser";
 /// The stage at which a program that is itself invalid fails.
 pub(crate) const VERIFIER: &str = "verifier";
 /// The start of a detail that names a machine pass.
@@ -74,16 +76,21 @@ impl Signature {
     pub fn pass(&self) -> Option<&str> {
         match self.stage.as_str() {
             BACK_END => self.detail.strip_prefix(AFTER_PASS),
-            FRONT_END | VERIFIER => None,
+            FRONT_END | OPTIMISER | VERIFIER => None,
             pass => Some(pass),
         }
+    }
+
+    /// Whether both blame the same stage and lane of the same release.
+    pub fn has_place_of(&self, other: &Signature) -> bool {
+        (&self.subject, &self.stage, &self.lane) == (&other.subject, &other.stage, &other.lane)
     }
 
     /// Whether a failure with this signature is one of `wanted`, in whichever build. One without a
     /// detail stands for all of its class, as it did before there were details.
     pub fn is_case_of(&self, wanted: &Signature) -> bool {
-        (self.kind, &self.subject, &self.stage, &self.lane, &self.class)
-            == (wanted.kind, &wanted.subject, &wanted.stage, &wanted.lane, &wanted.class)
+        self.has_place_of(wanted)
+            && (self.kind, &self.class) == (wanted.kind, &wanted.class)
             && (wanted.detail.is_empty() || self.detail == wanted.detail)
     }
 }

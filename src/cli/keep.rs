@@ -7,10 +7,11 @@ use ehfuzz_harness::error::Error;
 use ehfuzz_harness::files::{create_folder, write_atomically};
 use ehfuzz_harness::source::SourceText;
 use ehfuzz_harness::subject::{self, SubjectOptions};
+use ehfuzz_harness::tools::shell_line;
 
 use super::{Status, output};
 use crate::diff::{diff, recipe};
-use crate::finding::{Finding, shell_line};
+use crate::finding::Finding;
 
 /// Make a finding a regression test
 #[derive(clap::Args)]
@@ -48,6 +49,7 @@ impl Args {
             passes: (!is_source).then(|| pipeline.passes.join(",")),
             llc_flags: (!builtin).then(|| pipeline.flags.join(" ")),
             inject: subject.options.inject.iter().filter(|_| builtin).cloned().collect(),
+            baseline: None,
             ..subject.options.clone()
         };
 

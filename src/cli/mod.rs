@@ -9,6 +9,7 @@ mod exec;
 mod faults;
 mod generate;
 mod keep;
+mod known;
 mod merge;
 mod options;
 mod output;
@@ -52,6 +53,7 @@ enum Command {
     Reduce(reduce::Args),
     Replay(replay::Args),
     Keep(keep::Args),
+    Known(known::Args),
     Report(report::Args),
     Merge(merge::Args),
     Wine(wine::Args),
@@ -100,6 +102,7 @@ pub fn main() -> ExitCode {
         Command::Reduce(args) => args.run(),
         Command::Replay(args) => args.run(),
         Command::Keep(args) => args.run(),
+        Command::Known(args) => args.run(),
         Command::Report(args) => args.run(),
         Command::Merge(args) => args.run(),
         Command::Wine(args) => args.run(),

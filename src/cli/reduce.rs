@@ -45,7 +45,6 @@ impl Args {
             .ok_or_else(|| Error::bad_file(&self.path, "a folder, but not that of one finding"))?;
         let mut harness = Harness::new();
         let (mut finding, own_folder) = self.failing(&mut harness, &saved)?;
-        console::note(&format!("reducing {}", finding.signature()));
         finding.why_irreducible()?.iter().for_each(|why| console::note(why));
         console::catch_interrupts();
         finding.finish(&mut harness, Some(&mut Budget::endless(progress())), true)?;
@@ -87,10 +86,19 @@ impl Args {
             let cause = format!("not a valid program: {}", found.info.original.failure.message);
             return Err(Error::BadInput { place: name, cause });
         }
+        console::note(&format!("reducing {}", found.signature()));
         if let Saved::Finding(folder) = saved {
-            let stored = Finding::load(folder)?;
-            let spec = |it: &Finding| it.info.subject.as_ref().map(|subject| subject.spec.clone());
-            if stored.signature() == found.signature() && spec(&stored) == spec(&found) {
+            let mut stored = Finding::load(folder)?;
+            stored.forget_lost_baseline();
+            let (old, new) = (&stored.smallest().failure.signature, found.signature());
+            let subjects = stored.info.subject.as_ref().zip(found.info.subject.as_ref());
+            // With the compiler and its options unchanged, another class is a better name for the same fault.
+            let is_its_own = subjects.is_some_and(|(was, is)| {
+                let is_unchanged = (&was.options, &was.version) == (&is.options, &is.version);
+                was.spec == is.spec
+                    && (new.is_case_of(old) || is_unchanged && new.has_place_of(old))
+            });
+            if is_its_own {
                 return Ok((stored, Some(folder.clone())));
             }
         }

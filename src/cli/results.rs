@@ -116,6 +116,8 @@ impl Results {
             finding.finish(harness, None, is_new)?;
             finding.save(&folder)?;
             path = folder.display().to_string();
+        } else if self.json {
+            finding.examine(harness, is_new)?;
         }
         let program = self.programs + self.inconclusive - 1;
         self.rows.push(Row::of_finding(&finding, known_as, program, path));

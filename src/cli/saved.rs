@@ -76,7 +76,7 @@ impl Saved {
         subjects: &Subjects,
     ) -> Result<DiffResult, Error> {
         let path = match self {
-            Saved::Finding(path) => return replay(harness, &Finding::load(path)?, subjects),
+            Saved::Finding(path) => return replay(harness, Finding::load(path)?, subjects),
             Saved::File(path) => path,
         };
         let bytes = input::read(path)?;
@@ -100,7 +100,14 @@ fn is_meant_as_program(path: &Path, bytes: &[u8]) -> bool {
         || ehfuzz_ir::decode(bytes).is_ok_and(|text| defines(&text))
 }
 
-fn replay(harness: &mut Harness, finding: &Finding, asked: &Subjects) -> Result<DiffResult, Error> {
+fn replay(
+    harness: &mut Harness,
+    mut finding: Finding,
+    asked: &Subjects,
+) -> Result<DiffResult, Error> {
+    if asked.specs.is_empty() {
+        finding.forget_lost_baseline().iter().for_each(|why| crate::console::note(why));
+    }
     let program = finding.smallest();
     let (module, mut recipe) = finding.open(program)?;
     recipe.checks.audit |= asked.checks().audit;
@@ -118,10 +125,19 @@ fn replay(harness: &mut Harness, finding: &Finding, asked: &Subjects) -> Result<
     let pinned = options.passes.is_some() || options.llc_flags.is_some();
     let pipelines = |subject: &dyn subject::Subject| {
         if !pinned && subject.describe().is_same_compiler(own) {
-            vec![program.failure.pipeline.clone()]
+            vec![subject.adopt(&program.failure.pipeline)]
         } else {
             subject.usual_pipelines()
         }
     };
-    Ok(diff_with(harness, &module, recipe, &subjects, pipelines))
+    let mut result = diff_with(harness, &module, recipe, &subjects, pipelines);
+    // It keeps its id, even if this release would tell more in its signature.
+    let stored = &program.failure.signature;
+    for found in &mut result.findings {
+        let is_own = found.info.subject.as_ref().is_some_and(|it| it.spec == own.spec);
+        if is_own && found.signature().is_case_of(stored) {
+            found.info.original.failure.signature = stored.clone();
+        }
+    }
+    Ok(result)
 }

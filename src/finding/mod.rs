@@ -1,17 +1,20 @@
 //! A finding: a failing program with everything needed to see it fail, as a folder that stands alone.
 
+mod opening;
 mod reduce;
 mod report;
+mod reproducer;
+mod script;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use ehfuzz_ir::{Module, Target};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use reduce::Budget;
-pub(crate) use report::shell_line;
 
 use ehfuzz_harness::Harness;
 use ehfuzz_harness::case::{Case, Checks, Recipe};
@@ -19,8 +22,11 @@ use ehfuzz_harness::error::{Error, IoContext};
 use ehfuzz_harness::files::{create_folder, write_atomically};
 use ehfuzz_harness::known::KnownList;
 use ehfuzz_harness::source::SourceText;
-use ehfuzz_harness::subject::{self, Description, Subject};
-use ehfuzz_harness::verdict::{Baseline, Failure, Signature};
+use ehfuzz_harness::subject::{
+    self, BlamedMachinePass, Description, Reproduction, Subject, SubjectOptions,
+};
+use ehfuzz_harness::verdict::{BACK_END, Baseline, Failure, Kind, Signature};
+use reproducer::Reproducer;
 
 use crate::input;
 use crate::origin::{FIRST_GENERATOR, Origin};
@@ -29,6 +35,7 @@ use reduce::Reduced;
 
 pub(crate) const INFO_FILE: &str = "finding.json";
 pub(crate) const REPORT_FILE: &str = "report.md";
+const EXECUTABLE: u32 = 0o755;
 const ORIGINAL_FILE: &str = "original.ll";
 const REDUCED_FILE: &str = "reduced.ll";
 /// A reduced source program with a `main` that makes the failing run, less its extension.
@@ -201,7 +208,12 @@ impl Finding {
     pub(crate) fn save(&self, folder: &Path) -> Result<(), Error> {
         create_folder(folder)?;
         for (name, text) in &self.files {
-            write_atomically(&folder.join(name), text.as_bytes())?;
+            let path = folder.join(name);
+            write_atomically(&path, text.as_bytes())?;
+            if name.ends_with(".sh") {
+                // A file system without modes still has `sh reproduce.sh`.
+                let _ = std::fs::set_permissions(&path, PermissionsExt::from_mode(EXECUTABLE));
+            }
         }
         self.info.save(&folder.join(INFO_FILE))
     }
@@ -257,12 +269,13 @@ impl Finding {
         }))
     }
 
-    /// Reduces the program if given a budget for that, and writes the report.
+    /// Reduces the program if given a budget for that, and writes the report. One that `is_new` is
+    /// tried on a witness.
     pub(crate) fn finish(
         &mut self,
         harness: &mut Harness,
         budget: Option<&mut Budget<'_>>,
-        _is_new: bool,
+        is_new: bool,
     ) -> Result<(), Error> {
         let subject = self.subject()?;
         if let Some((subject, budget)) = subject.as_deref().zip(budget)
@@ -278,11 +291,62 @@ impl Finding {
             self.info.reduced =
                 Some(FailingProgram { file: REDUCED_FILE.into(), instructions, failure });
         }
-        let (report, input) = report::render(self, harness, subject.as_deref())?;
-        self.files.extend(input);
+        let examined = self.examine_with(harness, subject.as_deref(), is_new)?;
+        let report = report::render(self, harness, subject.as_deref().zip(examined.as_ref()));
+        self.files.extend(examined.into_iter().flat_map(|it| it.reproducer.files));
         self.files.insert(REPORT_FILE.to_owned(), report);
         Ok(())
     }
+
+    /// Fills in its evidence, as [`Finding::finish`] does, and writes no report.
+    pub(crate) fn examine(&mut self, harness: &mut Harness, is_new: bool) -> Result<(), Error> {
+        self.examine_with(harness, self.subject()?.as_deref(), is_new).map(drop)
+    }
+
+    /// None if no subject can be given the program.
+    fn examine_with(
+        &mut self,
+        harness: &mut Harness,
+        subject: Option<&dyn Subject>,
+        is_new: bool,
+    ) -> Result<Option<Examined>, Error> {
+        let FailingProgram { file, failure, .. } = self.smallest();
+        let (module, mut recipe) = self.open(self.smallest())?;
+        recipe.schedules = if failure.invocation.is_some() { 0 } else { recipe.schedules };
+        let Some((subject, case)) =
+            subject.and_then(|it| Some((it, Case::new(harness, module, recipe).ok()?)))
+        else {
+            return Ok(None);
+        };
+        let reproduction = subject.reproduce(harness, &case, failure, file);
+        let reproducer = Reproducer::new(subject, &case, failure, &reproduction, is_new);
+        // To look for the pass of a hang would take the time limit at each step.
+        let is_worth_it =
+            failure.signature.stage == BACK_END && failure.signature.kind != Kind::CompilerHang;
+        let machine_pass =
+            is_worth_it.then(|| subject.blame_machine_pass(harness, &case, failure)).flatten();
+        let pass = machine_pass.as_ref().map(|it| it.name.as_str()).or(failure.signature.pass());
+        self.info.evidence =
+            Evidence { pass: pass.map(str::to_owned), confirmed: reproducer.confirmed };
+        Ok(Some(Examined { case, reproduction, reproducer, machine_pass }))
+    }
+
+    /// Goes without its baseline from now on if that cannot be opened, and then says why.
+    pub(crate) fn forget_lost_baseline(&mut self) -> Option<String> {
+        let options = &mut self.info.subject.as_mut()?.options;
+        let lost = subject::open(options.baseline.as_ref()?, &SubjectOptions::default()).err()?;
+        options.baseline = None;
+        Some(format!("going on without the finding's baseline: {lost}"))
+    }
+}
+
+/// What a report is written from.
+struct Examined {
+    /// The smallest program, with the failing run alone if it has one.
+    case: Case,
+    reproduction: Reproduction,
+    reproducer: Reproducer,
+    machine_pass: Option<BlamedMachinePass>,
 }
 
 /// Only the triple of a finding's program records its target, which `--target` may have overridden.

@@ -8,7 +8,7 @@ use ehfuzz_harness::case::{Case, Recipe};
 use ehfuzz_harness::error::Error;
 use ehfuzz_harness::source::{self, SourceText};
 use ehfuzz_harness::subject::Subject;
-use ehfuzz_harness::verdict::{Failure, Invocation};
+use ehfuzz_harness::verdict::{Failure, Invocation, Kind, TestError};
 use ehfuzz_ir::Module;
 use ehfuzz_oracle::Interpreter;
 use ehfuzz_reduce::{Entered, Judge, Rewrite, Verdict};
@@ -60,9 +60,10 @@ pub(super) fn reduce(
     let (module, recipe) = finding.open(start)?;
     let failure = start.failure.clone();
     let mut search = Search { harness, subject, budget, recipe, module, failure, crowded: true };
-    if !search.try_module(&search.module.clone()) {
+    if !search.try_module(&search.module.clone()) && !search.name_again() {
         return Ok(None);
     }
+    search.prefer_a_wrong_trace();
     let source = match generated {
         Some(source) => Some(search.shrink_source(source)),
         // Source cannot follow a change of its twin.
@@ -79,6 +80,7 @@ pub(super) fn reduce(
     // The message must name the lines and values of the text that the user reads.
     search.crowded = true;
     search.try_module(&input::parse(&start.file, &search.module.to_string())?);
+    search.name_again();
     let standalone = source.and_then(|source| search.standalone(&source));
     let Search { module, failure, recipe, .. } = search;
     Ok(Some(Reduced { module, failure, source: recipe.source, standalone }))
@@ -114,8 +116,10 @@ impl Search<'_, '_> {
         self.budget.tests = self.budget.tests.saturating_sub(1);
         let wanted = Failure { pipeline, ..self.failure.clone() };
         let found = Case::new(self.harness, module.clone(), recipe).ok().and_then(|case| {
-            let failure = self.subject.retest(self.harness, &case, &wanted)?;
-            Some((case.module, failure))
+            let mut failure = self.subject.retest(self.harness, &case, &wanted)?;
+            failure.signature.build.clone_from(&wanted.signature.build);
+            // A wrong trace shows on a real runtime, and a broken rule alone does not.
+            (failure.changes_trace || !wanted.changes_trace).then_some((case.module, failure))
         });
         let accepted = found.is_some();
         if let Some(best) = found {
@@ -123,6 +127,37 @@ impl Search<'_, '_> {
         }
         (self.budget.progress)(self.module.instruction_count());
         accepted
+    }
+
+    /// Tests the best program afresh, and takes the cause that is named now if it is at the same
+    /// place. The name may be an earlier release's, or that of a fault which the reduction removed.
+    fn name_again(&mut self) -> bool {
+        let recipe = self.only(self.failure.invocation.clone());
+        let Ok(case) = Case::new(self.harness, self.module.clone(), recipe) else { return false };
+        let result = self.subject.test(self.harness, &case, &self.failure.pipeline);
+        let Err(TestError::Failed(mut found)) = result else { return false };
+        found.signature.build.clone_from(&self.failure.signature.build);
+        let is_same_place = found.signature.has_place_of(&self.failure.signature);
+        if is_same_place {
+            self.failure = *found;
+        }
+        is_same_place
+    }
+
+    /// Looks for a run with a wrong trace, if a machine check was first to see a fault that gives one.
+    fn prefer_a_wrong_trace(&mut self) {
+        if self.failure.changes_trace || self.failure.signature.kind != Kind::Mismatch {
+            return;
+        }
+        let Ok(case) = Case::new(self.harness, self.module.clone(), self.recipe.clone()) else {
+            return;
+        };
+        self.failure.changes_trace = true;
+        let found = case.expectations.iter().any(|run| {
+            let recipe = self.only(Some(case.invocation(run)));
+            !self.is_over() && self.attempt(&case.module, recipe, self.failure.pipeline.clone())
+        });
+        self.failure.changes_trace = found;
     }
 
     /// Tries many runs. Until those show just the wanted fault, the failing run alone counts too.

@@ -5,72 +5,83 @@
 use ehfuzz_emu::inspect;
 use ehfuzz_harness::Harness;
 use ehfuzz_harness::case::Case;
-use ehfuzz_harness::error::Error;
 use ehfuzz_harness::judge::{self, MachineRun};
-use ehfuzz_harness::subject::{Reproduction, Subject};
-use ehfuzz_harness::verdict::{BACK_END, Failure, Kind};
+use ehfuzz_harness::subject::{BlamedMachinePass, Subject};
+use ehfuzz_harness::tools::shell_line;
+use ehfuzz_harness::verdict::{BACK_END, Failure};
 use ehfuzz_oracle::Trace;
 
-use super::{FailingProgram, Finding};
+use super::script::SCRIPT_FILE;
+use super::{Examined, Finding, opening};
 
 /// A longer listing would bury the report; the folder has the whole program.
 const MAX_LINES: usize = 200;
 
-/// A file's name and its text.
-type File = (String, String);
+/// Two listings of a function that are longer than this together show no difference at a glance.
+const MAX_LISTING_LINES: usize = 240;
 
-/// The report, and the file that its commands read if that is not the finding's own program.
+/// The report. `tested` is none if the program is one that no subject can be given.
 pub(super) fn render(
     finding: &Finding,
     harness: &mut Harness,
-    subject: Option<&dyn Subject>,
-) -> Result<(String, Option<File>), Error> {
+    tested: Option<(&dyn Subject, &Examined)>,
+) -> String {
     let program = finding.smallest();
     let failure = &program.failure;
-    let mut report = format!("# {}\n\n", title(program));
+    let mut report = opening::render(finding, tested.map(|(_, it)| &it.case));
     report += &fenced("text", &failure.message);
     if let Some(invocation) = &failure.invocation {
         let run = format!("@{} with {}", invocation.entry, invocation.schedule);
         report +=
             &format!("The run: {}. Calls to declared functions count from 0.\n\n", span(&run));
     }
-    let (module, mut recipe) = finding.open(program)?;
-    recipe.schedules = if failure.invocation.is_some() { 0 } else { recipe.schedules };
-    let tested = subject.and_then(|it| Some((it, Case::new(harness, module, recipe).ok()?)));
-    let Some((subject, case)) = tested else {
+    let Some((subject, examined @ Examined { case, reproduction, machine_pass, .. })) = tested
+    else {
         report += &format!("## Program\n\n{}", fenced("llvm", finding.text(program)));
-        return Ok((report + &provenance(finding), None));
+        return report + &provenance(finding);
     };
-    let Reproduction { input, commands, .. } =
-        subject.reproduce(harness, &case, failure, &program.file);
-    let (file, text) = (input.as_ref())
+    let (file, text) = (reproduction.input.as_ref())
         .map_or((&*program.file, finding.text(program)), |(file, text)| (file.as_str(), text));
     let language = file.rsplit('.').next().filter(|&it| it != "ll").unwrap_or("llvm");
     report += &format!("## Program\n\nAs {}:\n\n{}", span(file), fenced(language, text));
-    let lines: Vec<_> = commands.iter().map(|words| shell_line(words)).collect();
-    report += &format!("## To reproduce\n\n{}", fenced("sh", &lines.join("\n")));
-    report += &machine_sections(harness, subject, &case, failure).unwrap_or_default();
+    report += &how_to_reproduce(examined);
+    report.extend(machine_pass.iter().map(machine_pass_section));
+    report += &machine_sections(harness, subject, case, failure).unwrap_or_default();
     report += &provenance(finding);
-    for (version, result) in subject.other_versions(harness, &case, failure) {
+    for (version, result) in subject.other_versions(harness, case, failure) {
         report += &format!("- With {}: {}\n", span(&version), span(&result));
     }
-    Ok((report, input))
+    report
 }
 
-fn title(program: &FailingProgram) -> String {
-    let signature = &program.failure.signature;
-    let what = match signature.kind {
-        Kind::MachineCheck => "code that breaks the ABI",
-        Kind::InvalidIr => "invalid IR",
-        Kind::CompilerCrash => "crash",
-        Kind::CompilerHang => "hang",
-        _ => "wrong code",
+fn how_to_reproduce(Examined { reproduction, reproducer, .. }: &Examined) -> String {
+    let lines: Vec<_> = reproduction.commands.iter().map(|words| shell_line(words)).collect();
+    let output = reproducer
+        .output
+        .as_ref()
+        .map(|it| format!("Under Wine it prints:\n\n{}", fenced("text", it)));
+    format!(
+        "## To reproduce\n\n`{SCRIPT_FILE}` exits with 1 while the fault is there, 0 once it is gone, and 125 if it \
+         cannot tell, so `git bisect run` takes it. {}\n\n{}The compiler's part is:\n\n{}",
+        reproducer.account,
+        output.unwrap_or_default(),
+        fenced("sh", &lines.join("\n"))
+    )
+}
+
+fn machine_pass_section(BlamedMachinePass { name, listings }: &BlamedMachinePass) -> String {
+    let is_short = |(before, after): &&(String, String)| {
+        before.lines().chain(after.lines()).count() <= MAX_LISTING_LINES
     };
-    let culprit = match signature.stage.as_str() {
-        BACK_END => format!("the {} back end", signature.lane),
-        pass => span(pass),
-    };
-    format!("{}: {what} from {culprit}: {}", span(&signature.subject), span(&signature.class))
+    let shown = listings.as_ref().filter(is_short).map(|(before, after)| {
+        format!("Before it:\n\n{}After it:\n\n{}", fenced("text", before), fenced("text", after))
+    });
+    format!(
+        "## Machine pass\n\nThe failure first shows with {}. That pass has the fault, or makes the code on which \
+         a later one shows it.\n\n{}",
+        span(name),
+        shown.unwrap_or_default()
+    )
 }
 
 /// The traces, the unwinder's steps and the code, if the failure has a run and an object.
@@ -114,8 +125,11 @@ fn traces(expected: &Trace, actual: &MachineRun) -> String {
 fn provenance(finding: &Finding) -> String {
     let info = &finding.info;
     let pipeline = &finding.smallest().failure.pipeline;
-    let mut facts = vec![("Signature", finding.signature().to_string())];
-    facts.extend(info.subject.iter().map(|subject| ("Compiler", subject.version.clone())));
+    let mut facts = vec![("Signature", finding.smallest().failure.signature.to_string())];
+    for subject in &info.subject {
+        facts.extend([("Compiler", subject.version.clone()), ("Subject", subject.spec.clone())]);
+        facts.extend(subject.options.baseline.iter().map(|spec| ("Baseline", spec.clone())));
+    }
     facts.push(("Passes", pipeline.passes.join(",")));
     facts.push(("Flags", pipeline.flags.join(" ")));
     let origin = info.origin.map(|it| format!(", seed {}, program {}", it.seed, it.index));
@@ -131,7 +145,7 @@ fn backticks(text: &str, least: usize) -> String {
     "`".repeat(least.max(longest + 1))
 }
 
-fn span(text: &str) -> String {
+pub(super) fn span(text: &str) -> String {
     let (ticks, text) = (backticks(text, 1), text.replace(['\n', '\r'], " "));
     let pad = if ticks.len() > 1 { " " } else { "" };
     format!("{ticks}{pad}{text}{pad}{ticks}")
@@ -147,19 +161,6 @@ fn fenced(language: &str, text: &str) -> String {
     format!("{fence}{language}\n{}\n{fence}\n\n", lines.join("\n"))
 }
 
-/// One line that a shell splits into exactly these words. A shell cannot pass a NUL byte at all.
-pub(crate) fn shell_line(words: &[String]) -> String {
-    let quote = |word: &String| {
-        // An option reads better with only its value in quotes.
-        let name = word.find('=').filter(|_| word.starts_with('-')).map_or(0, |at| at + 1);
-        let plain = word[..name].chars().all(|c| c.is_ascii_alphanumeric() || "-=".contains(c));
-        let (name, value) = word.split_at(if plain { name } else { 0 });
-        let value = value.replace('\0', "");
-        format!("{name}{}", shlex::try_quote(&value).expect("it has no NUL"))
-    };
-    words.iter().map(quote).collect::<Vec<_>>().join(" ")
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -168,13 +169,5 @@ mod tests {
     fn text_cannot_close_its_fence_or_its_span() {
         assert_eq!(fenced("llvm", "```\n# x"), "````llvm\n```\n# x\n````\n\n");
         assert_eq!(span("a`b\n# c"), "`` a`b # c ``");
-    }
-
-    #[test]
-    fn words_stay_words_in_a_shell() {
-        let words = ["opt", "-passes=default<O2>", "it's $(x)", ""].map(String::from);
-        let script = format!("printf '[%s]' {}", shell_line(&words));
-        let shell = std::process::Command::new("sh").args(["-c", &script]).output().unwrap();
-        assert_eq!(shell.stdout, b"[opt][-passes=default<O2>][it's $(x)][]");
     }
 }

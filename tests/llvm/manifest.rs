@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use crate::common::{Sandbox, corpus};
-use crate::{fault, signatures};
+use crate::fault;
 
 pub(crate) fn faults() -> Vec<Value> {
     let list: Value =
@@ -36,12 +36,12 @@ fn each_known_finding_shows_on_its_file_in_each_version_that_it_names() {
         });
         for (place, options) in also.into_iter().chain([(&entry, options)]) {
             for subject in subjects(place) {
-                let call = format!("diff {} --subject {subject} {options} --json", fault(&file));
-                let found = signatures(&sandbox.ehfuzz(&call).exits(1));
+                let call = format!("diff {} --subject {subject} {options}", fault(&file));
+                let found = sandbox.ehfuzz(&call).exits(1).stdout;
                 let stage = place["stage"].as_str().unwrap();
                 let start = format!("{}: {subject}, {stage}", field("kind"));
-                let fits = |it: &String| it.starts_with(&start) && it.ends_with(field("class"));
-                assert!(found.iter().any(fits), "{file}: {found:?}");
+                let fits = |it: &str| it.contains(&start) && it.ends_with(field("class"));
+                assert!(found.lines().any(fits), "{file}: {found}");
             }
         }
     }

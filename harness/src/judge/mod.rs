@@ -13,7 +13,9 @@ pub use crate::validity::too_large_for_z3;
 pub(crate) use crate::validity::validity;
 
 /// The class of a run that makes other calls than it should, or ends in another way.
-pub(crate) const WRONG_PATH: &str = "wrong path";
+pub const WRONG_PATH: &str = "wrong path";
+/// The class of one that makes the right calls.
+pub const WRONG_VALUE: &str = "wrong value";
 
 /// The targets whose code the emulator runs.
 pub fn runnable_targets() -> Vec<Target> {
@@ -27,7 +29,7 @@ pub fn runnable_targets() -> Vec<Target> {
 fn class_of(difference: &Difference) -> &'static str {
     use DifferenceClass::{Argument, Exception, Global, Memory, Result};
     match difference.class() {
-        Argument | Result | Exception | Global | Memory => "wrong value",
+        Argument | Result | Exception | Global | Memory => WRONG_VALUE,
         _ => WRONG_PATH,
     }
 }

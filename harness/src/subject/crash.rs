@@ -40,7 +40,12 @@ pub(super) fn outcome(program: &str, done: Finished) -> CheckResult<Finished> {
         }
         exit => (Kind::CompilerCrash, crash_class(exit, &lines)),
     };
-    Err(Symptom::new(kind, class, message.trim_end()).into())
+    let detail = if kind == Kind::CompilerCrash { failed_assertion(&lines) } else { None };
+    Err(Symptom {
+        detail: detail.unwrap_or_default(),
+        ..Symptom::new(kind, class, message.trim_end())
+    }
+    .into())
 }
 
 /// Whether the line has the form `FILE:LINE:COLUMN: error:`.
@@ -79,10 +84,40 @@ fn crash_class(exit: Exit, lines: &[&str]) -> String {
     let is_telling =
         |it: &&str| it.starts_with("llvm::") && !PLUMBING.iter().any(|p| it.contains(p));
     let function = lines.iter().filter_map(|line| frame(line)).find(is_telling);
-    let pass =
-        lines.iter().rev().find_map(|line| line.split_once("Running pass '")?.1.split('\'').next());
+    let pass = running_pass(lines.iter().copied());
     let places = [pass, function].into_iter().flatten();
     places.fold(exit.to_string(), |class, place| format!("{class} in {place}"))
+}
+
+/// The title of the innermost pass in LLVM's account of a crash.
+pub(super) fn running_pass<'a>(lines: impl DoubleEndedIterator<Item = &'a str>) -> Option<&'a str> {
+    lines.rev().find_map(|line| line.split_once("Running pass '")?.1.split('\'').next())
+}
+
+/// Which assertion or `llvm_unreachable` failed, as `WORDS at FILE:LINE`. The folder is left out,
+/// since it differs between two builds.
+fn failed_assertion(lines: &[&str]) -> Option<String> {
+    const UNREACHABLE: &str = "UNREACHABLE executed";
+    let file_name = |place: &str| place.rsplit(['/', '\\', ' ']).next().unwrap_or(place).to_owned();
+    let at = lines.iter().position(|it| it.contains("Assertion ") || it.contains(UNREACHABLE))?;
+    if let Some((_, place)) = lines[at].split_once(UNREACHABLE) {
+        let said = lines[..at].last().map(|line| generalise(line)).unwrap_or_default();
+        let place = file_name(place.trim_end_matches('!'));
+        return Some(format!("{said} at {place}").trim().to_owned());
+    }
+    // glibc writes "PROGRAM: FILE:LINE: FUNCTION: Assertion `CONDITION' failed."
+    let (head, condition) = lines[at].split_once("Assertion ")?;
+    let condition = condition.trim_end_matches("' failed.").trim_start_matches('`');
+    let has_line =
+        |part: &&str| part.rsplit_once(':').is_some_and(|it| it.1.parse::<u32>().is_ok());
+    let Some(place) = head.split(": ").find(has_line).map(file_name) else {
+        return Some(condition.to_owned());
+    };
+    // One in a header, such as that of `cast`, fails for many callers.
+    let types = head.rsplit_once(" [").and_then(|(_, types)| types.split(']').next());
+    let callers = [types, running_pass(lines.iter().copied())].into_iter().flatten();
+    let callers = callers.filter(|_| place.contains(".h:"));
+    Some(callers.fold(condition.to_owned(), |all, it| format!("{all}, {it}")) + " at " + &place)
 }
 
 /// A message without the names and numbers of one program.
@@ -121,6 +156,25 @@ mod tests {
         let expected =
             (Kind::InvalidIr, "Basic Block in function does not have terminator".to_owned());
         assert_eq!(class(Exit::Crashed(6), stderr), Some(expected));
+    }
+
+    #[test]
+    fn each_assertion_and_each_unreachable_has_a_detail_of_its_own() {
+        for (stderr, detail) in [
+            ("bad pad %x\nUNREACHABLE executed at /a/B.cpp:7!", "bad pad at B.cpp:7"),
+            ("UNREACHABLE executed at /other/B.cpp:9!", "at B.cpp:9"),
+            (
+                "llc: /a/B.cpp:3: void f(): Assertion `N < 2 && \"many\"' failed.",
+                "N < 2 && \"many\" at B.cpp:3",
+            ),
+            (
+                "llc: /a/Casting.h:5: auto cast() [To = Phi]: Assertion `isa' failed.\n2. Running pass 'ISel' on",
+                "isa, To = Phi, ISel at Casting.h:5",
+            ),
+        ] {
+            assert_eq!(failed_assertion(&stderr.lines().collect::<Vec<_>>()).unwrap(), detail);
+        }
+        assert_eq!(failed_assertion(&["LLVM ERROR: no"]), None);
     }
 
     #[test]

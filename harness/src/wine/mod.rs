@@ -5,6 +5,7 @@ mod faults;
 mod glue;
 mod link;
 mod replay;
+pub mod reproducer;
 mod source;
 mod transcript;
 

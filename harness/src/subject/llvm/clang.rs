@@ -4,13 +4,15 @@
 //! interpreter does with the file's twin in IR. Only if it does not is the work taken apart: the
 //! front end's own IR is interpreted, and then goes through `opt` and `llc` as any program of
 //! [`Llvm`] does. So a fault of theirs has the same signature here, and a known one stays known.
+//! Where there is no `llc`, clang does its work; where there is no `opt`, no single pass is blamed.
 
 use ehfuzz_ir::Target;
 use rand::seq::IndexedRandom;
 
 use super::driver::PrintedModule;
+use super::reproduce::OBJECT_FILE;
 use super::single::{self, Single};
-use super::{LLVM, Llvm, OBJECT_FILE, compare};
+use super::{LLVM, Llvm, compare};
 use crate::Harness;
 use crate::Pipeline;
 use crate::case::Case;
@@ -21,7 +23,8 @@ use crate::subject::{
 };
 use crate::tally::Activity;
 use crate::verdict::{
-    BACK_END, Blame, CheckResult, FRONT_END, Failure, Reason, Symptom, TestError, TestResult,
+    BACK_END, Blame, CheckResult, FRONT_END, Failure, OPTIMISER, Reason, Symptom, TestError,
+    TestResult,
 };
 use crate::{judge, seed, tools};
 
@@ -67,7 +70,7 @@ impl Clang {
                 "{CLANG} takes as --llc-flags one of {levels}, not `{flags}`"
             )));
         }
-        let tools = super::Installation::named(&spec.replacen(CLANG, LLVM, 1))?;
+        let tools = super::Installation::for_clang(&spec.replacen(CLANG, LLVM, 1))?;
         if !tools::is_executable(&tools.clang()) {
             let (path, version) = (tools.clang(), &tools.version);
             return Err(Error::Tool(format!(
@@ -75,7 +78,7 @@ impl Clang {
                 path.display()
             )));
         }
-        Ok(Clang { llvm: Llvm { tools, options: options.clone() } })
+        Ok(Clang { llvm: Llvm::new(tools, options) })
     }
 
     fn compile(
@@ -119,12 +122,17 @@ impl Clang {
         let subject = &self.name();
         let own = |stage| Blame { subject, stage, lane, pipeline };
         // With the optimised IR right, `llc` alone is the shortest way to the fault.
-        if let Ok(input) = self.checked_ir(harness, case, level, Output::Optimised)
-            && let Some(failed) = self.hand_over(harness, case, pipeline, input, Vec::new())
+        let optimised = self.checked_ir(harness, case, level, Output::Optimised);
+        if let Ok(input) = &optimised
+            && let Some(failed) = self.hand_over(harness, case, pipeline, input.clone(), Vec::new())
         {
             return failed;
         }
         let failed = match self.checked_ir(harness, case, level, Output::FrontEnd) {
+            Ok(_) if self.llvm.tools.is_clang_alone => {
+                let spoiled = optimised.err().filter(|it| matches!(it, TestError::Failed(_)));
+                spoiled.map(|failed| failed.blame(Blame { lane: "", ..own(OPTIMISER) }))
+            }
             Ok(input) => {
                 let passes = vec![format!("default<{}>", level.trim_start_matches('-'))];
                 self.hand_over(harness, case, pipeline, input, passes)
@@ -144,12 +152,7 @@ impl Clang {
         input: PrintedModule,
         passes: Vec<String>,
     ) -> Option<TestError> {
-        // A function's attributes ask for small code, and `llc` has no level for it.
-        let level = match level_of(pipeline) {
-            "-Os" | "-Oz" => "-O2",
-            level => level,
-        };
-        let rest = &Pipeline { passes, flags: vec![level.to_owned()] };
+        let rest = &Pipeline { passes, flags: llc_flags(pipeline) };
         let single = Single { llvm: &self.llvm, case, pipeline: rest, input };
         let Err(TestError::Failed(mut failure)) = single.run(harness) else { return None };
         failure.pipeline = pipeline.clone();
@@ -178,6 +181,14 @@ fn source_of(case: &Case) -> CheckResult<&SourceText> {
 
 fn level_of(pipeline: &Pipeline) -> &str {
     pipeline.flags.first().map_or(LEVELS[0], String::as_str)
+}
+
+/// A function's attributes ask for small code, and `llc` has no level for it.
+fn llc_flags(pipeline: &Pipeline) -> Vec<String> {
+    match level_of(pipeline) {
+        "-Os" | "-Oz" => vec!["-O2".to_owned()],
+        level => vec![level.to_owned()],
+    }
 }
 
 fn args(target: Target, level: &str, output: Output) -> Vec<String> {
@@ -242,15 +253,44 @@ impl Subject for Clang {
     ) -> Reproduction {
         let input = (case.recipe.source.as_ref())
             .map(|source| (SourceText::name(source.language, file), source.text.clone()));
-        let args = args(case.recipe.target, level_of(&failure.pipeline), Output::Object);
+        let mut args = args(case.recipe.target, level_of(&failure.pipeline), Output::Object);
+        // `clang++` would take C for C++.
+        args.extend(
+            case.recipe
+                .source
+                .iter()
+                .flat_map(|it| ["-x", clang_language(it.language)])
+                .map(String::from),
+        );
         let tools = &self.llvm.tools;
         let line =
             |(file, _): &(String, _)| tools.command_line(&tools.clang(), args, file, OBJECT_FILE);
         Reproduction {
             commands: input.as_ref().map(line).into_iter().collect(),
+            needs_ehfuzz: input.is_none(),
             input,
-            ..Reproduction::default()
+            object: Some(OBJECT_FILE.to_owned()),
+            tools: vec![Tool {
+                variable: "CXX",
+                name: CLANG,
+                word: tools.word_for(&tools.clang()),
+            }],
+            folder_prefix: Some(format!("{CLANG}:")),
+            test: None,
         }
+    }
+
+    fn blame_machine_pass(
+        &self,
+        harness: &mut Harness,
+        case: &Case,
+        failure: &Failure,
+    ) -> Option<BlamedMachinePass> {
+        let input =
+            self.checked_ir(harness, case, level_of(&failure.pipeline), Output::Optimised).ok()?;
+        let pipeline = &Pipeline { passes: Vec::new(), flags: llc_flags(&failure.pipeline) };
+        let single = Single { llvm: &self.llvm, case, pipeline, input };
+        single.machine_pass_to_blame(harness, &single.input)
     }
 
     fn other_versions(

@@ -47,7 +47,7 @@ pub(super) fn opt_args(passes: &[String]) -> Vec<String> {
     [format!("-passes={}", passes.join(","))].into_iter().chain(fixed).collect()
 }
 
-pub(super) fn llc_args(flags: &[String], target: Target) -> Vec<String> {
+fn llc_args(flags: &[String], target: Target) -> Vec<String> {
     let mut words: Vec<_> = flags.iter().flat_map(|flag| flag.split_whitespace()).collect();
     words.retain(|&word| word != MIXED);
     let names_processor = words.iter().any(|word| word.contains("-mcpu"));
@@ -72,6 +72,29 @@ fn for_batch(mut command: Command) -> Command {
 }
 
 impl Llvm {
+    /// The arguments that compile IR on standard input with these flags of `llc`'s.
+    pub(super) fn llc_args(&self, flags: &[String], target: Target) -> Vec<String> {
+        if !self.tools.is_clang_alone {
+            return llc_args(flags, target);
+        }
+        let fixed = [
+            "-target",
+            target.triple(),
+            "-w",
+            "-Xclang",
+            "-disable-llvm-passes",
+            "-c",
+            "-x",
+            "ir",
+            "-",
+        ];
+        let words = flags.iter().flat_map(|flag| flag.split_whitespace());
+        let own = words.flat_map(|word| {
+            (!word.starts_with("-O")).then_some("-mllvm").into_iter().chain([word])
+        });
+        fixed.into_iter().chain(own).map(String::from).collect()
+    }
+
     pub(super) fn print(&self, harness: &mut Harness, module: Module) -> PrintedModule {
         let text =
             harness.timed(Activity::Text, |_| print(&module, Dialect::llvm(self.tools.major)));
@@ -86,7 +109,7 @@ impl Llvm {
         passes: &[String],
         limit: Option<usize>,
     ) -> CheckResult<String> {
-        let mut args = opt_args(passes);
+        let mut args = self.opt_args(passes);
         args.extend(limit.map(|limit| format!("-opt-bisect-limit={limit}")));
         self.opt_with(harness, command(&self.tools.opt, &args), input)
     }
@@ -99,7 +122,7 @@ impl Llvm {
         input: &str,
         passes: &[String],
     ) -> CheckResult<String> {
-        let mut args = opt_args(passes);
+        let mut args = self.opt_args(passes);
         args.push("-disable-verify".to_owned());
         self.opt_with(harness, for_batch(command(&self.tools.opt, &args)), input)
     }
@@ -116,7 +139,7 @@ impl Llvm {
         input: &str,
         passes: &[String],
     ) -> CheckResult<Vec<String>> {
-        let mut args = opt_args(passes);
+        let mut args = self.opt_args(passes);
         args.push(format!("-opt-bisect-limit={}", i32::MAX - 1));
         let done = harness.timed(Activity::Opt, |_| self.start(&self.tools.opt, &args, input))?;
         let name = |line: &str| {
@@ -133,7 +156,7 @@ impl Llvm {
         flags: &[String],
         target: Target,
     ) -> CheckResult<Vec<u8>> {
-        self.llc_with(harness, command(&self.tools.llc, &llc_args(flags, target)), input)
+        self.llc_with(harness, command(&self.tools.llc, &self.llc_args(flags, target)), input)
     }
 
     /// Compiles several programs.
@@ -144,7 +167,11 @@ impl Llvm {
         flags: &[String],
         target: Target,
     ) -> CheckResult<Vec<u8>> {
-        self.llc_with(harness, for_batch(command(&self.tools.llc, &llc_args(flags, target))), input)
+        self.llc_with(
+            harness,
+            for_batch(command(&self.tools.llc, &self.llc_args(flags, target))),
+            input,
+        )
     }
 
     fn llc_with(&self, harness: &mut Harness, llc: Command, input: &str) -> CheckResult<Vec<u8>> {

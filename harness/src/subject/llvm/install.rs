@@ -23,6 +23,8 @@ pub struct Installation {
     pub opt: PathBuf,
     /// The path of its `llc`.
     pub llc: PathBuf,
+    /// It has only a `clang`, which both paths name, and which does the work of `llc`.
+    pub(super) is_clang_alone: bool,
 }
 
 impl Installation {
@@ -54,6 +56,23 @@ impl Installation {
         Installation::of(opt.clone())?.supported()
     }
 
+    /// The same for the subject clang, for which a folder needs no `opt` or `llc`.
+    pub(super) fn for_clang(spec: &str) -> Result<Installation, Error> {
+        let has = |folder: &Path, name| tools::is_executable(&folder.join(name));
+        let folder = spec.strip_prefix("llvm:").map(Path::new);
+        let Some(folder) = folder.filter(|it| !has(it, "opt") || !has(it, "llc")) else {
+            return Installation::named(spec);
+        };
+        if !has(folder, "clang") {
+            return Err(Error::Tool(format!("{} has no program `clang`", folder.display())));
+        }
+        let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
+        let (spec, clang) = (format!("llvm:{}", folder.display()), folder.join("clang"));
+        let (major, version) = ask_version(&clang)?;
+        let (opt, llc) = (clang.clone(), clang);
+        Installation { spec, major, version, opt, llc, is_clang_alone: true }.supported()
+    }
+
     /// Every usable one on `PATH`, oldest first.
     pub fn all() -> Vec<Installation> {
         let named = versioned().into_iter().filter(|&(major, _)| major >= Self::OLDEST);
@@ -72,7 +91,15 @@ impl Installation {
         beside(&self.opt, "clang")
     }
 
-    /// A command for a report, which names a program by its path only if it is not on `PATH`.
+    /// What a report calls one of its programs: by its path only if it is not on `PATH`.
+    pub(super) fn word_for(&self, program: &Path) -> String {
+        let own = self.spec.contains(':');
+        if own { program.as_os_str() } else { program.file_name().unwrap_or_default() }
+            .display()
+            .to_string()
+    }
+
+    /// A command for a report.
     pub(super) fn command_line(
         &self,
         program: &Path,
@@ -80,11 +107,7 @@ impl Installation {
         from: &str,
         to: &str,
     ) -> Vec<String> {
-        let own = self.spec.contains(':');
-        let program =
-            if own { program.as_os_str() } else { program.file_name().unwrap_or_default() };
-        [vec![program.display().to_string()], args, [from, "-o", to].map(String::from).into()]
-            .concat()
+        [vec![self.word_for(program)], args, [from, "-o", to].map(String::from).into()].concat()
     }
 
     fn in_folder(folder: &Path) -> Result<Installation, Error> {
@@ -99,17 +122,13 @@ impl Installation {
     }
 
     fn of(opt: PathBuf) -> Result<Installation, Error> {
-        let answer = tools::run(Command::new(&opt).arg("--version"), b"", Limits::default())?;
-        let text = String::from_utf8_lossy(&answer.stdout);
-        let (major, version) = text.lines().find_map(read_version).ok_or_else(|| {
-            let (opt, said) = (opt.display(), answer.stderr.lines().next().unwrap_or_default());
-            Error::Tool(format!("`{opt} --version` names no LLVM version ({}) {said}", answer.exit))
-        })?;
+        let (major, version) = ask_version(&opt)?;
         Ok(Installation {
             spec: format!("llvm-{major}"),
             major,
             version,
             llc: beside(&opt, "llc"),
+            is_clang_alone: false,
             opt,
         })
     }
@@ -126,8 +145,17 @@ impl Installation {
     }
 }
 
+/// The major version of one of LLVM's programs, and the line that gives it.
+fn ask_version(program: &Path) -> Result<(u32, String), Error> {
+    let answer = tools::run(Command::new(program).arg("--version"), b"", Limits::default())?;
+    String::from_utf8_lossy(&answer.stdout).lines().find_map(read_version).ok_or_else(|| {
+        let (program, said) = (program.display(), answer.stderr.lines().next().unwrap_or_default());
+        Error::Tool(format!("`{program} --version` names no LLVM version ({}) {said}", answer.exit))
+    })
+}
+
 fn read_version(line: &str) -> Option<(u32, String)> {
-    let (_, number) = line.split_once("LLVM version ")?;
+    let (_, number) = line.split_once("LLVM version ").or(line.split_once("clang version "))?;
     Some((number.split('.').next()?.parse().ok()?, line.trim().to_owned()))
 }
 

@@ -9,11 +9,14 @@ mod causes;
 pub(super) mod clang;
 mod driver;
 mod install;
+mod machine_pass;
 mod merge;
 mod mixed;
 mod pipelines;
 mod prepare;
+mod reproduce;
 mod single;
+mod support;
 
 use std::path::Path;
 
@@ -22,7 +25,9 @@ use ehfuzz_ir::{Module, Target};
 pub use install::Installation;
 pub(super) use prepare::prepare;
 
-use super::{Description, Family, Properties, Reproduction, Subject, SubjectOptions};
+use super::{
+    BlamedMachinePass, Description, Family, Properties, Reproduction, Subject, SubjectOptions,
+};
 use crate::Harness;
 use crate::Pipeline;
 use crate::case::Case;
@@ -35,11 +40,6 @@ use single::Single;
 /// The start of the subject's values of `--subject`.
 const LLVM: &str = "llvm";
 
-/// The files in the commands that reproduce a failure.
-const INPUT_FILE: &str = "input.ll";
-const OPTIMISED_FILE: &str = "optimised.ll";
-const OBJECT_FILE: &str = "output.obj";
-
 pub(super) const FAMILY: Family = Family {
     name: LLVM,
     forms: "llvm, llvm-N, llvm:BIN_DIR",
@@ -51,21 +51,22 @@ pub(super) const FAMILY: Family = Family {
 struct Llvm {
     tools: Installation,
     options: SubjectOptions,
+    missing: support::Missing,
 }
 
 impl Llvm {
+    fn new(tools: Installation, options: &SubjectOptions) -> Llvm {
+        Llvm { tools, options: options.clone(), missing: support::Missing::default() }
+    }
+
     fn open(spec: &str, options: &SubjectOptions) -> Result<Llvm, Error> {
-        let llvm = Llvm { tools: Installation::named(spec)?, options: options.clone() };
+        let llvm = Llvm::new(Installation::named(spec)?, options);
         let Pipeline { passes, flags } = llvm.pinned(Pipeline::default());
         if !passes.is_empty() {
-            llvm.try_out("--passes", &llvm.tools.opt, &driver::opt_args(&passes))?;
+            llvm.try_out("--passes", &llvm.tools.opt, &llvm.opt_args(&passes))?;
         }
         if !flags.is_empty() {
-            llvm.try_out(
-                "--llc-flags",
-                &llvm.tools.llc,
-                &driver::llc_args(&flags, Target::DEFAULT),
-            )?;
+            llvm.try_out("--llc-flags", &llvm.tools.llc, &llvm.llc_args(&flags, Target::DEFAULT))?;
         }
         Ok(llvm)
     }
@@ -87,7 +88,15 @@ impl Llvm {
     /// The other releases that are installed.
     fn others(&self) -> impl Iterator<Item = Llvm> {
         let others = Installation::all().into_iter().filter(|it| it.spec != self.tools.spec);
-        others.map(|tools| Llvm { tools, options: self.options.clone() })
+        others.map(|tools| Llvm::new(tools, &self.options))
+    }
+
+    /// The pipeline of a seed, and what was left out of it.
+    fn draw(&self, seed: u64) -> (Pipeline, Vec<String>) {
+        let mut pipeline =
+            self.pinned(pipelines::random(&mut seed::rng(seed, "LLVM pipeline"), self.tools.major));
+        let left_out = self.leave_out_missing(&mut pipeline);
+        (pipeline, left_out)
     }
 
     /// `pipeline`, with whatever the user pinned in place of its own.
@@ -134,17 +143,26 @@ impl Subject for Llvm {
     }
 
     fn random_pipeline(&self, seed: u64) -> Pipeline {
-        self.pinned(pipelines::random(&mut seed::rng(seed, "LLVM pipeline"), self.tools.major))
+        self.draw(seed).0
     }
 
     fn usual_pipelines(&self) -> Vec<Pipeline> {
         let mut distinct = Vec::new();
-        for pipeline in pipelines::usual(self.tools.major).into_iter().map(|it| self.pinned(it)) {
+        for mut pipeline in pipelines::usual(self.tools.major).into_iter().map(|it| self.pinned(it))
+        {
+            self.leave_out_missing(&mut pipeline);
             if !distinct.contains(&pipeline) {
                 distinct.push(pipeline);
             }
         }
         distinct
+    }
+
+    /// Nothing else is left out: a pipeline that this build cannot run must give no verdict.
+    fn adopt(&self, Pipeline { passes, flags }: &Pipeline) -> Pipeline {
+        let mut pipeline = pipelines::spelled(passes, flags, self.tools.major);
+        pipeline.passes.retain(|pass| pass != pipelines::WIN_EH_PREPARE || !self.lacks_pass(pass));
+        pipeline
     }
 
     fn test(&self, harness: &mut Harness, case: &Case, pipeline: &Pipeline) -> TestResult {
@@ -175,7 +193,11 @@ impl Subject for Llvm {
             let group = cases.iter().copied().enumerate();
             let (places, group): (Vec<_>, Vec<_>) =
                 group.filter(|(_, case)| case.recipe.target == target).unzip();
-            let pipeline = self.random_pipeline(seed::program_seed(seed, target as u64));
+            if group.is_empty() {
+                continue;
+            }
+            let (pipeline, left_out) = self.draw(seed::program_seed(seed, target as u64));
+            left_out.iter().for_each(|name| harness.tally.left_out.count(name, group.len() as u64));
             for (place, verdict) in
                 places.into_iter().zip(self.test_together(harness, &group, &pipeline))
             {
@@ -190,7 +212,7 @@ impl Subject for Llvm {
         let error = match single.optimised(harness, &single.input, &wanted.pipeline.passes, None) {
             Ok(output) if wanted.signature.stage == BACK_END => {
                 let error = single.execute(harness, &output).err()?;
-                single.blame_back_end(harness, &output, error)
+                single.blame_back_end(harness, &output, error, Some(&wanted.signature))
             }
             Err(error) if wanted.signature.stage != BACK_END => single.blame_passes(harness, error),
             _ => return None,
@@ -252,30 +274,19 @@ impl Subject for Llvm {
         failure: &Failure,
         _file: &str,
     ) -> Reproduction {
-        let Pipeline { passes, flags } = &failure.pipeline;
-        let input = prepare(case, self.tools.major).ok().and_then(|module| {
-            let (share, _) = mixed::share(harness, module, &case.recipe, flags).ok()?;
-            Some((INPUT_FILE.to_owned(), self.print(harness, share).text))
-        });
-        let mut commands = Vec::new();
-        if !passes.is_empty() {
-            commands.push(self.tools.command_line(
-                &self.tools.opt,
-                driver::opt_args(passes),
-                INPUT_FILE,
-                OPTIMISED_FILE,
-            ));
-        }
-        if failure.signature.stage == BACK_END {
-            let from = if passes.is_empty() { INPUT_FILE } else { OPTIMISED_FILE };
-            commands.push(self.tools.command_line(
-                &self.tools.llc,
-                driver::llc_args(flags, case.recipe.target),
-                from,
-                OBJECT_FILE,
-            ));
-        }
-        Reproduction { input, commands, ..Reproduction::default() }
+        self.reproduction(harness, case, failure)
+    }
+
+    fn blame_machine_pass(
+        &self,
+        harness: &mut Harness,
+        case: &Case,
+        failure: &Failure,
+    ) -> Option<BlamedMachinePass> {
+        let single = Single::new(harness, self, case, &failure.pipeline).ok()?;
+        let output =
+            single.optimised(harness, &single.input, &failure.pipeline.passes, None).ok()?;
+        single.machine_pass_to_blame(harness, &output)
     }
 
     fn other_versions(
@@ -284,9 +295,8 @@ impl Subject for Llvm {
         case: &Case,
         failure: &Failure,
     ) -> Vec<(String, String)> {
-        let Pipeline { passes, flags } = &failure.pipeline;
         let test = |other: Llvm| {
-            let pipeline = pipelines::spelled(passes, flags, other.tools.major);
+            let pipeline = other.adopt(&failure.pipeline);
             (other.tools.version.clone(), compare(other.test(harness, case, &pipeline), failure))
         };
         self.others().map(test).collect()

@@ -69,11 +69,11 @@ const FIXPOINT_SINCE: u32 = 18;
 const INSTCOMBINE: &str = "function(instcombine<no-verify-fixpoint>)";
 const OLD_INSTCOMBINE: &str = "function(instcombine)";
 
-/// `llc` always runs this one. From this release on `opt` can too, so that its output can be judged.
-const WIN_EH_PREPARE_SINCE: u32 = 18;
-const WIN_EH_PREPARE: &str = "function(win-eh-prepare)";
+/// `llc` always runs this one. Where `opt` can too, its output can be judged.
+pub(super) const WIN_EH_PREPARE: &str = "function(win-eh-prepare)";
 
 const UNOPTIMISED: &str = "-O0";
+const NO_FAST_ISEL: &str = "-fast-isel=false";
 const LLC_LEVELS: [&str; 6] = [UNOPTIMISED, "-O1", "-O2", "-O2", "-O2", "-O3"];
 
 /// Flags for an optimising `llc`. At most one of each row is taken.
@@ -96,6 +96,15 @@ const LLC_FLAGS: [&[&str]; 14] = [
 
 const MAX_PASSES: usize = 6;
 const MAX_FLAGS: usize = 3;
+
+/// Every pass and flag that a pipeline for LLVM `major` may have, less the levels of `llc`.
+pub(super) fn everything(major: u32) -> Pipeline {
+    spelled(
+        &[&LEVELS[1..], &PASSES].concat(),
+        &[&[NO_FAST_ISEL], &LLC_FLAGS.concat()[..]].concat(),
+        major,
+    )
+}
 
 /// A pipeline for LLVM `major`. A mixed one has no passes, since `opt` would see half a program.
 pub(super) fn random(rng: &mut impl Rng, major: u32) -> Pipeline {
@@ -129,7 +138,7 @@ fn random_passes(rng: &mut impl Rng) -> Vec<&'static str> {
 fn random_flags(rng: &mut impl Rng) -> Vec<&'static str> {
     let mut flags = vec![pick(rng, &LLC_LEVELS)];
     if flags[0] == UNOPTIMISED {
-        flags.extend(rng.random_ratio(1, 3).then_some("-fast-isel=false"));
+        flags.extend(rng.random_ratio(1, 3).then_some(NO_FAST_ISEL));
     } else if rng.random_ratio(1, 2) {
         let count = rng.random_range(1..=MAX_FLAGS);
         let rows: Vec<_> = LLC_FLAGS.choose_multiple(rng, count).collect();
@@ -166,15 +175,8 @@ pub(super) fn spelled(
         OLD_INSTCOMBINE => INSTCOMBINE,
         other => other,
     };
-    let exists = |&pass: &&str| pass != WIN_EH_PREPARE || major >= WIN_EH_PREPARE_SINCE;
     Pipeline {
-        passes: passes
-            .iter()
-            .map(AsRef::as_ref)
-            .filter(exists)
-            .map(spell)
-            .map(Into::into)
-            .collect(),
+        passes: passes.iter().map(AsRef::as_ref).map(spell).map(Into::into).collect(),
         flags: flags.iter().map(|flag| flag.as_ref().to_owned()).collect(),
     }
 }

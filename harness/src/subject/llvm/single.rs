@@ -6,6 +6,7 @@
 
 use ehfuzz_ir::Module;
 
+use super::causes::Explanation;
 use super::driver::PrintedModule;
 use super::prepare::prepare;
 use super::{Llvm, mixed, pipelines};
@@ -15,7 +16,9 @@ use crate::case::Case;
 use crate::judge;
 use crate::subject::BUILTIN;
 use crate::tally::Activity;
-use crate::verdict::{BACK_END, Blame, CheckResult, Symptom, TestError, TestResult};
+use crate::verdict::{
+    AFTER_PASS, BACK_END, Blame, CheckResult, Signature, Symptom, TestError, TestResult,
+};
 
 pub(super) struct Single<'a> {
     pub llvm: &'a Llvm,
@@ -52,7 +55,7 @@ impl<'a> Single<'a> {
             Err(error) => return Err(self.blame_passes(harness, error)),
         };
         let Err(error) = self.execute(harness, &optimised) else { return Ok(()) };
-        Err(self.blame_back_end(harness, &optimised, error))
+        Err(self.blame_back_end(harness, &optimised, error, None))
     }
 
     /// What `passes` make of `input`, if that is valid and does what the program does.
@@ -110,11 +113,13 @@ impl<'a> Single<'a> {
         check(harness, self.case, &self.input.module).map_err(|error| error.blame(blame))
     }
 
+    /// With `wanted`, the machine pass is looked for only if that decides whether this is a case of it.
     pub(super) fn blame_back_end(
         &self,
         harness: &mut Harness,
         optimised: &PrintedModule,
         error: TestError<Symptom>,
+        wanted: Option<&Signature>,
     ) -> TestError {
         let TestError::Failed(symptom) = error else { return self.blame(error, BACK_END, "") };
         if let Err(ours) = self.check_input(harness) {
@@ -129,7 +134,15 @@ impl<'a> Single<'a> {
             }
             lane = format!("{lane} {}", mixed::MIXED);
         }
-        let symptom = self.explain_back_end(harness, optimised, *symptom);
+        let Explanation { mut symptom, has_cause, failing } =
+            self.explain_back_end(harness, optimised, *symptom);
+        let decides = wanted.is_none_or(|it| it.class == symptom.class && !it.detail.is_empty());
+        if !has_cause
+            && decides
+            && let Some(run) = self.bisect(harness, &failing)
+        {
+            symptom.detail = format!("{AFTER_PASS}{}", run.name);
+        }
         self.blame(symptom.into(), BACK_END, &lane)
     }
 

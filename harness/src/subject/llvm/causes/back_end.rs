@@ -114,12 +114,19 @@ fn stack_leak(failing: &mut FailingInput) -> bool {
 }
 
 /// The slot is misplaced if the longest list of arguments has an odd length, so each gets one more.
+/// The check may fire outside the funclet's name, since branch folding can move its end to the parent.
 fn xmm_slot_overlaps_argument(failing: &mut FailingInput) -> bool {
-    let Some((Check::WrongUnwind { register, .. } | Check::CalleeSaved { register, .. }, id, true)) =
-        failing.violation()
+    let Some((
+        Check::WrongUnwind { register, .. } | Check::CalleeSaved { register, .. },
+        id,
+        in_funclet,
+    )) = failing.violation()
     else {
         return false;
     };
+    if !in_funclet && !has_long_funclet(&failing.module.functions[id]) {
+        return false;
+    }
     let calls = failing.module.functions[id].values.values_mut().filter_map(|it| it.op.call_mut());
     let odd = calls.filter(|call| call.args.len() > REGISTER_ARGUMENTS && call.args.len() % 2 == 1);
     register.starts_with("xmm") && odd.map(|call| call.args.push(Operand::i32(0))).count() > 0
@@ -173,8 +180,14 @@ fn realigned_filter(failing: &mut FailingInput) -> bool {
     failing.ran() && failing.forbid_realignment(&parents)
 }
 
-/// A double may need a temporary, which instruction selection aligns to 8 bytes.
+/// A double may need a temporary, which instruction selection aligns to 8 bytes. The same remedy
+/// cures a misplaced cookie, so the symptom must be more than that.
 fn late_realignment(failing: &mut FailingInput) -> bool {
+    if !failing.symptom.changes_trace
+        && matches!(failing.violation(), Some((Check::FrameCookie(_), ..)))
+    {
+        return false;
+    }
     let module = &failing.module;
     let parents = module.definitions().filter(|(_, function)| {
         calls(module, function, Builtin::LocalAddress)

@@ -21,7 +21,7 @@ use crate::Harness;
 use crate::Pipeline;
 use crate::judge;
 use crate::known::{self, KnownFault};
-use crate::verdict::{BACK_END, CheckResult, Kind, Symptom, TestError};
+use crate::verdict::{BACK_END, CheckResult, Kind, Reason, Symptom, TestError};
 
 /// A fault may strike several functions of one program, each of which takes a round.
 const MAX_ROUNDS: usize = 12;
@@ -74,12 +74,22 @@ pub(super) fn knows_pass(pass: &str) -> bool {
 }
 
 /// What a stage was given, and how it failed.
-struct FailingInput {
-    module: Module,
-    target: Target,
+#[derive(Clone)]
+pub(super) struct FailingInput {
+    pub module: Module,
+    pub target: Target,
     /// The flags for `llc`.
-    flags: Vec<String>,
-    symptom: Symptom,
+    pub flags: Vec<String>,
+    pub symptom: Symptom,
+}
+
+/// What a search has found.
+pub(super) struct Explanation {
+    /// Its class is the cause, if there is one.
+    pub symptom: Symptom,
+    pub has_cause: bool,
+    /// The last attempt that failed: the program less the triggers of any other faults.
+    pub failing: FailingInput,
 }
 
 impl FailingInput {
@@ -154,14 +164,21 @@ impl CauseSearch {
         match result {
             Ok(()) => {
                 let KnownFault { kind, class, .. } = self.removed.last()?.fault;
-                return Some(Symptom {
-                    kind: *kind,
-                    class: class.into(),
-                    ..self.failing.symptom.clone()
-                });
+                let (kind, class, detail) = (*kind, class.clone(), String::new());
+                return Some(Symptom { kind, class, detail, ..self.failing.symptom.clone() });
             }
             Err(TestError::Failed(next)) => {
                 (self.failing.symptom, self.shown) = (*next, self.removed.len())
+            }
+            // This build may lack the remedy's flag, which would then spoil every later attempt.
+            Err(TestError::Inconclusive(Reason::Unsupported, why))
+                if let Some(last) = self.removed.last()
+                    && let Some(flag) = &last.fault.flag
+                    && why.contains(flag) =>
+            {
+                self.failing.flags.retain(|it| it != flag);
+                self.causes.retain(|it| it.remedy.fault != last.remedy.fault);
+                self.removed.pop();
             }
             // The next fault may run into a limit, so its remedy is still worth a try.
             Err(TestError::Inconclusive(..)) => {}
@@ -170,10 +187,16 @@ impl CauseSearch {
     }
 
     /// Goes through every round, with `retry` to make each attempt.
-    fn settle(mut self, mut retry: impl FnMut(&FailingInput) -> CheckResult) -> Symptom {
+    fn settle(mut self, mut retry: impl FnMut(&FailingInput) -> CheckResult) -> Explanation {
+        let mut failing = self.failing.clone();
         while self.remedy() {
-            if let Some(explained) = self.record_result(retry(&self.failing)) {
-                return explained;
+            let result = retry(&self.failing);
+            let failed = matches!(result, Err(TestError::Failed(_)));
+            if let Some(symptom) = self.record_result(result) {
+                return Explanation { symptom, has_cause: true, failing };
+            }
+            if failed {
+                failing = self.failing.clone();
             }
         }
         self.removed.truncate(self.shown);
@@ -182,18 +205,18 @@ impl CauseSearch {
         for KnownFault { class, .. } in self.removed.iter().map(|cause| cause.fault) {
             symptom.message += &format!("\nthis is without the trigger of another fault: {class}");
         }
-        symptom
+        Explanation { symptom, has_cause: false, failing }
     }
 }
 
 impl Single<'_> {
-    /// The symptom of a back end that was given `program`, with its cause as the class if it has one.
+    /// Looks for the cause of the symptom of a back end that was given `program`.
     pub(super) fn explain_back_end(
         &self,
         harness: &mut Harness,
         program: &PrintedModule,
         symptom: Symptom,
-    ) -> Symptom {
+    ) -> Explanation {
         let (module, target) = (program.module.clone(), self.case.recipe.target);
         let (subject, flags) = (&self.llvm.tools.name(), &self.pipeline.flags);
         CauseSearch::of_back_end(subject, module, target, flags, symptom).settle(|failing| {
@@ -208,7 +231,7 @@ impl Single<'_> {
         })
     }
 
-    /// The same for a pass.
+    /// The symptom of a pass, with its cause as the class if it has one.
     pub(super) fn explain_pass(&self, harness: &mut Harness, blamed: &BlamedPass) -> Symptom {
         let BlamedPass { pass, before, symptom, .. } = blamed;
         CauseSearch::of_pass(pass, before.module.clone(), self.case.recipe.target, symptom.clone())
@@ -223,6 +246,7 @@ impl Single<'_> {
                     judge::validity(harness, &output.module)
                 })
             })
+            .symptom
     }
 }
 
