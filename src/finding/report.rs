@@ -126,7 +126,7 @@ fn provenance(finding: &Finding) -> String {
     let info = &finding.info;
     let pipeline = &finding.smallest().failure.pipeline;
     let mut facts = vec![("Signature", finding.smallest().failure.signature.to_string())];
-    for subject in &info.subject {
+    if let Some(subject) = &info.subject {
         facts.extend([("Compiler", subject.version.clone()), ("Subject", subject.spec.clone())]);
         facts.extend(subject.options.baseline.iter().map(|spec| ("Baseline", spec.clone())));
     }

@@ -19,7 +19,8 @@ use crate::case::Case;
 use crate::error::Error;
 use crate::source::{SourceText, clang_language};
 use crate::subject::{
-    Description, Family, Properties, Reproduction, Subject, SubjectOptions, crash,
+    BlamedMachinePass, Description, Family, Properties, Reproduction, Subject, SubjectOptions,
+    Tool, crash,
 };
 use crate::tally::Activity;
 use crate::verdict::{
