@@ -17,8 +17,8 @@ use super::{Examined, Finding, opening};
 /// A longer listing would bury the report; the folder has the whole program.
 const MAX_LINES: usize = 200;
 
-/// Two listings of a function that are longer than this together show no difference at a glance.
-const MAX_LISTING_LINES: usize = 240;
+/// A listing of machine code that is longer than this is cut down to what a pass changed.
+const MAX_LISTING_LINES: usize = 160;
 
 /// The report. `tested` is none if the program is one that no subject can be given.
 pub(super) fn render(
@@ -70,18 +70,37 @@ fn how_to_reproduce(Examined { reproduction, reproducer, .. }: &Examined) -> Str
 }
 
 fn machine_pass_section(BlamedMachinePass { name, listings }: &BlamedMachinePass) -> String {
-    let is_short = |(before, after): &&(String, String)| {
-        before.lines().chain(after.lines()).count() <= MAX_LISTING_LINES
-    };
-    let shown = listings.as_ref().filter(is_short).map(|(before, after)| {
-        format!("Before it:\n\n{}After it:\n\n{}", fenced("text", before), fenced("text", after))
-    });
+    let shown = listings.as_ref().and_then(|(before, after)| shortened(before, after)).map(
+        |[before, after]| {
+            format!(
+                "Before it:\n\n{}After it:\n\n{}",
+                fenced("text", &before),
+                fenced("text", &after)
+            )
+        },
+    );
     format!(
         "## Machine pass\n\nThe failure first shows with {}. That pass has the fault, or makes the code on which \
          a later one shows it.\n\n{}",
         span(name),
         shown.unwrap_or_default()
     )
+}
+
+/// Both listings if they are short, or else the part in which they differ if that is.
+fn shortened(before: &str, after: &str) -> Option<[String; 2]> {
+    const CONTEXT: usize = 8;
+    let [before, after]: [Vec<_>; 2] = [before, after].map(|it| it.lines().collect());
+    if before.len().max(after.len()) <= MAX_LISTING_LINES {
+        return Some([before.join("\n"), after.join("\n")]);
+    }
+    let head = before.iter().zip(&after).take_while(|(a, b)| a == b).count();
+    let tails = before[head..].iter().rev().zip(after[head..].iter().rev());
+    let tail = tails.take_while(|(a, b)| a == b).count();
+    let parts = [&before, &after]
+        .map(|it| &it[head.saturating_sub(CONTEXT)..it.len() - tail.saturating_sub(CONTEXT)]);
+    let is_short = parts.iter().all(|it| it.len() <= MAX_LISTING_LINES);
+    is_short.then(|| parts.map(|it| format!("...\n{}\n...", it.join("\n"))))
 }
 
 /// The traces, the unwinder's steps and the code, if the failure has a run and an object.
@@ -164,6 +183,16 @@ fn fenced(language: &str, text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_long_listing_is_cut_down_to_what_changed() {
+        let numbered = |name: &str| String::from_iter((0..500).map(|it| format!("{name} {it}\n")));
+        let long = numbered("line");
+        let [before, after] = shortened(&long, &long.replace("line 250\n", "")).unwrap();
+        assert!(before.contains("line 250") && before.lines().count() < 30);
+        assert_eq!(before.replace("line 250\n", ""), after);
+        assert_eq!(shortened(&long, &numbered("other")), None);
+    }
 
     #[test]
     fn text_cannot_close_its_fence_or_its_span() {

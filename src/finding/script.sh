@@ -4,9 +4,9 @@ trap 'exit 125' HUP INT TERM
 
 # Prints a path of the program $1 that holds in any folder.
 absolute() {
-  case $(command -v "$1") in
-    /*) command -v "$1" ;;
-    '') printf '%s\n' "$1" ;;
-    *) printf '%s\n' "$PWD/$(command -v "$1")" ;;
+    path=$(command -v "$1") || path=$1
+  case $path in
+    [!/]*/*) printf '%s\n' "$PWD/$path" ;;
+    *) printf '%s\n' "$path" ;;
   esac
 }

@@ -8,8 +8,9 @@ use crate::{fault, findings, manifest, wrap_llvm_as};
 const TRUNK: &str = "24.0.0git";
 /// Its programs meet known faults.
 const CAMPAIGN: &str =
-    "run --seed 1 --programs 12 --target x64-msvc --passes= --llc-flags=-O2 -j1 --json";
-const PLANTED: &str = r#"text=$(printf '%s\n' "$text" | sed 's/ = xor i32/ = or i32/')"#;
+    "run --seed 1 --programs 12 --target x64-msvc,x86 --passes= --llc-flags=-O2 -j1 --json";
+const PLANTED: &str =
+    r#"case $text in *i686*) text=$(printf '%s\n' "$text" | sed 's/ = xor i/ = or i/');; esac"#;
 
 fn new_findings(ran: &Ran) -> Vec<Value> {
     findings(ran)
@@ -44,7 +45,7 @@ fn only_the_planted_miscompile_is_new() {
     let new = new_findings(&sandbox.ehfuzz(&call).exits(1));
     for finding in &new {
         let folder = finding["path"].as_str().unwrap();
-        assert!(finding["signature"].as_str().unwrap().contains("llvm-24, back end (x64): wrong"));
+        assert!(finding["signature"].as_str().unwrap().contains("llvm-24, back end (x86): wrong"));
         assert!(sandbox.read(format!("{folder}/report.md")).contains("gets this program right"));
         sandbox.ehfuzz(&format!("replay {folder}")).exits(1);
         sandbox.ehfuzz(&format!("replay {folder} --subject llvm:base")).exits(0);

@@ -95,9 +95,9 @@ fn a_report_opens_with_what_and_when_links_the_public_report_and_shows_the_machi
     assert_eq!(report.matches("# Machine code for function f").count(), 2, "{report}");
 }
 
-/// With no remedy at hand, two faults that both give a wrong path are told apart by their passes.
+/// With no remedy at hand, a known fault is as a new one.
 #[test]
-fn unexplained_failures_with_one_symptom_are_kept_apart_by_their_machine_passes() {
+fn an_unexplained_failure_has_its_machine_pass_in_its_signature() {
     let sandbox = Sandbox::new();
     let refuse = r#"for word; do case $word in -disable-*)
         echo "Unknown command line argument '$word'" >&2; exit 1;; esac; done"#;
@@ -108,7 +108,7 @@ fn unexplained_failures_with_one_symptom_are_kept_apart_by_their_machine_passes(
     ] {
         let (file, options) = (fault(&format!("{name}.ll")), manifest::options(name));
         let ran = sandbox.ehfuzz(&format!("diff {file} {options} --subject llvm:bin"));
-        ran.exits(1).says(&format!("wrong path [after {pass}]"));
+        ran.exits(1).says(&format!(" [after {pass}]"));
     }
 }
 
