@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ehfuzz_ir::{CallConv, Signature, Type};
+use ehfuzz_ir::{CallConv, DataLayout, Signature, Type};
 use ehfuzz_oracle::{Answer, DECLARED_BYTES, Input, Outcome, Pointer, Recorder, Value};
 use ehfuzz_platform::CallingConvention;
 
@@ -100,7 +100,11 @@ impl Driver<'_> {
         let entry = &self.case.module.functions[self.run.entry];
         let mut text = String::new();
         let (name, head) = self.declare(entry.name(), &entry.signature, &mut text)?;
-        let inputs = self.run.schedule.inputs(entry);
+        let inputs = self.run.schedule.inputs(
+            &self.case.module,
+            entry,
+            DataLayout::of(self.case.recipe.target),
+        );
         let arguments = entry.signature.params.iter().zip(&inputs).map(|(ty, it)| literal(ty, it));
         let call = format!("::{name}({})", arguments.collect::<Option<Vec<_>>>()?.join(", "));
         let checked = match &self.run.trace.outcome {
