@@ -101,7 +101,7 @@ impl<'a> Thread<'a> {
                 self.log(frame.site, |thread| UnwindAction::Match {
                     handler: thread.image.place(handler.funclet),
                 });
-                self.bind_parameter(conversion, handler, cxx.root)?;
+                self.bind_parameter(conversion, handler, cxx.root, &exception.origin)?;
                 return Ok(Disposition::Handle(Landing::Catch { block, handler }));
             }
         }
@@ -112,6 +112,11 @@ impl<'a> Thread<'a> {
     }
 
     pub(super) fn unwind_cxx(&mut self, frame: &Frame, exception: &Exception) -> Flow<()> {
+        // On x86 a catch that is left loses its object at once, and its locals only with those of
+        // the frame that owns its `try`. A rethrow destroys them itself.
+        if frame.catch_of.is_some() && !exception.is_rethrow {
+            return Ok(());
+        }
         if let Some(cxx) = self.cxx_frame(frame, exception)? {
             self.leave_states(frame, &cxx, 0)?;
         }
@@ -130,11 +135,24 @@ impl<'a> Thread<'a> {
                     handler: thread.image.place(cleanup),
                 });
                 let call = &mut OutgoingCall::funclet(self.system, cleanup, None, cxx.root);
-                self.call(call, CallPurpose::Sealed("an exception would leave a cleanup"), None)?;
+                let beyond = self.position_in_state(frame, outer);
+                self.call(
+                    call,
+                    CallPurpose::Sealed("an exception would leave a cleanup"),
+                    Some(&beyond),
+                )?;
             }
             state = outer;
         }
         Ok(state)
+    }
+
+    /// Where a walk goes on that leaves a handler, when the frame is unwound to a state.
+    fn position_in_state(&self, frame: &Frame, state: i32) -> WalkPosition {
+        match self.system.msvc_form() {
+            MsvcForm::ByPc => WalkPosition { progress: FrameProgress::State(state), ..frame.at },
+            MsvcForm::ByNode => frame.at,
+        }
     }
 
     fn store_state(&mut self, frame: &Frame, state: i32) -> Result<(), Cause> {
@@ -156,12 +174,11 @@ impl<'a> Thread<'a> {
             .ok_or(Cause::BadStack("a frame changed during the unwind"))?;
         let state = self.leave_states(frame, &cxx, block.low)?;
         self.store_state(frame, block.high.saturating_add(1))?;
-        let (beyond, saved_sp) = match self.system.msvc_form() {
-            MsvcForm::ByPc => {
-                (WalkPosition { progress: FrameProgress::State(state), ..frame.at }, None)
-            }
+        let beyond = self.position_in_state(frame, state);
+        let saved_sp = match self.system.msvc_form() {
+            MsvcForm::ByPc => None,
             MsvcForm::ByNode => {
-                (frame.at, Some(self.memory().word(frame.address.wrapping_add_signed(SAVED_SP))?))
+                Some(self.memory().word(frame.address.wrapping_add_signed(SAVED_SP))?)
             }
         };
         let (funclet, thrown) = (handler.funclet, exception.thrown().cloned());
@@ -177,7 +194,7 @@ impl<'a> Thread<'a> {
         let call = &mut OutgoingCall::funclet(self.system, funclet, None, cxx.root);
         self.call(call, CallPurpose::Catch(catch.clone()), Some(&beyond))?;
         let continuation = self.result(ValueType::Ptr)?;
-        self.end_catch(catch, None)?;
+        self.end_catch(catch, None, &beyond)?;
         self.log_continue(frame, continuation);
         self.monitor_mut().last_site = funclet;
         Ok(match saved_sp {

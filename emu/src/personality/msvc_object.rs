@@ -11,7 +11,7 @@ use super::msvc_cxx::SAVED_SP;
 use crate::abi::{IncomingCall, OutgoingCall};
 use crate::runtime::{CallPurpose, Flow, Thread};
 use crate::tables::{CatchableType, HandlerType, ThrowInfo, TryBlock, descriptors_match};
-use crate::unwind::Exception;
+use crate::unwind::{Exception, WalkPosition};
 use crate::{Cause, Convention, Image, UnwindAction};
 
 pub(crate) struct MsvcException {
@@ -46,6 +46,12 @@ pub(crate) struct ActiveCatch {
     pub(super) thrown: Option<Rc<MsvcException>>,
 }
 
+impl ActiveCatch {
+    pub(crate) fn holds_exception(&self) -> bool {
+        self.thrown.is_some()
+    }
+}
+
 /// How an exception becomes a handler's parameter.
 #[derive(Clone, Copy)]
 pub(super) enum Conversion {
@@ -66,16 +72,19 @@ impl Thread<'_> {
     }
 
     pub(crate) fn cxx_throw_exception(&mut self, call: &mut IncomingCall) -> Flow<u64> {
-        let thrown = match call.words(self)? {
-            [_, 0] => self.held_exceptions().next().cloned(),
-            [object, info_address] => {
+        let [object, info_address] = call.words(self)?;
+        let thrown = match info_address {
+            0 => self.held_exceptions().next().cloned(),
+            _ => {
                 let info = ThrowInfo::read(self.memory().view(), info_address)?;
                 Some(Rc::new(MsvcException { object, info_address, info, host_symbol: None }))
             }
         };
         let thrown = thrown
             .ok_or_else(|| self.terminate(call.return_address, "there is nothing to rethrow"))?;
-        self.raise_from_call(call, Exception::msvc(self.system, thrown, self.caller_of(call)), None)
+        let mut exception = Exception::msvc(self.system, thrown, self.caller_of(call));
+        exception.is_rethrow = info_address == 0;
+        self.raise_from_call(call, exception, None)
     }
 
     pub(crate) fn throw_msvc_for_host(
@@ -126,6 +135,7 @@ impl Thread<'_> {
         conversion: Conversion,
         handler: HandlerType,
         root: u64,
+        origin: &WalkPosition,
     ) -> Flow<()> {
         let Conversion::From { object, as_type } = conversion else { return Ok(()) };
         if handler.object_offset == 0 {
@@ -159,7 +169,7 @@ impl Thread<'_> {
             self.call(
                 call,
                 CallPurpose::Sealed("an exception would leave a catch parameter's constructor"),
-                None,
+                Some(origin),
             )?;
         } else {
             let base = self.base_address(object, as_type)?;
@@ -181,12 +191,17 @@ impl Thread<'_> {
     }
 
     /// An exception unwinds through the catch of an activation.
-    pub(crate) fn leave_catch(&mut self, level: usize, exception: &Exception) -> Flow<()> {
+    pub(crate) fn leave_catch(
+        &mut self,
+        level: usize,
+        exception: &Exception,
+        beyond: &WalkPosition,
+    ) -> Flow<()> {
         let CallPurpose::Catch(active) = &mut self.activations[level].purpose else {
             return Ok(());
         };
         let catch = ActiveCatch { thrown: active.thrown.take(), ..*active };
-        self.end_catch(catch, exception.thrown())
+        self.end_catch(catch, exception.thrown(), beyond)
     }
 
     /// The catch must no longer be among the activations, or no longer hold its exception there.
@@ -194,6 +209,7 @@ impl Thread<'_> {
         &mut self,
         catch: ActiveCatch,
         in_flight: Option<&Rc<MsvcException>>,
+        beyond: &WalkPosition,
     ) -> Flow<()> {
         if let Some(sp) = catch.saved_sp {
             self.memory_mut().set_word(catch.frame.wrapping_add_signed(SAVED_SP), sp)?;
@@ -214,7 +230,7 @@ impl Thread<'_> {
             self.call(
                 call,
                 CallPurpose::Sealed("an exception would leave an exception object's destructor"),
-                None,
+                Some(beyond),
             )?;
         }
         Ok(())

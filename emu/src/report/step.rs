@@ -21,6 +21,8 @@ pub struct UnwindStep {
 pub enum UnwindAction {
     #[error("raises {0}")]
     Raise(Escaped),
+    #[error("has left the catch that rethrows, so the search goes on outside it")]
+    RaiseAgain,
     #[error("is stopped in a prolog or an epilog, so its handler is not asked")]
     SkipHandler,
     #[error("is searched in state {state}")]

@@ -73,7 +73,8 @@ pub(crate) enum CallPurpose {
     Catch(ActiveCatch),
     /// A `__finally`, or any other call that an exception may leave.
     Open,
-    /// A call that no exception may leave; the text says which.
+    /// A call that no C++ exception may leave; the text says which. A structured one may, if the
+    /// call says where a walk goes on.
     Sealed(&'static str),
     /// An x86 handler, run only to see which personality it jumps to.
     Thunk,

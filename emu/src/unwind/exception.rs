@@ -43,6 +43,8 @@ pub(crate) struct Exception {
     pub(crate) payload: Payload,
     /// The frame that raised it.
     pub(crate) origin: WalkPosition,
+    /// Whether it comes from Microsoft's `throw;`, and has not yet left the catch that holds it.
+    pub(crate) is_rethrow: bool,
     pub(super) flags: u32,
     pub(super) parameters: SmallVec<[u64; 4]>,
     /// If it was raised inside filters, the outermost frame that owns one and is not yet passed.
@@ -65,6 +67,7 @@ impl Exception {
             code,
             payload: Payload::None,
             origin,
+            is_rethrow: false,
             flags: 0,
             parameters,
             nested_until: None,
@@ -126,6 +129,15 @@ impl Exception {
             Payload::Msvc(thrown) => Some(thrown),
             _ => None,
         }
+    }
+
+    pub(crate) fn is_cxx(&self) -> bool {
+        matches!(self.code, MSVC_CXX_CODE | GNU_CXX_CODE)
+    }
+
+    /// It is raised anew, so the next filter gets a new record.
+    pub(super) fn forget_pointers(&mut self) {
+        self.pointers = None;
     }
 
     pub(super) fn is_continuable(&self) -> bool {

@@ -6,6 +6,9 @@
 //! All handlers run below the throw site, so they can throw in turn; a walk that reaches the
 //! runtime's own call to one goes on where that call says (see `Activation::beyond`). That one
 //! rule gives nested exceptions, collided unwinds, and throws from a catch.
+//!
+//! Microsoft's `throw;` takes both walks twice: first only as far as the catch that rethrows, and
+//! then, once that catch is unwound, on from there.
 
 mod chain;
 mod exception;
@@ -34,6 +37,15 @@ pub(crate) enum UnwindTarget {
     Entry,
 }
 
+/// How a search ends.
+enum SearchResult {
+    Handler(UnwindTarget),
+    /// A filter says to resume.
+    Resume,
+    /// A rethrow leaves the catch that this activation runs.
+    LeavesCatch(usize),
+}
+
 impl Thread<'_> {
     /// Raises an exception. It returns only if a filter resumes, with the registers to resume with.
     pub(crate) fn dispatch(&mut self, mut exception: Exception) -> Flow<Registers> {
@@ -41,18 +53,23 @@ impl Thread<'_> {
             self.log(exception.origin.registers.pc, |thread| {
                 UnwindAction::Raise(thread.describe(&exception))
             });
-            match self.search(&mut exception)? {
-                Some(target) => return Err(self.unwind(&exception, target)),
-                None if exception.is_continuable() => {
-                    return Ok(self.resumed_registers(&exception)?);
+            loop {
+                match self.search(&mut exception)? {
+                    SearchResult::Handler(target) => return Err(self.unwind(&exception, target)),
+                    SearchResult::LeavesCatch(level) => {
+                        self.unwind_rethrowing_catch(&mut exception, level)?
+                    }
+                    SearchResult::Resume => break,
                 }
-                None => exception = Exception::not_continuable(exception.origin),
             }
+            if exception.is_continuable() {
+                return Ok(self.resumed_registers(&exception)?);
+            }
+            exception = Exception::not_continuable(exception.origin);
         }
     }
 
-    /// Finds the handler, or gives `None` if a filter says to resume.
-    fn search(&mut self, exception: &mut Exception) -> Flow<Option<UnwindTarget>> {
+    fn search(&mut self, exception: &mut Exception) -> Flow<SearchResult> {
         let mut position = exception.origin;
         loop {
             match self.next_stop(&mut position)? {
@@ -64,9 +81,9 @@ impl Thread<'_> {
                     };
                     match verdict {
                         Disposition::Pass => exception.passed(frame.address),
-                        Disposition::Resume => return Ok(None),
+                        Disposition::Resume => return Ok(SearchResult::Resume),
                         Disposition::Handle(landing) => {
-                            return Ok(Some(UnwindTarget::Frame {
+                            return Ok(SearchResult::Handler(UnwindTarget::Frame {
                                 address: frame.address,
                                 level: frame.at.level,
                                 landing,
@@ -75,15 +92,38 @@ impl Thread<'_> {
                     }
                 }
                 WalkStop::Activation(level) => match self.activations[level].purpose {
-                    CallPurpose::Entry { catches: true } => return Ok(Some(UnwindTarget::Entry)),
+                    CallPurpose::Entry { catches: true } => {
+                        return Ok(SearchResult::Handler(UnwindTarget::Entry));
+                    }
                     CallPurpose::Entry { catches: false } => return Err(self.escape(exception)),
                     CallPurpose::Filter { frame } => exception.left_filter_of(frame),
-                    CallPurpose::Sealed(reason) => return Err(self.terminate(self.site, reason)),
+                    CallPurpose::Sealed(reason)
+                        if exception.is_cxx() || self.activations[level].beyond.is_none() =>
+                    {
+                        return Err(self.terminate(self.site, reason));
+                    }
+                    CallPurpose::Catch(ref catch)
+                        if exception.is_rethrow && catch.holds_exception() =>
+                    {
+                        return Ok(SearchResult::LeavesCatch(level));
+                    }
                     CallPurpose::Thunk => return Err(Thunks::unknown_handler().into()),
-                    CallPurpose::Catch(_) | CallPurpose::Open => {}
+                    CallPurpose::Catch(_) | CallPurpose::Open | CallPurpose::Sealed(_) => {}
                 },
             }
         }
+    }
+
+    /// Unwinds all that runs inside a catch, and moves the exception's origin to just outside it.
+    fn unwind_rethrowing_catch(&mut self, exception: &mut Exception, level: usize) -> Flow<()> {
+        let mut position = exception.origin;
+        while position.level >= level {
+            self.unwind_once(exception, UnwindTarget::Entry, &mut position)?;
+        }
+        self.log(self.site, |_| UnwindAction::RaiseAgain);
+        (exception.origin, exception.is_rethrow) = (position, false);
+        exception.forget_pointers();
+        Ok(())
     }
 
     /// Runs the cleanups from the exception's origin to its target, and gives the jump that ends it.
@@ -117,14 +157,16 @@ impl Thread<'_> {
             }
             WalkStop::Activation(level) => match (&self.activations[level].purpose, target) {
                 (CallPurpose::Entry { .. }, UnwindTarget::Entry) => Err(self.escape(exception)),
-                (CallPurpose::Entry { .. } | CallPurpose::Sealed(_) | CallPurpose::Thunk, _) => {
+                (CallPurpose::Entry { .. } | CallPurpose::Thunk, _) => {
                     Err(Cause::BadStack("the unwind missed the frame that the search chose").into())
                 }
                 (CallPurpose::Catch(_), _) => {
                     self.system.unwinder().unlink_to(self, position);
-                    self.leave_catch(level, exception)
+                    self.leave_catch(level, exception, position)
                 }
-                (CallPurpose::Filter { .. } | CallPurpose::Open, _) => Ok(()),
+                (CallPurpose::Filter { .. } | CallPurpose::Open | CallPurpose::Sealed(_), _) => {
+                    Ok(())
+                }
             },
         }
     }

@@ -4,9 +4,9 @@
 
 use cranelift_entity::entity_impl;
 use ehfuzz_ir::abi::{CXX_CODE, NONCONTINUABLE_EXCEPTION};
-use ehfuzz_ir::{BlockId, ValueId};
+use ehfuzz_ir::{BlockId, Personality, ValueId};
 
-use super::machine::{Caller, Exit, Machine};
+use super::machine::{Caller, Exit, Frame, Machine};
 use super::rtti::ExceptionType;
 use super::value::Val;
 use super::{Behaviour, Undefined, Unspecified};
@@ -30,6 +30,12 @@ pub(super) struct Exception {
     pub in_flight: bool,
     /// How many running catches hold it.
     pub holders: u32,
+    /// In the first round of Microsoft's rethrow: the depth of the catch that holds it, and its position there.
+    pub rethrown_by: Option<(usize, usize)>,
+    /// Whether this round of its unwind has entered a cleanup.
+    pub ran_cleanup: bool,
+    /// The depth of the first frame in which its search met a cleanup that never ends.
+    pub stuck_at: Option<usize>,
 }
 
 impl Exception {
@@ -59,6 +65,10 @@ pub(super) struct OpenHandler {
 pub(super) enum HandlerKind {
     /// A C++ catch.
     Catch,
+    /// A catch funclet that has let go of its exception, though its cleanups are still to run.
+    EndedCatch,
+    /// The second search of a rethrow, in place of the catch that it has left.
+    SecondRound,
     /// An SEH catchpad, up to its `catchret`.
     Except,
     /// A cleanuppad, or the code between an MSVC landingpad and its catch or `resume`.
@@ -81,6 +91,9 @@ impl Machine<'_, '_> {
             adjusted,
             in_flight: true,
             holders: 0,
+            rethrown_by: None,
+            ran_cleanup: false,
+            stuck_at: None,
         };
         let exception = self.exceptions.push(exception);
         self.search(exception)
@@ -110,11 +123,16 @@ impl Machine<'_, '_> {
 
     /// Throws the exception of the innermost running catch again.
     pub(super) fn rethrow(&mut self) -> Result<(), Exit> {
-        let mut open = self.frames.iter().rev().flat_map(|frame| frame.open.iter().rev());
-        let Some(&OpenHandler { exception, .. }) = open.find(|it| it.kind == HandlerKind::Catch)
-        else {
-            return Err(terminate());
+        let catch_of = |(depth, frame): (usize, &Frame<'_>)| {
+            Some((depth, frame.open.iter().rposition(|it| it.kind == HandlerKind::Catch)?))
         };
+        let (depth, position) =
+            self.frames.iter().enumerate().rev().find_map(catch_of).ok_or_else(terminate)?;
+        let frame = &self.frames[depth];
+        let exception = frame.open[position].exception;
+        let is_microsoft = self.program.facts[frame.id].personality == Some(Personality::MsvcCxx);
+        let state = &mut self.exceptions[exception];
+        (state.rethrown_by, state.ran_cleanup) = (is_microsoft.then_some((depth, position)), false);
         if std::mem::replace(&mut self.exceptions[exception].in_flight, true) {
             return Err(Unspecified::RethrowInFlight.into());
         }
@@ -130,8 +148,13 @@ impl Machine<'_, '_> {
     /// A catch starts.
     pub(super) fn hold(&mut self, exception: ExceptionId) {
         let exception = &mut self.exceptions[exception];
-        exception.in_flight = false;
+        (exception.in_flight, exception.rethrown_by) = (false, None);
         exception.holders += 1;
+    }
+
+    pub(super) fn release_runs_destructor(&self, exception: ExceptionId) -> bool {
+        let Exception { holders, in_flight, cxx, .. } = &self.exceptions[exception];
+        *holders == 1 && !in_flight && cxx.as_ref().is_some_and(|(ty, _)| !ty.destructor.is_null())
     }
 
     /// A catch ends, in any way.

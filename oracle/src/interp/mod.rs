@@ -9,6 +9,7 @@ mod access;
 mod arithmetic;
 mod builtins;
 mod call;
+mod catch_exit;
 mod comparison;
 mod contract;
 mod crossing;

@@ -131,13 +131,15 @@ reasons! {
         NanBits = "the bits of a NaN are read",
         FusedRounding = "the result of fmuladd depends on whether it is fused",
         UnwindPastFunclet = "an exception unwinds to the caller from a funclet that has an unwind destination",
-        SehLeavesCxxCallback = "a structured exception leaves a C++ cleanup, copy constructor or destructor",
+        SehLeavesCxxCallback = "a structured exception leaves a landingpad, a catch parameter's constructor or an exception's destructor",
         SearchPastNounwind = "the search passes a nounwind function and may reach a filter or a copy constructor",
         FilterResult = "a filter returns something other than 1, 0 or -1",
         BadResume = "a filter resumes a hardware fault or a C++ exception",
         FaultBesidePads = "a hardware fault in a function that has a personality",
         ForeignException = "an exception meets a handler of another runtime",
         ResumeAfterMatch = "a landingpad resumes an exception that one of its clauses took",
+        ThrowDuringRethrow = "a filter throws over a rethrow that has just left its catch",
+        DestructionOrder = "on x86, inlining or lowering decides whether a cleanup runs before a left catch's object dies",
         RethrowInFlight = "an exception is rethrown while it is still unwinding",
     }
 }

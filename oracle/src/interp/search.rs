@@ -23,12 +23,25 @@ enum Disposition {
     Takes(Handler),
     Resumes,
     Declines,
+    /// The first round of a rethrow ends here.
+    LeavesCatch,
+}
+
+/// Where in the top frame a search starts.
+#[derive(Clone, Copy)]
+pub(super) enum SearchStart {
+    Instruction,
+    /// At this pad, or past the last.
+    Pad(Option<BlockId>),
+    /// The frame's landingpad has already declined.
+    Caller,
 }
 
 /// One search, at one frame.
 struct Search {
     exception: ExceptionId,
     depth: usize,
+    start: SearchStart,
     /// Whether it has passed a point beyond which tables need not lead as the IR does.
     uncertain: bool,
     personality: Option<Personality>,
@@ -51,9 +64,18 @@ impl<'m> Machine<'_, 'm> {
         if self.in_handler() {
             self.note(Behaviour::ThrowInHandler);
         }
-        let is_cxx = self.exceptions[exception].is_cxx();
-        let mut walk = Search { exception, depth: 0, uncertain: false, personality: None };
-        self.exceptions[exception].target = None;
+        self.search_from(exception, SearchStart::Instruction)
+    }
+
+    pub(super) fn search_from(
+        &mut self,
+        exception: ExceptionId,
+        start: SearchStart,
+    ) -> Result<(), Exit> {
+        let state = &mut self.exceptions[exception];
+        (state.target, state.stuck_at) = (None, None);
+        let (is_cxx, last_depth) = (state.is_cxx(), state.rethrown_by.map(|(depth, _)| depth));
+        let mut walk = Search { exception, depth: 0, start, uncertain: false, personality: None };
         for depth in (0..self.frames.len()).rev() {
             walk.depth = depth;
             match self.ask_frame(&mut walk)? {
@@ -63,8 +85,11 @@ impl<'m> Machine<'_, 'm> {
                 }
                 Disposition::Resumes if is_cxx => return Err(Unspecified::BadResume.into()),
                 Disposition::Resumes => return Ok(()),
+                Disposition::LeavesCatch => break,
+                Disposition::Declines if last_depth == Some(depth) => break,
                 Disposition::Declines => {}
             }
+            walk.start = SearchStart::Instruction;
             walk.uncertain |= is_cxx && self.frames[depth].function.attrs.has(AttrFlags::NOUNWIND);
             match self.frames[depth].caller {
                 Caller::Callback => return Err(leaves_cxx_callback(is_cxx)),
@@ -79,6 +104,17 @@ impl<'m> Machine<'_, 'm> {
         let frame = &self.frames[walk.depth];
         let (function, facts) = (frame.function, &self.program.facts[frame.id]);
         let is_cxx = self.exceptions[walk.exception].is_cxx();
+        let mut next = match walk.start {
+            SearchStart::Instruction
+                if is_cxx && frame.open.iter().any(|it| it.kind == HandlerKind::SecondRound) =>
+            {
+                return Err(Unspecified::ThrowDuringRethrow.into());
+            }
+            SearchStart::Instruction => first_dest(function, frame.block, frame.inst),
+            SearchStart::Pad(pad) => pad,
+            SearchStart::Caller => return Ok(Disposition::Declines),
+        };
+        let first = next;
         if let Some(destination) = function[frame.block].unwinds_to {
             if !is_cxx && !self.program.interface.raises {
                 return Err(Unspecified::ForeignException.into());
@@ -86,7 +122,6 @@ impl<'m> Machine<'_, 'm> {
             return Ok(Disposition::Takes(Handler::UnwindsTo(destination)));
         }
         let Some(personality) = facts.personality else { return Ok(Disposition::Declines) };
-        let mut next = first_dest(function, frame.block, frame.inst);
         let nounwind_site =
             function[frame.inst].op.call().is_some_and(|it| it.attrs.has(AttrFlags::NOUNWIND));
         walk.uncertain |= is_cxx && nounwind_site;
@@ -111,6 +146,12 @@ impl<'m> Machine<'_, 'm> {
         while let Some(block) = next {
             let pad = function.pad(block).ok_or(Undefined::Malformed)?;
             next = match &function[pad].op {
+                Op::CleanupPad { parent, .. } | Op::CatchSwitch { parent, .. }
+                    if self.leaves_rethrowing_catch(walk, *parent) =>
+                {
+                    self.pass_handlers(walk, *parent, personality)?;
+                    return Ok(Disposition::LeavesCatch);
+                }
                 Op::LandingPad { clauses, .. } if !personality.is_seh() => {
                     self.pass_handlers(walk, None, personality)?;
                     return self.ask_landingpad(walk, clauses, personality);
@@ -123,6 +164,7 @@ impl<'m> Machine<'_, 'm> {
                         // The cleanup never ends, so the unwind stops there whatever is found.
                         None => {
                             walk.uncertain = true;
+                            self.exceptions[walk.exception].stuck_at.get_or_insert(walk.depth);
                             return Ok(Disposition::Declines);
                         }
                     }
@@ -142,7 +184,15 @@ impl<'m> Machine<'_, 'm> {
                 _ => return Err(Unsupported::Personality.into()),
             };
         }
-        self.leave_function(walk, personality).map(|()| Disposition::Declines)
+        self.leave_function(walk, first, personality).map(|()| Disposition::Declines)
+    }
+
+    fn leaves_rethrowing_catch(&self, walk: &Search, parent: Option<ValueId>) -> bool {
+        let open = &self.frames[walk.depth].open;
+        let leaves = |(depth, position)| {
+            depth == walk.depth && position >= open.len() - left(open, parent).len()
+        };
+        self.exceptions[walk.exception].rethrown_by.is_some_and(leaves)
     }
 
     /// Checks that the exception may leave the running handlers inside `parent`.
@@ -156,6 +206,9 @@ impl<'m> Machine<'_, 'm> {
         match open.iter().find(|it| it.kind == HandlerKind::Cleanup) {
             None => return Ok(()),
             Some(_) if personality.is_seh() => self.note(Behaviour::RaiseInFinally),
+            // A structured exception abandons the unwind that runs a cleanup funclet.
+            Some(OpenHandler { pad: Some(_), .. }) if !self.exceptions[walk.exception].is_cxx() => {
+            }
             Some(cleanup) => {
                 return Err(leaves_cxx_callback(
                     self.exceptions[walk.exception].is_cxx() && cleanup.pad.is_some(),
@@ -167,12 +220,16 @@ impl<'m> Machine<'_, 'm> {
 
     /// An exception that the IR sends to the caller, out of a funclet with a destination, goes to that
     /// destination on Windows.
-    fn leave_function(&mut self, walk: &Search, personality: Personality) -> Result<(), Exit> {
+    fn leave_function(
+        &mut self,
+        walk: &Search,
+        mut next: Option<BlockId>,
+        personality: Personality,
+    ) -> Result<(), Exit> {
         self.pass_handlers(walk, None, personality)?;
         let frame = &self.frames[walk.depth];
         let facts = &self.program.facts[frame.id];
         let to_caller = |pad| !matches!(facts.unwind_dest(pad), Some(UnwindDest::Block(_)));
-        let mut next = first_dest(frame.function, frame.block, frame.inst);
         let mut last_parent = frame.open.last().and_then(|open| open.pad);
         while let Some(pad) = next.and_then(|block| frame.function.pad(block)) {
             last_parent = frame.function[pad].op.pad_use();

@@ -5,21 +5,33 @@ use ehfuzz_ir::{BlockId, Op, Operand, Personality, Type, ValueId};
 use super::exception::{ExceptionId, Handler, HandlerKind, OpenHandler};
 use super::machine::{Exit, Machine};
 use super::memory::Identity;
-use super::search::left;
+use super::search::{SearchStart, left};
 use super::value::Val;
 use super::{Behaviour, Cause, Undefined, Unspecified, Unsupported};
 
 impl<'m> Machine<'_, 'm> {
-    fn personality(&self) -> Option<Personality> {
+    pub(super) fn personality(&self) -> Option<Personality> {
         self.program.facts[self.frame().id].personality
     }
 
     /// Moves the top frame to its next pad that has code to run, or fails with the exception.
     pub(super) fn unwind(&mut self, exception: ExceptionId) -> Result<(), Exit> {
-        let (function, inst) = (self.frame().function, self.frame().inst);
+        match self.follow_edges(exception) {
+            // A filter has raised it in the second round of a rethrow.
+            Err(Exit::Unwind(other)) if other != exception => self.follow_edges(other),
+            result => result,
+        }
+    }
+
+    /// Where in the top frame the exception ends, if it does.
+    pub(super) fn handler_here(&self, exception: ExceptionId) -> Option<Handler> {
         let target = self.exceptions[exception].target;
-        let handler = target.filter(|it| it.0 == self.frames.len() - 1).map(|it| it.1);
-        if let Some(Handler::UnwindsTo(destination)) = handler {
+        target.filter(|it| it.0 == self.frames.len() - 1).map(|it| it.1)
+    }
+
+    fn follow_edges(&mut self, exception: ExceptionId) -> Result<(), Exit> {
+        let (function, inst) = (self.frame().function, self.frame().inst);
+        if let Some(Handler::UnwindsTo(destination)) = self.handler_here(exception) {
             return self.swallow(exception, destination);
         }
         let is_seh = self.personality().is_some_and(Personality::is_seh);
@@ -29,10 +41,11 @@ impl<'m> Machine<'_, 'm> {
             Op::CleanupRet { unwind, .. } => unwind,
             _ => None,
         };
+        self.end_catches_early(exception)?;
         while let Some(block) = next.take() {
             let pad = function.pad(block).ok_or(Undefined::Malformed)?;
             match &function[pad].op {
-                Op::LandingPad { cleanup, .. } => match handler {
+                Op::LandingPad { cleanup, .. } => match self.handler_here(exception) {
                     Some(Handler::LandingPad { selector }) => {
                         return self.land(exception, block, pad, selector);
                     }
@@ -40,16 +53,17 @@ impl<'m> Machine<'_, 'm> {
                     _ => {}
                 },
                 Op::CleanupPad { parent, .. } => {
-                    self.close_handlers(*parent)?;
+                    self.close_handlers(exception, *parent, Some(block))?;
                     self.jump(block)?;
                     self.note(if is_seh { Behaviour::AbnormalFinally } else { Behaviour::Cleanup });
+                    self.exceptions[exception].ran_cleanup = true;
                     self.open(HandlerKind::Cleanup, Some(pad), exception);
                     return Ok(());
                 }
                 Op::CatchSwitch { parent, handlers, unwind } => {
-                    self.close_handlers(*parent)?;
+                    self.close_handlers(exception, *parent, Some(block))?;
                     self.jump(block)?;
-                    match handler {
+                    match self.handler_here(exception) {
                         Some(Handler::CatchPad(to)) if handlers.contains(&to) => {
                             return Ok(self.enter_catch(exception, to, is_seh)?);
                         }
@@ -60,10 +74,12 @@ impl<'m> Machine<'_, 'm> {
             }
         }
         let skips_end_catch = self.frame().open.iter().any(|open| open.pad.is_none());
-        if handler.is_some() || skips_end_catch && self.exceptions[exception].is_cxx() {
+        if self.handler_here(exception).is_some()
+            || skips_end_catch && self.exceptions[exception].is_cxx()
+        {
             return Err(Undefined::BadException.into());
         }
-        self.close_handlers(None)?;
+        self.close_handlers(exception, None, None)?;
         Err(Exit::Unwind(exception))
     }
 
@@ -71,15 +87,25 @@ impl<'m> Machine<'_, 'm> {
         self.frame_mut().open.push(OpenHandler { kind, pad, exception });
     }
 
-    /// Ends the running handlers inside `parent`, which an exception leaves.
-    fn close_handlers(&mut self, parent: Option<ValueId>) -> Result<(), Exit> {
+    /// Ends the running handlers inside `parent`, which an exception leaves on its way to `next`.
+    fn close_handlers(
+        &mut self,
+        leaving: ExceptionId,
+        parent: Option<ValueId>,
+        next: Option<BlockId>,
+    ) -> Result<(), Exit> {
         for _ in 0..left(&self.frame().open, parent).len() {
             match self.frame_mut().open.pop() {
                 Some(OpenHandler { kind: HandlerKind::Catch, exception, .. }) => {
                     self.note(Behaviour::UnwindFromCatch);
                     self.release(exception)?;
+                    if self.ends_first_round(leaving, self.frame().open.len()) {
+                        self.search_second_round(leaving, SearchStart::Pad(next))?;
+                        self.end_catches_early(leaving)?;
+                    }
                 }
-                // The unwind that was running this `__finally` is abandoned.
+                Some(OpenHandler { kind: HandlerKind::EndedCatch, .. }) => {}
+                // The unwind that was running this cleanup is abandoned.
                 Some(OpenHandler { exception, .. }) => self.exceptions[exception].in_flight = false,
                 None => {}
             }
@@ -139,6 +165,7 @@ impl<'m> Machine<'_, 'm> {
         selector: i32,
     ) -> Result<(), Exit> {
         self.jump(block)?;
+        self.exceptions[exception].ran_cleanup = true;
         let ty = &self.frame().function[pad].ty;
         if *ty == Type::Token {
             return Ok(());
@@ -229,12 +256,18 @@ impl<'m> Machine<'_, 'm> {
         let for_caller = everywhere.any(|it| it.kind == HandlerKind::Catch && it.pad.is_none());
         let open = &mut self.frame_mut().open;
         let at = open.iter().rposition(|it| it.kind == HandlerKind::Catch && it.pad.is_none());
-        let unwinding = open.last().is_some_and(|it| it.kind == HandlerKind::Cleanup);
-        let ended = open.remove(at.ok_or_else(|| misplaced_catch(for_caller))?);
-        if unwinding {
-            self.note(Behaviour::UnwindFromCatch);
+        let unwinding =
+            open.last().filter(|it| it.kind == HandlerKind::Cleanup).map(|it| it.exception);
+        let at = at.ok_or_else(|| misplaced_catch(for_caller))?;
+        let held = open.remove(at).exception;
+        let Some(leaving) = unwinding else { return self.release(held) };
+        self.note(Behaviour::UnwindFromCatch);
+        self.check_late_end(held)?;
+        self.release(held)?;
+        if self.ends_first_round(leaving, at) && self.handler_here(leaving).is_none() {
+            self.search_second_round(leaving, SearchStart::Caller)?;
         }
-        self.release(ended.exception)
+        Ok(())
     }
 }
 

@@ -1,0 +1,93 @@
+//! The two places where Microsoft's runtime does not leave a catch in the order of the IR's edges.
+//!
+//! A rethrow is searched and unwound in two rounds: as far as the catch that rethrows, and then on
+//! from there. And on x86, an unwind that reaches a frame first ends all of that frame's catches which
+//! it leaves, and only then runs the frame's cleanups.
+
+use ehfuzz_ir::{BlockId, Personality, ValueId};
+use ehfuzz_platform::UnwindFormat;
+
+use super::exception::{ExceptionId, Handler, HandlerKind, OpenHandler};
+use super::machine::{Exit, Machine};
+use super::search::{SearchStart, left};
+use super::{Behaviour, Unspecified};
+
+impl Machine<'_, '_> {
+    /// Whether the catch that has just been taken off the top frame, at this position, is where the
+    /// first round of a rethrow ends.
+    pub(super) fn ends_first_round(&self, exception: ExceptionId, position: usize) -> bool {
+        self.exceptions[exception].rethrown_by == Some((self.frames.len() - 1, position))
+    }
+
+    /// Finds the handler of a rethrow that has left its catch. It fails with a filter's exception.
+    pub(super) fn search_second_round(
+        &mut self,
+        exception: ExceptionId,
+        start: SearchStart,
+    ) -> Result<(), Exit> {
+        let state = &mut self.exceptions[exception];
+        (state.rethrown_by, state.ran_cleanup) = (None, false);
+        self.frame_mut().open.push(OpenHandler {
+            kind: HandlerKind::SecondRound,
+            pad: None,
+            exception,
+        });
+        match self.search_from(exception, start) {
+            Err(Exit::Unwind(found)) if found == exception => {
+                self.frame_mut().open.pop();
+                Ok(())
+            }
+            other => other,
+        }
+    }
+
+    fn ends_catches_early(&self) -> bool {
+        let is_microsoft = self.personality() == Some(Personality::MsvcCxx);
+        match self.program.interface.target.unwind_format() {
+            UnwindFormat::RegistrationChain => is_microsoft,
+            UnwindFormat::Pdata => false,
+        }
+    }
+
+    /// On x86, ends the top frame's catch funclets that a C++ exception is going to leave.
+    pub(super) fn end_catches_early(&mut self, exception: ExceptionId) -> Result<(), Exit> {
+        let state = &self.exceptions[exception];
+        if !state.is_cxx() || state.rethrown_by.is_some() || !self.ends_catches_early() {
+            return Ok(());
+        }
+        let is_in_doubt = state.ran_cleanup || state.stuck_at == Some(self.frames.len() - 1);
+        let parent = match self.handler_here(exception) {
+            Some(Handler::CatchPad(block)) => self.parent_of_catch(block),
+            _ => None,
+        };
+        let open = &self.frame().open;
+        for at in (open.len() - left(open, parent).len()..open.len()).rev() {
+            let handler = &mut self.frame_mut().open[at];
+            if handler.kind == HandlerKind::Catch && handler.pad.is_some() {
+                handler.kind = HandlerKind::EndedCatch;
+                let held = handler.exception;
+                if is_in_doubt && self.release_runs_destructor(held) {
+                    return Err(Unspecified::DestructionOrder.into());
+                }
+                self.note(Behaviour::UnwindFromCatch);
+                self.release(held)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Landingpads end a catch after its cleanups, which the funclets that they become cannot on x86.
+    pub(super) fn check_late_end(&self, held: ExceptionId) -> Result<(), Exit> {
+        match self.ends_catches_early() && self.release_runs_destructor(held) {
+            true => Err(Unspecified::DestructionOrder.into()),
+            false => Ok(()),
+        }
+    }
+
+    /// The pad around the `try` of a catchpad's block.
+    fn parent_of_catch(&self, block: BlockId) -> Option<ValueId> {
+        let function = self.frame().function;
+        let catchswitch = function[function.pad(block)?].op.pad_use()?;
+        function[catchswitch].op.pad_use()
+    }
+}
