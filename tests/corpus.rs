@@ -99,7 +99,10 @@ impl Build {
         }
         let runner = if *wine { format!("--wine {target}") } else { "--audit".to_owned() };
         let ran = sandbox.ehfuzz(&format!("exec {runner} case.obj driver.obj"));
-        let expected = std::fs::read_to_string(corpus(&format!("{case}.expected"))).unwrap();
+        let own = Some(corpus(&format!("{case}.{target}-output"))).filter(|it| it.exists());
+        let expected =
+            std::fs::read_to_string(own.unwrap_or_else(|| corpus(&format!("{case}.expected"))))
+                .unwrap();
         if *compiler == "clang" && (case.as_str(), *target) == WRONG_FROM_CLANG {
             assert_ne!(ran.stdout, expected, "clang's fault is gone, or the emulator hides it");
             return;

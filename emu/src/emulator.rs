@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use rustc_hash::FxHashMap;
+use unicorn_engine::uc_error;
 
 use crate::abi::OutgoingCall;
 use crate::machine::Engine;
@@ -52,13 +53,19 @@ pub enum Error {
         /// The number of arguments.
         given: usize,
     },
-    /// Unicorn refused a request, most likely for lack of memory.
+    /// The host has too little memory for the emulator. This says nothing of the program.
+    #[error("the emulator cannot get the memory that it needs from the system")]
+    OutOfMemory,
+    /// Unicorn refused a request for another reason.
     #[error("unicorn failed: {0}")]
     Engine(String),
 }
 
-fn engine_error(error: unicorn_engine::uc_error) -> Error {
-    Error::Engine(format!("{error:?}"))
+fn engine_error(error: uc_error) -> Error {
+    match error {
+        uc_error::NOMEM => Error::OutOfMemory,
+        _ => Error::Engine(format!("{error:?}")),
+    }
 }
 
 /// Runs images. Keep one for each worker thread: its engines are made on first use, and reused.
@@ -135,6 +142,30 @@ fn run_program(thread: &mut Thread<'_>, main: u64) -> Flow<u64> {
     Ok(code)
 }
 
+fn call_entry(
+    thread: &mut Thread<'_>,
+    function: u64,
+    signature: &Signature,
+    args: &[Argument<'_>],
+) -> Flow<(u64, Option<u64>)> {
+    let mut call = OutgoingCall::with_signature(thread.system, function, signature)?;
+    for ((ty, attributes), &argument) in signature.parameters().zip(args) {
+        let mut bits = match argument {
+            Argument::Bits(bits) => bits,
+            Argument::Buffer(bytes) => thread.new_buffer(bytes)?,
+        };
+        thread.entry_args.push(bits);
+        if let Some((size, _)) = attributes.by_value {
+            let copy = thread.reserve(size)?;
+            thread.memory_mut().copy(copy, bits, size)?;
+            bits = copy;
+        }
+        call.push_with(ty, attributes, bits);
+    }
+    thread.call(&mut call, CallPurpose::Entry { catches: true }, None)?;
+    Ok(call.results(thread, signature)?)
+}
+
 impl Image {
     pub(crate) fn function(&self, name: &str) -> Result<u64, Error> {
         let address = self.address_of(name).filter(|&address| self.is_code(address));
@@ -161,18 +192,18 @@ impl Process<'_> {
                 given: args.len(),
             });
         }
-        self.run(host, &mut io::sink(), |thread| {
-            let mut call = OutgoingCall::new(thread.system, function, signature.convention);
-            for (&kind, &argument) in signature.params.iter().zip(args) {
-                let bits = match argument {
-                    Argument::Bits(bits) => bits,
-                    Argument::Buffer(bytes) => thread.new_buffer(bytes)?,
-                };
-                call.push(kind, bits);
-            }
-            thread.call(&mut call, CallPurpose::Entry { catches: true }, None)?;
-            Ok(signature.result.map_or(Ok(0), |kind| thread.result(kind))?)
-        })
+        let mut second_result = None;
+        let run = self.run(host, &mut io::sink(), |thread| {
+            let (result, second) = call_entry(thread, function, signature, args)?;
+            second_result = second;
+            Ok(result)
+        })?;
+        Ok(Run { second_result, ..run })
+    }
+
+    /// Readable bytes at any address, as the last call left them.
+    pub fn read(&self, address: u64, size: u64) -> Option<&[u8]> {
+        self.engine.monitor().memory.bytes(address, size).ok()
     }
 
     /// The first `size` bytes of a global, as the last call left them.
@@ -190,6 +221,6 @@ impl Process<'_> {
         let mut thread =
             Thread::new(self.engine, self.image, host, output, self.options.record_steps);
         let result = body(&mut thread);
-        Ok(thread.into_run(result))
+        thread.into_run(result)
     }
 }

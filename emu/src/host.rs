@@ -2,7 +2,7 @@
 //!
 //! A value crosses it as raw bits in a `u64`: integers zero-extended, doubles by `to_bits`.
 
-use crate::Image;
+use crate::{GuestMemory, Image};
 
 /// How a parameter or result travels. Integers under 32 bits travel as `I32`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,17 +17,38 @@ pub enum ValueType {
     F64,
 }
 
-/// An x86 calling convention. On x64 all are the same.
+/// A calling convention, as LLVM implements it. On x64, x86's own are the same as `Cdecl`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Convention {
-    /// Arguments on the stack; the caller pops them.
+    /// The platform's default. On x86, arguments are on the stack, and the caller pops them.
     #[default]
     Cdecl,
-    /// Arguments on the stack; the callee pops them.
+    /// As `Cdecl`, but the callee pops them.
     Stdcall,
-    /// As `Stdcall`, but the first `I32` or `Ptr` argument is in `ecx`.
+    /// As `Stdcall`, but the first integer or pointer is in `ecx`.
     Thiscall,
+    /// As `Stdcall`, but `inreg` integers and pointers are in `ecx` and `edx`.
+    Fastcall,
+    /// As `Fastcall` on x86 and `Cdecl` on x64, but with up to six doubles in `xmm` registers.
+    Vectorcall,
+    /// `x86_64_sysvcc`.
+    SysV,
+    /// `win64cc`.
+    Win64,
+    /// Any other. A call between it and the host is unsupported, and it owes its caller no register.
+    Unknown,
+}
+
+/// What changes how one parameter travels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ParamAttributes {
+    /// `inreg`.
+    pub in_register: bool,
+    /// `sret`. The emulator also returns this pointer, as the conventions ask.
+    pub struct_return: bool,
+    /// `byval`, with the size and the alignment. The host sees, or gives, a pointer to the bytes.
+    pub by_value: Option<(u64, u64)>,
 }
 
 /// The machine-level type of a function.
@@ -35,10 +56,24 @@ pub enum Convention {
 pub struct Signature {
     /// The parameters, in order.
     pub params: Vec<ValueType>,
+    /// The attributes of the first parameters; the others have none.
+    pub attributes: Vec<ParamAttributes>,
     /// The result, or `None` for `void`.
     pub result: Option<ValueType>,
+    /// Whether the result is `inreg`.
+    pub result_in_register: bool,
+    /// The second member of a result that is a pair. Each member must fit a general register.
+    pub second_result: Option<ValueType>,
     /// The calling convention.
     pub convention: Convention,
+}
+
+impl Signature {
+    pub(crate) fn parameters(&self) -> impl Iterator<Item = (ValueType, ParamAttributes)> {
+        let attributes =
+            self.attributes.iter().copied().chain(std::iter::repeat(ParamAttributes::default()));
+        self.params.iter().copied().zip(attributes)
+    }
 }
 
 /// A function that the [`Host`] implements.
@@ -64,7 +99,6 @@ pub enum Argument<'a> {
 }
 
 /// One call from guest code to an import.
-#[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct HostCall<'a> {
     /// Which import was called.
@@ -73,6 +107,10 @@ pub struct HostCall<'a> {
     pub args: &'a [u64],
     /// The running image, to turn addresses into symbols.
     pub image: &'a Image,
+    /// The arguments of the entry function, with each buffer as its address.
+    pub entry_args: &'a [u64],
+    /// The guest's memory.
+    pub memory: GuestMemory<'a>,
 }
 
 /// What a call to an import does.
@@ -81,6 +119,8 @@ pub struct HostCall<'a> {
 pub enum Reply {
     /// Returns these bits; they are ignored for a `void` function.
     Return(u64),
+    /// Returns both members of a pair.
+    ReturnPair(u64, u64),
     /// Returns the address of a fresh, writable copy of these bytes.
     ReturnBuffer(Vec<u8>),
     /// Throws a Microsoft C++ exception that has no copy constructor and no destructor.

@@ -39,7 +39,8 @@ mod unwind;
 
 pub use emulator::{Emulator, Error, Options, Process};
 pub use host::{
-    Argument, Convention, Host, HostCall, Import, ImportId, Reply, Signature, ValueType,
+    Argument, Convention, Host, HostCall, Import, ImportId, ParamAttributes, Reply, Signature,
+    ValueType,
 };
 pub use inspect::inspect;
 pub use link::{Externals, Image, LinkError, Object, ObjectProblem, is_runtime_symbol};
@@ -47,5 +48,5 @@ pub use report::{
     Access, Cause, Check, Escaped, Failure, Outcome, Run, SymbolOffset, TableError, UnwindAction,
     UnwindStep, Violation,
 };
-
+pub use runtime::GuestMemory;
 use system::System;

@@ -4,10 +4,10 @@
 use smallvec::SmallVec;
 
 use super::{ArgumentLayout, ArgumentSlot, put, put_double};
-use crate::isa::{Gpr, RegisterGroup, Registers};
+use crate::isa::{Gpr, RegisterGroup, RegisterSet, Registers};
 use crate::machine::Callee;
 use crate::runtime::{Flow, Routine, Thread};
-use crate::{Cause, Convention, System, ValueType};
+use crate::{Cause, Convention, ParamAttributes, Signature, System, ValueType};
 
 /// How much stack a function of the runtime is taken to use.
 pub(crate) const SCRATCH_STACK: u64 = 256;
@@ -35,10 +35,36 @@ impl IncomingCall {
         })
     }
 
+    pub(crate) fn with_signature(
+        thread: &mut Thread<'_>,
+        signature: &Signature,
+    ) -> Result<IncomingCall, Cause> {
+        let call = IncomingCall::new(thread, Convention::Cdecl)?;
+        Ok(IncomingCall { layout: ArgumentLayout::of(thread.system, signature)?, ..call })
+    }
+
+    pub(crate) fn callee_saved(&self) -> RegisterSet {
+        self.layout.abi.callee_saved()
+    }
+
     /// Reads the next argument.
     pub(crate) fn next(&mut self, thread: &Thread<'_>, ty: ValueType) -> Result<u64, Cause> {
+        self.next_with(thread, ty, ParamAttributes::default())
+    }
+
+    pub(crate) fn next_with(
+        &mut self,
+        thread: &Thread<'_>,
+        ty: ValueType,
+        attributes: ParamAttributes,
+    ) -> Result<u64, Cause> {
+        if self.layout.splits(ty) {
+            let low = self.next_with(thread, ValueType::I32, attributes)?;
+            return Ok(low | self.next_with(thread, ValueType::I32, attributes)? << u32::BITS);
+        }
         let (system, cpu) = (thread.system, &thread.monitor().cpu);
-        match self.layout.next(ty) {
+        match self.layout.next(ty, attributes) {
+            ArgumentSlot::Copy { offset, .. } => Ok(self.caller_sp() + offset),
             ArgumentSlot::Gpr(gpr) => Ok(cpu.get(gpr) & ty.mask(system)),
             ArgumentSlot::Vector(index) => Ok(cpu.double(index)),
             ArgumentSlot::Stack(offset) => {
@@ -73,8 +99,12 @@ pub(crate) struct OutgoingCall {
     pub(crate) callee: Callee,
     pub(crate) registers: Registers,
     layout: ArgumentLayout,
-    /// The offset, the size and the value of each stack argument.
-    stack: SmallVec<[(u64, u64, u64); 4]>,
+    stack: SmallVec<[StackArgument; 4]>,
+}
+
+enum StackArgument {
+    Value { offset: u64, size: u64, value: u64 },
+    Copy { offset: u64, size: u64, from: u64 },
 }
 
 impl OutgoingCall {
@@ -87,6 +117,29 @@ impl OutgoingCall {
             layout: ArgumentLayout::new(system, convention),
             stack,
         }
+    }
+
+    pub(crate) fn with_signature(
+        system: System,
+        function: u64,
+        signature: &Signature,
+    ) -> Result<OutgoingCall, Cause> {
+        let layout = ArgumentLayout::of(system, signature)?;
+        Ok(OutgoingCall { layout, ..OutgoingCall::new(system, function, Convention::Cdecl) })
+    }
+
+    /// What the call has just returned, or 0 for `void`, and the second member of a pair.
+    pub(crate) fn results(
+        &self,
+        thread: &mut Thread<'_>,
+        signature: &Signature,
+    ) -> Result<(u64, Option<u64>), Cause> {
+        let abi = self.layout.abi;
+        let second = |ty: ValueType| {
+            thread.monitor().cpu.get(abi.special_registers().second_result) & ty.mask(thread.system)
+        };
+        let second = signature.second_result.map(second);
+        Ok((signature.result.map_or(Ok(0), |ty| abi.read_result(thread, ty))?, second))
     }
 
     /// A call whose arguments are all pointers or sizes.
@@ -114,11 +167,24 @@ impl OutgoingCall {
     }
 
     pub(crate) fn push(&mut self, ty: ValueType, value: u64) {
+        self.push_with(ty, ParamAttributes::default(), value);
+    }
+
+    pub(crate) fn push_with(&mut self, ty: ValueType, attributes: ParamAttributes, value: u64) {
+        if self.layout.splits(ty) {
+            self.push_with(ValueType::I32, attributes, value);
+            return self.push_with(ValueType::I32, attributes, value >> u32::BITS);
+        }
         let system = self.layout.system;
-        match self.layout.next(ty) {
+        match self.layout.next(ty, attributes) {
+            ArgumentSlot::Copy { offset, size } => {
+                self.stack.push(StackArgument::Copy { offset, size, from: value })
+            }
             ArgumentSlot::Gpr(gpr) => put(&mut self.registers[gpr], value, ty.mask(system)),
             ArgumentSlot::Vector(index) => put_double(&mut self.registers.vectors[index], value),
-            ArgumentSlot::Stack(offset) => self.stack.push((offset, ty.size(system), value)),
+            ArgumentSlot::Stack(offset) => {
+                self.stack.push(StackArgument::Value { offset, size: ty.size(system), value })
+            }
         }
     }
 }
@@ -127,8 +193,15 @@ impl Thread<'_> {
     /// Builds a call's arguments and return address below the floor, and gives the stack pointer.
     pub(crate) fn set_up(&mut self, call: &mut OutgoingCall) -> Result<u64, Cause> {
         let area = self.reserve(call.layout.stack_area())?;
-        for &(offset, size, value) in &call.stack {
-            self.memory_mut().set_integer(area + offset, size, value)?;
+        for argument in &call.stack {
+            match *argument {
+                StackArgument::Value { offset, size, value } => {
+                    self.memory_mut().set_integer(area + offset, size, value)?
+                }
+                StackArgument::Copy { offset, size, from } => {
+                    self.memory_mut().copy(area + offset, from, size)?
+                }
+            }
         }
         call.registers[Gpr::SP] = area;
         let return_address = Routine::Return.address(self.system);
@@ -148,11 +221,27 @@ impl Thread<'_> {
         call: &IncomingCall,
         result: Option<(ValueType, u64)>,
     ) -> Flow<u64> {
-        let mut registers = Registers::JUNK;
+        self.finish_with_pair(call, result, None)
+    }
+
+    pub(crate) fn finish_with_pair(
+        &mut self,
+        call: &IncomingCall,
+        result: Option<(ValueType, u64)>,
+        second: Option<(ValueType, u64)>,
+    ) -> Flow<u64> {
+        let (mut registers, abi) = (Registers::JUNK, call.layout.abi);
+        if let Some((ty, value)) = second {
+            put(&mut registers[abi.special_registers().second_result], value, ty.mask(self.system));
+        }
         if let Some((ty, value)) = result {
-            self.system.abi().write_result(self, &mut registers, ty, value)?;
+            abi.write_result(self, &mut registers, ty, value)?;
         }
         self.monitor().cpu.write(RegisterGroup::Volatile, &registers);
+        let also_volatile = self.system.abi().callee_saved().without(abi.callee_saved());
+        if also_volatile != RegisterSet::default() {
+            self.monitor().cpu.write_set(also_volatile, &registers);
+        }
         let callee_stack =
             call.sp.saturating_sub(SCRATCH_STACK)..call.caller_sp() + call.layout.stack_area();
         self.memory_mut().kill_stack(callee_stack);

@@ -1,6 +1,7 @@
 //! The calling conventions: where arguments and results travel, and which registers a callee keeps.
 
 mod calls;
+mod sysv;
 mod win32;
 mod win64;
 
@@ -10,13 +11,34 @@ pub(crate) use calls::{IncomingCall, OutgoingCall, SCRATCH_STACK};
 
 use crate::isa::{Gpr, RegisterSet, Registers};
 use crate::runtime::Thread;
-use crate::{Cause, Convention, System, ValueType};
+use crate::{Cause, Convention, ParamAttributes, Signature, System, ValueType};
 
 impl System {
     pub(crate) fn abi(self) -> &'static dyn Abi {
         match self.0.calling_convention {
             CallingConvention::Win64 => &win64::Win64,
-            CallingConvention::Win32 => &win32::Win32,
+            CallingConvention::Win32 => &win32::Win32 { returns_doubles_in_xmm: false },
+        }
+    }
+
+    /// The implementation of a function's own convention, if the platform has one.
+    pub(crate) fn abi_of(
+        self,
+        convention: Convention,
+        result_in_register: bool,
+    ) -> Option<&'static dyn Abi> {
+        use Convention::*;
+        match self.0.calling_convention {
+            CallingConvention::Win64 => match convention {
+                Cdecl | Stdcall | Thiscall | Fastcall | Vectorcall | Win64 => Some(self.abi()),
+                SysV => Some(&sysv::SysV),
+                Unknown => None,
+            },
+            CallingConvention::Win32 => match (convention, result_in_register) {
+                (SysV | Win64 | Unknown, _) => None,
+                (Vectorcall, _) | (_, true) => Some(&win32::Win32 { returns_doubles_in_xmm: true }),
+                (Cdecl | Stdcall | Thiscall | Fastcall, false) => Some(self.abi()),
+            },
         }
     }
 }
@@ -28,7 +50,12 @@ pub(crate) trait Abi {
     fn stack_alignment(&self) -> u64;
 
     /// Assigns the next argument its place.
-    fn assign(&self, layout: &mut ArgumentLayout, ty: ValueType) -> ArgumentSlot;
+    fn assign(
+        &self,
+        layout: &mut ArgumentLayout,
+        ty: ValueType,
+        attributes: ParamAttributes,
+    ) -> ArgumentSlot;
 
     /// The caller's stack that belongs to the callee.
     fn stack_area(&self, layout: &ArgumentLayout) -> u64;
@@ -58,6 +85,7 @@ pub(crate) struct SpecialRegisters {
     /// What a landing pad gets the exception in, and an `__except` block its code.
     pub(crate) exception: Gpr,
     pub(crate) selector: Gpr,
+    second_result: Gpr,
     /// What a stack probe gets its size in.
     pub(crate) probe_size: Gpr,
     /// What the check of a stack cookie gets the cookie in.
@@ -69,24 +97,94 @@ pub(crate) enum ArgumentSlot {
     Vector(usize),
     /// At this offset from the caller's stack pointer.
     Stack(u64),
+    /// The argument points to bytes, which are copied to this offset.
+    Copy {
+        offset: u64,
+        size: u64,
+    },
 }
 
 /// What the arguments of one call have taken so far.
 #[derive(Clone, Copy)]
 pub(crate) struct ArgumentLayout {
     system: System,
+    abi: &'static dyn Abi,
     convention: Convention,
     gprs: usize,
+    vectors: usize,
     stack: u64,
+    /// Whether an `sret` argument has been assigned.
+    returns_struct: bool,
 }
 
+/// The stack that the host reserves is aligned to no more.
+const MAX_BY_VALUE_ALIGN: u64 = 16;
+
 impl ArgumentLayout {
+    /// For the runtime's own calls, whose conventions every platform has.
     fn new(system: System, convention: Convention) -> ArgumentLayout {
-        ArgumentLayout { system, convention, gprs: 0, stack: 0 }
+        let abi = system.abi();
+        ArgumentLayout {
+            system,
+            abi,
+            convention,
+            gprs: 0,
+            vectors: 0,
+            stack: 0,
+            returns_struct: false,
+        }
     }
 
-    fn next(&mut self, ty: ValueType) -> ArgumentSlot {
-        self.system.abi().assign(self, ty)
+    fn of(system: System, signature: &Signature) -> Result<ArgumentLayout, Cause> {
+        let unsupported =
+            |what: &str| Cause::Unsupported(format!("a call to or from the host with {what}"));
+        let abi = system.abi_of(signature.convention, signature.result_in_register);
+        let abi = abi.ok_or_else(|| unsupported("this calling convention"))?;
+        let fits_gpr = |ty: ValueType| ty != ValueType::F64 && ty.size(system) <= system.word();
+        if signature
+            .second_result
+            .is_some_and(|ty| !fits_gpr(ty) || !signature.result.is_some_and(fits_gpr))
+        {
+            return Err(unsupported("such a pair as its result"));
+        }
+        let is_odd = |(size, align): (u64, u64)| {
+            size > u32::MAX.into() || !align.is_power_of_two() || align > MAX_BY_VALUE_ALIGN
+        };
+        if signature.attributes.iter().filter_map(|it| it.by_value).any(is_odd) {
+            return Err(unsupported("such a byval argument"));
+        }
+        Ok(ArgumentLayout { abi, ..ArgumentLayout::new(system, signature.convention) })
+    }
+
+    fn next(&mut self, ty: ValueType, attributes: ParamAttributes) -> ArgumentSlot {
+        let slot = self.abi.assign(self, ty, attributes);
+        self.returns_struct |= attributes.struct_return;
+        slot
+    }
+
+    /// Whether a value travels as two halves, the low one first.
+    fn splits(&self, ty: ValueType) -> bool {
+        ty == ValueType::I64 && ty.size(self.system) > self.system.word()
+    }
+
+    /// The next of these registers, if one is left.
+    fn take_gpr(&mut self, gprs: &[Gpr]) -> Option<ArgumentSlot> {
+        let gpr = *gprs.get(self.gprs)?;
+        self.gprs += 1;
+        Some(ArgumentSlot::Gpr(gpr))
+    }
+
+    /// The next of the first `count` vector registers, if one is left.
+    fn take_vector(&mut self, count: usize) -> Option<ArgumentSlot> {
+        let index = Some(self.vectors).filter(|&index| index < count)?;
+        self.vectors += 1;
+        Some(ArgumentSlot::Vector(index))
+    }
+
+    fn take_copy(&mut self, (size, align): (u64, u64)) -> ArgumentSlot {
+        let offset = self.stack.next_multiple_of(align);
+        self.stack = offset + size.max(1).next_multiple_of(self.system.word());
+        ArgumentSlot::Copy { offset, size }
     }
 
     /// Takes whole words of stack for a value, and gives their offset.
@@ -97,11 +195,11 @@ impl ArgumentLayout {
     }
 
     fn stack_area(&self) -> u64 {
-        self.system.abi().stack_area(self)
+        self.abi.stack_area(self)
     }
 
     fn callee_pops(&self) -> u64 {
-        self.system.abi().callee_pops(self)
+        self.abi.callee_pops(self)
     }
 }
 

@@ -1,13 +1,18 @@
-//! Windows on x86: arguments on the stack, and a double returned on the x87 stack.
+//! Windows on x86: by default, arguments are on the stack, and a double is returned on the x87 stack.
 
-use super::{Abi, ArgumentLayout, ArgumentSlot, OutgoingCall, SpecialRegisters, put};
+use super::{Abi, ArgumentLayout, ArgumentSlot, OutgoingCall, SpecialRegisters, put, put_double};
 use crate::isa::x86::{AX, BP, BX, CX, DI, DX, SI};
 use crate::isa::{RegisterSet, Registers};
 use crate::machine::Callee;
 use crate::runtime::{Routine, Thread};
-use crate::{Cause, Convention, ValueType, layout};
+use crate::{Cause, Convention, ParamAttributes, ValueType, layout};
 
-pub(super) struct Win32;
+const VECTORCALL_VECTORS: usize = 6;
+const INREG_VECTORS: usize = 3;
+
+pub(super) struct Win32 {
+    pub(super) returns_doubles_in_xmm: bool,
+}
 
 impl Abi for Win32 {
     fn callee_saved(&self) -> RegisterSet {
@@ -18,13 +23,26 @@ impl Abi for Win32 {
         4
     }
 
-    fn assign(&self, layout: &mut ArgumentLayout, ty: ValueType) -> ArgumentSlot {
-        let wants_this = layout.convention == Convention::Thiscall && layout.gprs == 0;
-        if wants_this && matches!(ty, ValueType::I32 | ValueType::Ptr) {
-            layout.gprs += 1;
-            return ArgumentSlot::Gpr(CX);
-        }
-        ArgumentSlot::Stack(layout.take_stack(ty))
+    fn assign(
+        &self,
+        layout: &mut ArgumentLayout,
+        ty: ValueType,
+        attributes: ParamAttributes,
+    ) -> ArgumentSlot {
+        use Convention::*;
+        let register = match (attributes.by_value, ty, layout.convention) {
+            (Some(shape), ..) => Some(layout.take_copy(shape)),
+            (_, ValueType::F64, Vectorcall) => layout.take_vector(VECTORCALL_VECTORS),
+            (_, _, Thiscall) if ty != ValueType::F64 && !attributes.struct_return => {
+                layout.take_gpr(&[CX])
+            }
+            _ if !attributes.in_register => None,
+            (_, ValueType::F64, _) => layout.take_vector(INREG_VECTORS),
+            (_, _, Fastcall | Vectorcall) => layout.take_gpr(&[CX, DX]),
+            (_, _, Thiscall) => None,
+            _ => layout.take_gpr(&[AX, DX, CX]),
+        };
+        register.unwrap_or_else(|| ArgumentSlot::Stack(layout.take_stack(ty)))
     }
 
     fn stack_area(&self, layout: &ArgumentLayout) -> u64 {
@@ -38,6 +56,7 @@ impl Abi for Win32 {
     fn read_result(&self, thread: &mut Thread<'_>, ty: ValueType) -> Result<u64, Cause> {
         let cpu = &thread.monitor().cpu;
         match ty {
+            ValueType::F64 if self.returns_doubles_in_xmm => Ok(cpu.double(0)),
             ValueType::F64 => {
                 thread.engine.run(Routine::PopFloat.address(thread.system));
                 let memory = thread.memory();
@@ -56,6 +75,9 @@ impl Abi for Win32 {
         value: u64,
     ) -> Result<(), Cause> {
         match ty {
+            ValueType::F64 if self.returns_doubles_in_xmm => {
+                put_double(&mut registers.vectors[0], value)
+            }
             ValueType::F64 => {
                 let slot = thread.memory().address(layout::FLOAT_SLOT);
                 thread.memory_mut().write(slot, &value.to_le_bytes())?;
@@ -75,7 +97,13 @@ impl Abi for Win32 {
     }
 
     fn special_registers(&self) -> SpecialRegisters {
-        SpecialRegisters { exception: AX, selector: DX, probe_size: AX, cookie: CX }
+        SpecialRegisters {
+            exception: AX,
+            selector: DX,
+            second_result: DX,
+            probe_size: AX,
+            cookie: CX,
+        }
     }
 }
 

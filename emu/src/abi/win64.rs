@@ -4,9 +4,10 @@ use super::{Abi, ArgumentLayout, ArgumentSlot, OutgoingCall, SpecialRegisters, p
 use crate::isa::x86::{AX, BP, BX, CX, DI, DX, R8, R9, R12, R13, R14, R15, SI};
 use crate::isa::{Gpr, RegisterSet, Registers};
 use crate::runtime::Thread;
-use crate::{Cause, ValueType};
+use crate::{Cause, Convention, ParamAttributes, ValueType};
 
 const ARGUMENTS: [Gpr; 4] = [CX, DX, R8, R9];
+const VECTORCALL_VECTORS: usize = 6;
 /// The callee's space for the register arguments.
 const HOME_AREA: u64 = 32;
 
@@ -21,11 +22,27 @@ impl Abi for Win64 {
         16
     }
 
-    fn assign(&self, layout: &mut ArgumentLayout, ty: ValueType) -> ArgumentSlot {
+    /// A `byval` argument is a pointer to the caller's copy.
+    fn assign(
+        &self,
+        layout: &mut ArgumentLayout,
+        ty: ValueType,
+        attributes: ParamAttributes,
+    ) -> ArgumentSlot {
         let offset = layout.take_stack(ty);
-        let position = offset as usize / size_of::<u64>();
+        let position = match (offset as usize / size_of::<u64>(), layout.convention) {
+            // `this` comes before the pointer to the result.
+            (0, Convention::Thiscall) if attributes.struct_return => 1,
+            (1, Convention::Thiscall) if layout.returns_struct => 0,
+            (position, _) => position,
+        };
+        let vectors = if layout.convention == Convention::Vectorcall {
+            VECTORCALL_VECTORS
+        } else {
+            ARGUMENTS.len()
+        };
         match ARGUMENTS.get(position) {
-            Some(_) if ty == ValueType::F64 => ArgumentSlot::Vector(position),
+            _ if ty == ValueType::F64 && position < vectors => ArgumentSlot::Vector(position),
             Some(&gpr) => ArgumentSlot::Gpr(gpr),
             None => ArgumentSlot::Stack(offset),
         }
@@ -67,6 +84,12 @@ impl Abi for Win64 {
     }
 
     fn special_registers(&self) -> SpecialRegisters {
-        SpecialRegisters { exception: AX, selector: DX, probe_size: AX, cookie: CX }
+        SpecialRegisters {
+            exception: AX,
+            selector: DX,
+            second_result: DX,
+            probe_size: AX,
+            cookie: CX,
+        }
     }
 }

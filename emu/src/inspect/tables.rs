@@ -19,7 +19,9 @@ impl Listing<'_> {
         match Personality::at(self.image, personality) {
             Some(Personality::MsvcCxx) => self.func_info(FuncInfo::from_handler_data(view, data)?),
             Some(Personality::SehRanges) => self.scope_ranges(ScopeTable::read(view, data)?),
-            Some(Personality::Gnu) => self.lsda(Lsda::read(view, data, function)?),
+            Some(Personality::Gnu | Personality::Rust) => {
+                self.lsda(Lsda::read(view, data, function)?)
+            }
             Some(Personality::SehTree { .. }) | None => Ok(()),
         }
     }

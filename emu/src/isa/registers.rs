@@ -72,7 +72,7 @@ impl RegisterGroup {
 }
 
 /// Some registers, one bit for each.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct RegisterSet {
     gprs: u32,
     vectors: u32,
@@ -141,23 +141,22 @@ impl Registers {
         self[Gpr::SP]
     }
 
-    /// These registers after a call: the volatile ones hold junk.
-    pub(crate) fn after_call(&self, system: System) -> Registers {
+    /// These registers after a call: all but the stack pointer and those `kept` hold junk.
+    pub(crate) fn after_call(&self, kept: RegisterSet) -> Registers {
         let mut after = Registers { pc: self.pc, ..Registers::JUNK };
-        let kept = system.abi().callee_saved();
         after[Gpr::SP] = self.sp();
         kept.gprs().for_each(|gpr| after[gpr] = self[gpr]);
         kept.vectors().for_each(|index| after.vectors[index] = self.vectors[index]);
         after
     }
 
-    /// The first callee-saved register that differs: its name, and its value here and there.
+    /// The first of these registers that differs: its name, and its value here and there.
     pub(crate) fn first_change(
         &self,
         other: &Registers,
+        saved: RegisterSet,
         system: System,
     ) -> Option<(&'static str, u128, u128)> {
-        let saved = system.abi().callee_saved();
         if let Some(gpr) = saved.gprs().find(|&gpr| self[gpr] != other[gpr]) {
             return Some((system.isa().registers().name(gpr), self[gpr].into(), other[gpr].into()));
         }

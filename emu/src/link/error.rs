@@ -17,6 +17,9 @@ pub enum LinkError {
         /// What is wrong with it.
         problem: ObjectProblem,
     },
+    /// The host has too little memory for the image. This says nothing of the objects.
+    #[error("the linker cannot get the memory that it needs from the system")]
+    OutOfMemory,
     /// The result passes a limit.
     #[error("the linked image passes the limit of {limit} {unit}")]
     TooLarge {

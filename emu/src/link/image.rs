@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::LinkError;
 use super::input::Visibility;
+use crate::isa::RegisterSet;
 use crate::layout::{self, PAGE};
 use crate::runtime::Routine;
 use crate::tables::ImageView;
@@ -39,6 +40,8 @@ pub struct Image {
     /// The function table, by address.
     pub(crate) functions: Arc<[FunctionEntry]>,
     pub(crate) constructors: Vec<u64>,
+    /// What the functions of other conventions must preserve, by their addresses.
+    pub(crate) owed: FxHashMap<u64, RegisterSet>,
     /// The stubs that follow the runtime's own.
     pub(super) stubs: Vec<Stub>,
     /// By address, once linked.
@@ -125,6 +128,7 @@ impl Image {
             data_start: 0,
             functions: Arc::default(),
             constructors: Vec::new(),
+            owed: FxHashMap::default(),
             stubs: Vec::new(),
             symbols: Vec::new(),
             by_name: FxHashMap::default(),
@@ -138,6 +142,8 @@ impl Image {
         if offset.saturating_add(size) > limit {
             return Err(LinkError::TooLarge { limit, unit: "bytes" });
         }
+        let more = (offset + size) as usize - self.bytes.len();
+        self.bytes.try_reserve(more).map_err(|_| LinkError::OutOfMemory)?;
         let laying_out_code = self.code_end == 0;
         self.bytes
             .resize(offset as usize, if laying_out_code { self.system.isa().padding() } else { 0 });

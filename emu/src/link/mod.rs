@@ -18,7 +18,7 @@ pub use image::Image;
 pub(crate) use image::Stub;
 pub use supply::is_runtime_symbol;
 
-use crate::Import;
+use crate::{Convention, Import};
 use input::{Comdat, Definition, ObjectFile, Section, SectionRole, Segment, Visibility};
 
 /// The bytes of a COFF object, and the name by which errors call it.
@@ -37,6 +37,9 @@ pub struct Externals {
     pub imports: Vec<Import>,
     /// Writable, zeroed globals: the name in the IR, and the size in bytes.
     pub data: Vec<(String, u64)>,
+    /// The conventions of defined functions, which tell the machine checks what each must preserve.
+    /// A function that is not listed has the platform's default.
+    pub conventions: Vec<(String, Convention)>,
 }
 
 /// Real chains of associative sections or of weak aliases have one or two links.
@@ -76,6 +79,13 @@ impl Image {
             linker.relocate(unit)?;
         }
         linker.read_tables(&units, &order);
+        for (name, convention) in &externals.conventions {
+            let owed = system.abi_of(*convention, false).map(|abi| abi.callee_saved());
+            linker
+                .image
+                .owed
+                .extend(linker.image.address_of(name).zip(Some(owed.unwrap_or_default())));
+        }
         linker.image.finish();
         Ok(linker.image)
     }

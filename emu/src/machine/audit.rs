@@ -2,20 +2,20 @@
 
 use super::Monitor;
 use super::monitor::ShadowFrame;
+use crate::Check;
 use crate::isa::{Gpr, Registers};
 use crate::unwind::FunctionEntry;
-use crate::{Check, System};
 
 impl ShadowFrame {
-    fn compare(&self, caller: &Registers, system: System) -> Option<Check> {
-        let (isa, file) = (system.isa(), system.isa().registers());
+    fn compare(&self, caller: &Registers, monitor: &Monitor) -> Option<Check> {
+        let (isa, file) = (monitor.memory.system.isa(), monitor.memory.system.isa().registers());
         let pointers = [
             (file.name(Gpr::SP), self.sp.wrapping_add(isa.pushed_by_call()), caller.sp()),
             (file.pc.0, self.return_address, caller.pc),
         ];
         let (register, expected, actual) = match pointers.into_iter().find(|(_, a, b)| a != b) {
             Some((register, expected, actual)) => (register, expected.into(), actual.into()),
-            None => self.saved.as_ref()?.first_change(caller, system)?,
+            None => monitor.changed_register(self, caller)?,
         };
         Some(Check::WrongUnwind { register, expected, actual })
     }
@@ -26,7 +26,7 @@ impl Monitor {
     pub(crate) fn check_unwind(&mut self, pc: u64, sp: u64, caller: &Registers) {
         let above = self.frames.partition_point(|frame| frame.sp >= sp);
         if let Some(check) =
-            self.frames[..above].last().and_then(|frame| frame.compare(caller, self.memory.system))
+            self.frames[..above].last().and_then(|frame| frame.compare(caller, self))
         {
             self.report_once_per_function(check, pc);
         }
@@ -51,6 +51,6 @@ impl Monitor {
 
     /// Compares what the tables say of the innermost frame's caller with the truth.
     pub(crate) fn compare_caller(&self, caller: &Registers) -> Option<Check> {
-        self.frames.last()?.compare(caller, self.memory.system)
+        self.frames.last()?.compare(caller, self)
     }
 }

@@ -1,5 +1,7 @@
 //! What the monitor needs to know of each basic block, worked out once when it first runs.
 
+use std::collections::TryReserveError;
+
 use crate::isa::BlockSummary;
 use crate::tables::ImageView;
 
@@ -30,11 +32,13 @@ pub(super) struct Blocks {
 }
 
 impl Blocks {
-    pub(super) fn clear(&mut self, code: std::ops::Range<u64>) {
+    pub(super) fn clear(&mut self, code: std::ops::Range<u64>) -> Result<(), TryReserveError> {
         self.start = code.start;
         self.by_offset.clear();
+        self.by_offset.try_reserve_exact((code.end - code.start) as usize)?;
         self.by_offset.resize((code.end - code.start) as usize, 0);
         self.blocks.clear();
+        Ok(())
     }
 
     /// The block at an address, or `None` outside the image's code.

@@ -20,6 +20,9 @@ const TRANSLATION_BUFFER: RangeInclusive<u64> = 8 << 20..=512 << 20;
 /// How many times its size guest code takes there.
 const TRANSLATION_GROWTH: u64 = 64;
 
+/// More than unicorn allocates for an engine beside that buffer.
+const ENGINE_OVERHEAD: usize = 16 << 20;
+
 /// Unicorn keeps a note of each hooked block for ever, so an engine is replaced after this many loads.
 const MAX_LOADS: u32 = 1024;
 
@@ -28,6 +31,7 @@ pub(crate) enum EngineStop {
     /// The stub at this address was reached.
     Stub(u64),
     DivisionFault(Box<Registers>),
+    OutOfMemory,
     NullAccess {
         registers: Box<Registers>,
         access: Access,
@@ -81,6 +85,8 @@ impl Engine {
         let (system, translation_buffer) = (first.system, translation_buffer_for(first));
         let (processor, mode) = system.isa().processor();
         let monitor = Monitor::new(Memory::new(system)?);
+        // Where unicorn itself gets no memory, it ends the process. So see first that there is enough.
+        drop(Arena::new(translation_buffer as usize + ENGINE_OVERHEAD)?);
         let mut unicorn = Unicorn::new_with_data(processor, mode, monitor)?;
         let handle = unicorn.get_handle();
         unicorn.get_data_mut().cpu.attach(handle);
@@ -121,7 +127,7 @@ impl Engine {
             }
         }
         let monitor = self.monitor_mut();
-        monitor.load(image);
+        monitor.load(image).map_err(|_| uc_error::NOMEM)?;
         monitor.memory.reset(image);
         self.unicorn.ctl_flush_tlb()
     }
@@ -141,6 +147,7 @@ impl Engine {
         let result = self.unicorn.emu_start(pc, 0, 0, 0);
         let (pc, isa) = (self.monitor().cpu.pc(), self.monitor().memory.system.isa());
         match self.monitor_mut().interruption.take() {
+            _ if result == Err(uc_error::NOMEM) => EngineStop::OutOfMemory,
             None if result.is_ok() && pc < self.monitor().memory.code().start => {
                 EngineStop::Stub(isa.stub_before(pc))
             }

@@ -118,7 +118,14 @@ impl Cpu {
     }
 
     pub(crate) fn write(&self, group: RegisterGroup, registers: &Registers) {
-        let batch = &self.batches[group as usize];
+        self.write_batch(&self.batches[group as usize], registers);
+    }
+
+    pub(crate) fn write_set(&self, set: RegisterSet, registers: &Registers) {
+        self.write_batch(&RegisterBatch::new(self.file, set), registers);
+    }
+
+    fn write_batch(&self, batch: &RegisterBatch, registers: &Registers) {
         let (values, count) = (batch.pointers(ptr::from_ref(registers).cast_mut()), batch.count);
         // SAFETY: as in `read`; unicorn only reads through these pointers.
         unsafe {

@@ -5,12 +5,15 @@
 //! registers and `fs:0`. That is the truth about each caller, got with no help from the tables, and
 //! both returns and virtual unwinds are checked against it.
 
+use std::collections::TryReserveError;
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::Memory;
 use super::blocks::{Blocks, LastCall, SummaryId};
 use super::ffi::Cpu;
-use crate::isa::{BlockExit, Gpr, RegisterGroup, Registers};
+use crate::isa::{BlockExit, Gpr, RegisterGroup, RegisterSet, Registers};
 use crate::runtime::Routine;
 use crate::unwind::FunctionEntry;
 use crate::{Cause, Check, Image};
@@ -70,6 +73,8 @@ pub(crate) struct Monitor {
     /// Why a hook stopped the engine.
     pub(super) interruption: Option<Interruption>,
     pub(super) frames: Vec<ShadowFrame>,
+    /// What the functions of other conventions must preserve, by their addresses.
+    owed: FxHashMap<u64, RegisterSet>,
     blocks: Blocks,
     pending: Option<Transfer>,
     epochs: u64,
@@ -93,16 +98,18 @@ impl Monitor {
             last_site: 0,
             interruption: None,
             frames: Vec::new(),
+            owed: FxHashMap::default(),
             blocks: Blocks::default(),
             pending: None,
             epochs: 0,
         }
     }
 
-    pub(super) fn load(&mut self, image: &Image) {
+    pub(super) fn load(&mut self, image: &Image) -> Result<(), TryReserveError> {
         self.memory.load(image);
         self.functions = image.functions.clone();
-        self.blocks.clear(self.memory.code());
+        self.owed.clone_from(&image.owed);
+        self.blocks.clear(self.memory.code())
     }
 
     pub(super) fn reset(&mut self, instruction_limit: u64) {
@@ -240,7 +247,7 @@ impl Monitor {
         let Some(frame) = self.frames.last() else { return };
         let drift =
             now.sp().wrapping_sub(frame.sp.wrapping_add(system.isa().pushed_by_call() + pops));
-        let changed = || frame.saved.as_ref()?.first_change(&now, system);
+        let changed = || self.changed_register(frame, &now);
         let check = if drift != 0 {
             Some(Check::StackPointer(drift as i64))
         } else if address != frame.return_address {
@@ -258,6 +265,20 @@ impl Monitor {
         if let Some(check) = check {
             self.report(check, self.last_site);
             self.drop_frames_below(now.sp());
+        }
+    }
+
+    /// The first register that a frame owes its caller, and that `now` has changed.
+    pub(super) fn changed_register(
+        &self,
+        frame: &ShadowFrame,
+        now: &Registers,
+    ) -> Option<(&'static str, u128, u128)> {
+        let (saved, system) = (frame.saved.as_ref()?, self.memory.system);
+        let change = saved.first_change(now, system.abi().callee_saved(), system)?;
+        match self.owed.get(&frame.function) {
+            Some(&owed) => saved.first_change(now, owed, system),
+            None => Some(change),
         }
     }
 

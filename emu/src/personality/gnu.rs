@@ -1,10 +1,10 @@
-//! `__gxx_personality_seh0`.
+//! `__gxx_personality_seh0`, and Rust's personality, which reads the same table but no types.
 //!
 //! There are no funclets: a landing pad is entered like a continuation, with the frames below it
 //! gone. So an unwind stops at each pad that has a cleanup, and `_Unwind_Resume` starts it again
 //! towards the target that the search chose. Exceptions of other runtimes pass these frames unseen.
 
-use super::{Disposition, Landing};
+use super::{Disposition, Landing, Personality};
 use crate::runtime::{Flow, Jump, Thread};
 use crate::tables::Lsda;
 use crate::unwind::{Exception, Frame, Payload, UnwindTarget};
@@ -26,6 +26,9 @@ impl Thread<'_> {
         };
         let Some(address) = site.pad else { return Ok(None) };
         let selectors = lsda.selectors(&site)?;
+        if frame.personality == Personality::Rust {
+            return Ok(selectors.first().map(|&selector| Landing::Pad { address, selector }));
+        }
         for &selector in &selectors {
             let handles = match selector {
                 CLEANUP_SELECTOR => false,
@@ -51,6 +54,9 @@ impl Thread<'_> {
         self.log(frame.site, |_| UnwindAction::SearchCallSites);
         Ok(match self.gnu_landing(frame, exception)? {
             None | Some(Landing::Pad { selector: CLEANUP_SELECTOR, .. }) => Disposition::Pass,
+            Some(Landing::Terminate) if frame.personality == Personality::Rust => {
+                return Err(self.land(frame, exception, Landing::Terminate)?);
+            }
             Some(landing) => Disposition::Handle(landing),
         })
     }
@@ -78,6 +84,7 @@ impl Thread<'_> {
         selector: i64,
     ) -> Jump {
         let header = if let Payload::Gnu(header) = exception.payload { header } else { 0 };
+        let selector = if frame.personality == Personality::Rust { 0 } else { selector };
         self.log(frame.site, |thread| UnwindAction::LandingPad {
             pad: thread.image.place(pad),
             selector,

@@ -28,6 +28,8 @@ pub(crate) enum Personality {
     SehTree { cookies: bool },
     /// `__gxx_personality_seh0`.
     Gnu,
+    /// `rust_eh_personality`, as on GNU targets.
+    Rust,
 }
 
 impl Personality {
@@ -36,6 +38,7 @@ impl Personality {
             (Routine::CxxFrameHandler3, _) => Some(Personality::MsvcCxx),
             (Routine::CSpecificHandler, MsvcForm::ByPc) => Some(Personality::SehRanges),
             (Routine::GxxPersonality, MsvcForm::ByPc) => Some(Personality::Gnu),
+            (Routine::RustPersonality, MsvcForm::ByPc) => Some(Personality::Rust),
             (Routine::ExceptHandler3, MsvcForm::ByNode) => {
                 Some(Personality::SehTree { cookies: false })
             }
@@ -93,7 +96,7 @@ impl Thread<'_> {
             Personality::MsvcCxx => self.search_cxx(frame, exception),
             Personality::SehRanges => self.search_scope_ranges(frame, exception),
             Personality::SehTree { .. } => self.search_scope_tree(frame, exception),
-            Personality::Gnu => self.search_gnu(frame, exception),
+            Personality::Gnu | Personality::Rust => self.search_gnu(frame, exception),
         }
     }
 
@@ -108,7 +111,7 @@ impl Thread<'_> {
             Personality::MsvcCxx => self.unwind_cxx(frame, exception),
             Personality::SehRanges => self.unwind_scope_ranges(frame, None),
             Personality::SehTree { .. } => self.unwind_scope_tree(frame, None),
-            Personality::Gnu => self.unwind_gnu(frame, exception, target),
+            Personality::Gnu | Personality::Rust => self.unwind_gnu(frame, exception, target),
         }
     }
 

@@ -20,6 +20,10 @@ pub struct Run {
     pub violations: Vec<Violation>,
     /// The unwinder's steps, if [`Options::record_steps`](crate::Options::record_steps) is set.
     pub steps: Vec<UnwindStep>,
+    /// The arguments of the entry function, with each buffer as its address.
+    pub entry_args: Vec<u64>,
+    /// The second member, if the entry returned a pair.
+    pub second_result: Option<u64>,
     /// How much of the instruction limit it used.
     pub instructions: u64,
 }

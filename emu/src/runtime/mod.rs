@@ -8,6 +8,7 @@ mod printf;
 mod routine;
 mod thread;
 
+pub use heap::GuestMemory;
 pub(crate) use routine::Routine;
 pub(crate) use thread::{CallPurpose, Flow, Jump, Resume, Thread};
 

@@ -31,6 +31,8 @@ pub(crate) enum Routine {
     ExceptHandler4,
     #[strum(serialize = "__gxx_personality_seh0")]
     GxxPersonality,
+    #[strum(serialize = "rust_eh_personality")]
+    RustPersonality,
 
     #[strum(serialize = "RaiseException")]
     RaiseException,
@@ -188,7 +190,7 @@ impl Thread<'_> {
                 return Err(Cause::BadRuntimeCall("a jump into the runtime").into());
             }
             CxxFrameHandler3 | CSpecificHandler | ExceptHandler3 | ExceptHandler4
-            | GxxPersonality => {
+            | GxxPersonality | RustPersonality => {
                 return self.personality_called(routine, call);
             }
             RaiseException => return self.raise_exception(call),

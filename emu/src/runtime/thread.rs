@@ -16,7 +16,8 @@ use crate::machine::{CANARY, Callee, END_OF_CHAIN, Engine, EngineStop, Memory, M
 use crate::personality::{ActiveCatch, GnuState};
 use crate::unwind::{Thunks, WalkPosition};
 use crate::{
-    Cause, Check, Failure, Host, Image, Outcome, Run, System, UnwindAction, UnwindStep, Violation,
+    Cause, Check, Error, Failure, Host, Image, Outcome, Run, System, UnwindAction, UnwindStep,
+    Violation,
 };
 
 /// Bounds the host's recursion.
@@ -33,6 +34,8 @@ pub(crate) enum Jump {
     End(Box<Outcome>),
     /// The machine stops at [`Thread::site`].
     Fail(Box<Cause>),
+    /// The host has no memory left, which says nothing of the program.
+    OutOfMemory,
 }
 
 pub(crate) type Flow<T> = Result<T, Jump>;
@@ -105,6 +108,7 @@ pub(crate) struct Thread<'a> {
     pub(crate) gnu: GnuState,
     pub(crate) thunks: Thunks,
     pub(super) heap: Heap,
+    pub(crate) entry_args: Vec<u64>,
     pub(super) exit_functions: Vec<u64>,
     steps: Option<Vec<UnwindStep>>,
 }
@@ -130,6 +134,7 @@ impl<'a> Thread<'a> {
             host,
             output,
             activations: Vec::new(),
+            entry_args: Vec::new(),
             gnu: GnuState::default(),
             thunks: Thunks::default(),
             exit_functions: Vec::new(),
@@ -137,10 +142,11 @@ impl<'a> Thread<'a> {
         }
     }
 
-    pub(crate) fn into_run(self, result: Flow<u64>) -> Run {
+    pub(crate) fn into_run(self, result: Flow<u64>) -> Result<Run, Error> {
         let fail = |cause| Outcome::Failed(Failure { cause, place: self.image.place(self.site) });
         let outcome = match result {
             Ok(value) => Outcome::Returned(value),
+            Err(Jump::OutOfMemory) => return Err(Error::OutOfMemory),
             Err(Jump::End(outcome)) => *outcome,
             Err(Jump::Resume(_)) => fail(Cause::BadStack("a jump to a frame that has returned")),
             Err(Jump::Fail(cause)) => fail(self.name_missing_import(*cause)),
@@ -148,12 +154,14 @@ impl<'a> Thread<'a> {
         let Monitor { violations, instructions, .. } = self.engine.monitor();
         let violation = |&(check, address)| Violation { check, place: self.image.place(address) };
         let violations = violations.iter().map(violation).collect();
-        Run {
+        Ok(Run {
             outcome,
             violations,
             instructions: *instructions,
             steps: self.steps.unwrap_or_default(),
-        }
+            entry_args: self.entry_args,
+            second_result: None,
+        })
     }
 
     /// An undefined symbol has an address that can be neither read nor run.
@@ -262,6 +270,7 @@ impl<'a> Thread<'a> {
                 EngineStop::NullAccess { registers, access, address } => {
                     self.null_access(&registers, access, address)
                 }
+                EngineStop::OutOfMemory => Err(Jump::OutOfMemory),
                 EngineStop::Failed { cause, address } => {
                     self.site = address;
                     Err(cause.into())

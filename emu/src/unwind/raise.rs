@@ -17,7 +17,7 @@ impl Thread<'_> {
     pub(crate) fn caller_of(&self, call: &IncomingCall) -> WalkPosition {
         let mut registers = self.monitor().cpu.read(RegisterGroup::CalleeSaved);
         (registers.pc, registers[Gpr::SP]) = (call.return_address, call.sp_after());
-        self.position_of(registers.after_call(self.system))
+        self.position_of(registers.after_call(call.callee_saved()))
     }
 
     /// Raises from inside a call, which gives `result` if a filter resumes it.

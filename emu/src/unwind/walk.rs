@@ -128,7 +128,8 @@ impl Thread<'_> {
         pc: u64,
         results: &[(Gpr, u64)],
     ) -> Jump {
-        let mut registers = Registers { pc, ..frame.at.registers.after_call(self.system) };
+        let mut registers =
+            Registers { pc, ..frame.at.registers.after_call(self.system.abi().callee_saved()) };
         results.iter().for_each(|&(gpr, value)| registers[gpr] = value);
         let sp = registers.sp();
         Jump::Resume(Box::new(Resume {

@@ -24,7 +24,9 @@ fn wrong_cases(folder: &str, extension: &str, triple: &str) -> Vec<String> {
                 exec_with(&image, &Options::default()).0,
                 "{name}: the audit changes the run"
             );
-            if output == std::fs::read_to_string(case).unwrap() {
+            let own =
+                Some(case.with_extension("x86-output")).filter(|it| triple == X86 && it.exists());
+            if output == std::fs::read_to_string(own.as_ref().unwrap_or(case)).unwrap() {
                 assert_eq!((run.outcome, run.violations), (Outcome::Returned(0), vec![]), "{name}");
             } else {
                 eprintln!("{name}: {}\n{output}", run.outcome);

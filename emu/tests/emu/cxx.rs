@@ -48,7 +48,8 @@ fn an_object_dies_once_when_its_last_catch_ends() {
             try { throw; } catch (Guard &g) { see(-g.id); }
           }
         }"#;
-    expect(ALL, "c++", source, "1 2 3 10 5 11 6 7 13 -12 12", SUCCESS);
+    expect(&[X64, GNU], "c++", source, "1 2 3 10 5 11 6 7 13 -12 12", SUCCESS);
+    expect(&[X86], "c++", source, "1 2 3 10 11 5 6 7 13 -12 12", SUCCESS);
 }
 
 #[test]
@@ -153,4 +154,36 @@ fn llvms_wrong_unwind_info_for_a_funclet_is_seen() {
     expect(&[X86, GNU], "c++", source, "2", SUCCESS);
     let (_, run) = exec(&[&program(X64, "c++", &["-O2"], source)]);
     assert_eq!((violations(&run)[0], failure(&run).0.kind()), ("wrong-unwind", "bad-stack"));
+}
+
+#[test]
+fn rusts_personality_takes_every_type_at_any_clause() {
+    for (clause, output) in [
+        ("cleanup", "1 2 "),
+        ("catch ptr @_ZTIc", "1 "),
+        ("filter [0 x ptr] zeroinitializer", "1 "),
+    ] {
+        let end = if clause == "cleanup" { "resume {ptr, i32} %pair" } else { "ret void" };
+        let rust = format!(
+            "@_ZTIc = external constant ptr
+             declare i32 @rust_eh_personality(...)
+             declare void @fail()
+             declare void @landed(i32)
+             define void @f() personality ptr @rust_eh_personality {{
+               invoke void @fail() to label %done unwind label %pad
+             pad:
+               %pair = landingpad {{ptr, i32}} {clause}
+               %selector = extractvalue {{ptr, i32}} %pair, 1
+               call void @landed(i32 %selector)
+               {end}
+             done:
+               ret void
+             }}"
+        );
+        let driver = r#"extern "C" { void f(); void fail() { throw 2; } void landed(int selector) { see(selector + 1); } }
+            int main() { try { f(); } catch (int n) { see(n); } }"#;
+        let (actual, run) =
+            exec(&[&compile(GNU, "ir", &[], &rust), &program(GNU, "c++", &[], driver)]);
+        assert_eq!((&*actual, &run.outcome, run.violations), (output, SUCCESS, vec![]), "{clause}");
+    }
 }

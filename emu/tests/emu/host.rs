@@ -10,7 +10,7 @@ use ehfuzz_emu::{
 use crate::support::*;
 
 fn signature(params: &[ValueType], result: Option<ValueType>, convention: Convention) -> Signature {
-    Signature { params: params.to_vec(), result, convention }
+    Signature { params: params.to_vec(), result, convention, ..Signature::default() }
 }
 
 fn link_with(object: &[u8], imports: &[(&str, &Signature)], data: &[&str]) -> Image {
@@ -21,7 +21,7 @@ fn link_with(object: &[u8], imports: &[(&str, &Signature)], data: &[&str]) -> Im
     let data = data.iter().map(|&name| (name.to_owned(), 4)).collect();
     Image::link(
         &objects(&[object]),
-        &Externals { imports: imports.iter().map(import).collect(), data },
+        &Externals { imports: imports.iter().map(import).collect(), data, ..Externals::default() },
     )
     .unwrap()
 }

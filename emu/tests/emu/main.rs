@@ -1,6 +1,7 @@
 //! The emulator against clang's objects, assembly, and damaged input.
 
 mod checks;
+mod conventions;
 mod corpus;
 mod cxx;
 mod damage;

@@ -60,7 +60,8 @@ pub fn link(case: &Case, objects: &[&[u8]]) -> CheckResult<emu::Image> {
         .map(|it| {
             (it.symbol.name.clone(), layout.size_of(&it.ty).unwrap_or(0).max(DECLARED_BYTES))
         });
-    let externals = emu::Externals { imports: imports.collect(), data: data.collect() };
+    let externals =
+        emu::Externals { imports: imports.collect(), data: data.collect(), ..Default::default() };
     let objects: Vec<_> =
         objects.iter().map(|bytes| emu::Object { name: "the compiled object", bytes }).collect();
     emu::Image::link(&objects, &externals).map_err(|error| match error {
@@ -192,5 +193,6 @@ fn lower(signature: &Signature) -> emu::Signature {
             CallConv::ThisCall => emu::Convention::Thiscall,
             _ => emu::Convention::Cdecl,
         },
+        ..Default::default()
     }
 }

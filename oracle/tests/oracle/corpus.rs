@@ -52,7 +52,9 @@ fn check(folder: &str, extension: &str, language: &str, triple: &str) {
             let run = interpreter(&module).run("main", &Schedule::default());
             let trace = run.result.unwrap_or_else(|stop| panic!("{context}: {stop}"));
             let output: String = trace.events.iter().map(|it| printed(&module, it)).collect();
-            assert_eq!(output, read(&case), "{context}");
+            let own =
+                Some(case.with_extension("x86-output")).filter(|it| triple == X86 && it.exists());
+            assert_eq!(output, read(own.as_ref().unwrap_or(&case)), "{context}");
         }
     }
 }

@@ -45,13 +45,15 @@ fn microsoft_copies_before_the_cleanups_and_gnu_after() {
 }
 
 #[test]
-fn a_new_throw_destroys_the_old_object_between_the_cleanups() {
+fn a_new_throw_destroys_the_old_object_before_the_enclosing_cleanups() {
     let source = "void f() {
         Guard outer{1};
         try { throw Tracked(10); } catch (Tracked &) { Guard inner{2}; throw 5; } }";
-    for (triple, ty) in [(X64, "??_R0H@8"), (X86, "??_R0H@8"), (GNU, "_ZTIi")] {
+    for (triple, order, ty) in
+        [(X64, "2 -10", "??_R0H@8"), (X86, "-10 2", "??_R0H@8"), (GNU, "2 -10", "_ZTIi")]
+    {
         let summary = summary(&compiled(triple, source, &Schedule::default()).result.unwrap());
-        let expected = format!("2 -10 1; an exception of {ty} escapes, with bytes 05 00 00 00");
+        let expected = format!("{order} 1; an exception of {ty} escapes, with bytes 05 00 00 00");
         assert!(summary.starts_with(&expected), "{summary}");
     }
 }
@@ -124,7 +126,7 @@ fn structured_exceptions_pass_cxx_frames_and_cxx_exceptions_meet_filters() {
         let raised = compiled(triple, source, &throwing(&[(0, RAISE)]));
         expect(raised, "0 1 -10 3 4; returns", Behaviour::CrossedPersonalities);
         let swallowed = compiled(triple, source, &Schedule::default());
-        expect(swallowed, "0 99 2 1 3 4; returns", Behaviour::CxxSwallowedByExcept);
+        expect(swallowed, "0 2 99 1 3 4; returns", Behaviour::CxxSwallowedByExcept);
     }
 }
 
@@ -138,11 +140,11 @@ fn a_filter_that_raises_is_called_again() {
 }
 
 #[test]
-fn a_rethrow_that_a_raising_filter_abandons_still_dies_with_its_catch() {
+fn a_rethrow_that_a_raising_filter_abandons_has_left_its_catch_and_never_dies() {
     let source = "void g() { try { throw Tracked(10); } catch (...) { throw; } }
         void f() { __try { g(); } __except (step(1), 1) { see(2); } }";
     let run = compiled(X64, source, &throwing(&[(0, RAISE)]));
-    expect(run, "1 1 -10 2; returns", Behaviour::RaiseInFilter);
+    expect(run, "1 1 2; returns", Behaviour::RaiseInFilter);
 }
 
 #[test]
@@ -192,4 +194,41 @@ fn an_unwinds_to_block_takes_throws_and_its_own_traps() {
         Behaviour::CaughtByUnwindsTo,
     );
     expect(run(&module, &Schedule::default()), "0; returns i32 -2", Behaviour::TrapInUnwindsTo);
+}
+
+#[test]
+fn a_rethrow_unwinds_its_catch_before_the_next_parameter_is_copied() {
+    let source = "void again() { Guard g{1}; throw; }
+        void f() { try { Guard g{3}; try { throw Tracked(10); } catch (Tracked t) { Guard g{2}; again(); } } catch (Tracked t) { see(4); } }";
+    for triple in [X64, X86] {
+        let run = compiled(triple, source, &Schedule::default());
+        expect(run, "11 1 2 -11 11 3 4 -11 -10; returns", Behaviour::Rethrow);
+    }
+}
+
+#[test]
+fn an_order_that_inlining_changes_on_x86_is_unspecified() {
+    let source = "void fail() { Guard g{1}; throw 5; }
+        void f() { try { try { throw Tracked(10); } catch (Tracked &) { fail(); } } catch (int) {} }";
+    expect(
+        compiled(X64, source, &Schedule::default()),
+        "1 -10; returns",
+        Behaviour::UnwindFromCatch,
+    );
+    let stop = compiled(X86, source, &Schedule::default()).result.unwrap_err();
+    assert_eq!(stop.cause, Unspecified::DestructionOrder.into());
+}
+
+#[test]
+fn a_structured_exception_may_leave_a_cleanup() {
+    let source = "struct Bad { ~Bad() noexcept(false) { step(1); } };
+        void g() { try { Guard g{9}; Bad bad; throw Tracked(10); } catch (...) { see(9); } }
+        void f() { __try { g(); } __except (1) { see(2); } }";
+    for triple in [X64, X86] {
+        expect(
+            compiled(triple, source, &throwing(&[(0, RAISE)])),
+            "1 2; returns",
+            Behaviour::ThrowInHandler,
+        );
+    }
 }

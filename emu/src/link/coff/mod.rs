@@ -17,6 +17,13 @@ impl ObjectReader for Coff {
     }
 
     fn undecorate<'a>(&self, system: System, symbol: &'a str) -> &'a str {
+        // `vectorcall` writes `f` as `f@@8` everywhere.
+        if let Some((name, bytes)) = symbol.rsplit_once("@@")
+            && !symbol.starts_with('?')
+            && bytes.parse::<u16>().is_ok()
+        {
+            return name;
+        }
         match system.0.calling_convention {
             CallingConvention::Win64 => symbol,
             CallingConvention::Win32 => undecorate_win32(symbol),
