@@ -9,6 +9,7 @@ wine_programs=${3:?}
 ehfuzz=${EHFUZZ:-target/release/ehfuzz}
 read -ra subjects <<<"${SUBJECTS:-builtin llvm clang}"
 seed=${SEED:-$(date +%Y%m%d)}
+limit=(--max-inconclusive 2)
 failed=()
 
 if [ -e "$out" ]; then
@@ -28,7 +29,7 @@ step() {
 campaign() {
   local name=$1
   shift
-  step "campaigns/$name" "$ehfuzz" run --seed "$seed" --time "$time" --json \
+  step "campaigns/$name" "$ehfuzz" run --seed "$seed" --time "$time" "${limit[@]}" --json \
     --out "$out/campaigns/$name" "$@"
 }
 
@@ -40,7 +41,7 @@ done
 for target in x64 x86; do
   step "wine-$target" "$ehfuzz" wine --seed "$seed" --target $target --programs "$wine_programs" --json
 done
-step summary "$ehfuzz" merge "$out"/campaigns/*/ --out "$out/all" --json
+step summary "$ehfuzz" merge "$out"/campaigns/*/ --out "$out/all" "${limit[@]}" --json
 "$ehfuzz" report "$out/all" || failed+=(report)
 
 if [ ${#failed[@]} -gt 0 ]; then

@@ -3,62 +3,99 @@
 #   setup.sh build|test|wine32|bench
 set -euo pipefail
 
-build=(build-essential cmake libclang-dev libz3-dev pkg-config)
-test=(clang-22 lld-22 llvm-22 llvm-19 llvm-16 wine wine64 g++-mingw-w64-x86-64
-  libxml2-utils parallel shellcheck)
+# The releases of LLVM that the known list describes, oldest first. The tests use those that the system has.
+releases=(16 19 22)
+latest=${releases[-1]}
 
-case ${1:-} in
-  build) wanted=("${build[@]}") ;;
-  test) wanted=("${build[@]}" "${test[@]}") ;;
-  wine32) wanted=("${build[@]}" "${test[@]}" wine32:i386) ;;
-  bench) wanted=("${build[@]}" "${test[@]}" csmith libcsmith-dev) ;;
+packages=(build-essential cmake libclang-dev libz3-dev pkg-config)
+test=(wine wine64 g++-mingw-w64-x86-64 libxml2-utils parallel shellcheck)
+
+goal=${1:-}
+case $goal in
+  build) ;;
+  test) packages+=("${test[@]}") ;;
+  wine32) packages+=("${test[@]}" wine32:i386) ;;
+  bench) packages+=("${test[@]}" csmith libcsmith-dev) ;;
   *)
     echo "usage: $0 build|test|wine32|bench" >&2
     exit 2
     ;;
 esac
 
-if [ "$1" != build ] && ! { cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1; then
+if [ "$goal" != build ] && ! { cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1; then
   echo "Installing rustfmt and clippy"
   rustup component add rustfmt clippy
 fi
 
 if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
   echo "This is not Debian or Ubuntu, so nothing is installed for you."
-  echo "ehfuzz needs your system's equivalents of: ${wanted[*]}"
+  echo "ehfuzz needs your system's equivalents of: ${packages[*]}"
+  [ "$goal" = build ] || echo "The tests also need LLVM, clang and lld $latest, named as opt-$latest is."
   exit 0
 fi
-
-missing=()
-for package in "${wanted[@]}"; do
-  if ! dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed'; then
-    missing+=("$package")
-  fi
-done
-[ ${#missing[@]} -gt 0 ] || exit 0
 
 as_root() {
   if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
 }
 
-echo "Installing: ${missing[*]}"
-if [ "$1" = wine32 ]; then as_root dpkg --add-architecture i386; fi
-as_root apt-get update -qq
+is_installed() {
+  [[ $(dpkg-query -W -f '${Status}' "$1" 2>/dev/null) = *'ok installed'* ]]
+}
+
+is_available() {
+  is_installed "$1" || [[ $(LC_ALL=C apt-cache policy "$1" 2>/dev/null) = *'Candidate: '[0-9]* ]]
+}
+
+# The newest release up to the latest of the list that apt knows.
+newest_release() {
+  for release in $(seq "$latest" -1 "${releases[0]}"); do
+    if is_available "llvm-$release"; then
+      echo "$release"
+      return
+    fi
+  done
+}
+
+# Sets `missing`. Where apt knows no release, that has the latest, so that its lists are fetched.
+find_missing() {
+  local wanted=("${packages[@]}")
+  if [ "$goal" != build ]; then
+    newest=$(newest_release)
+    newest=${newest:-$latest}
+    wanted+=({llvm,clang,lld}-"$newest")
+    for release in "${releases[@]}"; do
+      if [ "$release" != "$newest" ] && is_available "llvm-$release"; then wanted+=("llvm-$release"); fi
+    done
+  fi
+  missing=()
+  for package in "${wanted[@]}"; do
+    is_installed "$package" || missing+=("$package")
+  done
+}
 
 # Debian 12 has LLVM 22 only in its security archive, which a minimal system does not list.
-if [[ " ${missing[*]} " = *-22\ * ]] && ! apt-cache show llvm-22 >/dev/null 2>&1; then
+add_security_archive() {
+  local mirror list=/etc/apt/sources.list.d/bookworm-security.list
   # shellcheck disable=SC2016 # apt expands it.
   mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Codename: bookworm' | sed -n 1p)
-  if [ -n "$mirror" ]; then
-    list=/etc/apt/sources.list.d/bookworm-security.list
-    echo "Adding Debian's security archive as $list"
-    echo "deb ${mirror%/}-security bookworm-security main" | as_root tee "$list" >/dev/null
-    as_root apt-get update -qq || as_root rm "$list"
-  fi
-fi
+  [ -n "$mirror" ] || return 0
+  echo "Adding Debian's security archive as $list"
+  echo "deb ${mirror%/}-security bookworm-security main" | as_root tee "$list" >/dev/null
+  as_root apt-get update -qq || as_root rm "$list"
+}
+
+find_missing
+[ ${#missing[@]} -gt 0 ] || exit 0
+
+if [ "$goal" = wine32 ]; then as_root dpkg --add-architecture i386; fi
+as_root apt-get update -qq
+if [ "$goal" != build ] && ! is_available "llvm-$latest"; then add_security_archive; fi
+find_missing
+
+echo "Installing: ${missing[*]}"
 if ! as_root env DEBIAN_FRONTEND=noninteractive \
   apt-get install -y -qq --no-install-recommends "${missing[@]}"; then
   echo "Could not install: ${missing[*]}" >&2
-  echo "If this release lacks an LLVM version, add the LLVM project's apt source and try again." >&2
+  echo "If this system has no LLVM ${releases[0]} or later, add the LLVM project's apt source and try again." >&2
   exit 1
 fi

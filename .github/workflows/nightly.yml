@@ -20,11 +20,12 @@ jobs:
       - uses: actions/checkout@v4
       - run: make setup build
       - name: Run this shard
-        # Exit code 1 is a finding, which the merge reports.
+        # The exit codes 1 and 3 are results, which the merge gives again.
         run: >-
           target/release/ehfuzz run --seed "$GITHUB_RUN_NUMBER" --time 1h
           --subject builtin --subject llvm
-          --shard ${{ matrix.shard }}/${{ strategy.job-total }} --out shard || [ $? = 1 ]
+          --shard ${{ matrix.shard }}/${{ strategy.job-total }} --out shard
+          || case $? in 1 | 3) ;; *) exit 2 ;; esac
       - uses: actions/upload-artifact@v4
         if: always()
         with:
@@ -43,7 +44,7 @@ jobs:
         with:
           pattern: shard-*
           path: shards
-      - run: target/release/ehfuzz merge shards/* --out night
+      - run: target/release/ehfuzz merge shards/* --out night --max-inconclusive 2
       - run: target/release/ehfuzz report night
         if: ${{ !cancelled() }}
       - uses: actions/upload-artifact@v4
