@@ -26,5 +26,5 @@ pub(crate) fn interrupted() -> bool {
 /// Prints a line on standard error, with colour only where it is wanted.
 pub(crate) fn note(text: &str) {
     // A closed standard error is no reason to stop, and there is nowhere left to say so.
-    let _ = writeln!(anstream::stderr(), "{text}");
+    crate::progress::interrupt(|| drop(writeln!(anstream::stderr(), "{text}")));
 }

@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use ehfuzz_harness::Harness;
 use ehfuzz_harness::Pipeline;
 use ehfuzz_harness::case::{Case, Checks, Recipe};
+use ehfuzz_harness::error::Error;
+use ehfuzz_harness::outage;
 use ehfuzz_harness::subject::Subject;
 use ehfuzz_harness::verdict::{Failure, Reason, TestError};
 use ehfuzz_ir::{Linkage, Module, Target};
@@ -92,10 +94,22 @@ pub(crate) fn diff_with(
             }
         }
     }
+    if let Err(error) = outage::check() {
+        let inconclusive = [(Reason::Outage, error.to_string())].into();
+        return DiffResult { inconclusive, ..DiffResult::default() };
+    }
     DiffResult { schedules: case.expectations.len(), skipped: case.skipped, ..outcome }
 }
 
 impl DiffResult {
+    /// Fails if the machine could not do the work.
+    pub(crate) fn unless_outage(self) -> Result<DiffResult, Error> {
+        match self.inconclusive.first() {
+            Some((Reason::Outage, why)) => Err(Error::Tool(why.clone())),
+            _ => Ok(self),
+        }
+    }
+
     fn add(&mut self, error: TestError, finding: impl FnOnce(Failure) -> Finding) {
         match error {
             TestError::Inconclusive(reason, why) => drop(self.inconclusive.insert((reason, why))),

@@ -23,6 +23,7 @@ mod finding;
 pub mod fuzz;
 mod input;
 mod origin;
+mod progress;
 mod report;
 mod store;
 mod target_name;

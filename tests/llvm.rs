@@ -134,8 +134,8 @@ fn a_report_has_commands_that_work_and_names_the_other_versions() {
     run(llc.current_dir(folder).env("LLVM_DISABLE_SYMBOLIZATION", "1")).says("Stack dump");
 }
 
-/// Checks that a campaign gives the same counts when every call on a batch fails, and says how
-/// often `opt` ran to its end each way.
+/// Checks that a campaign gives the same counts, but for flaky findings, when every call on a batch
+/// fails, and says how often `opt` ran to its end each way.
 fn together_and_alone(pipeline: &str) -> (usize, usize) {
     let campaign = |sandbox: &Sandbox| {
         let arguments = format!(
@@ -143,7 +143,8 @@ fn together_and_alone(pipeline: &str) -> (usize, usize) {
              --no-known --no-reduce --out o --json"
         );
         let summary = sandbox.ehfuzz(&arguments).exits(1).json();
-        let findings = summary["findings"].as_array().unwrap().iter();
+        let findings =
+            summary["findings"].as_array().unwrap().iter().filter(|it| it["flaky"] == false);
         let findings: BTreeSet<_> =
             findings.map(|it| format!("{} {}", it["signature"], it["count"])).collect();
         (findings, summary["programs"].clone(), sandbox.read("calls").lines().count())

@@ -137,6 +137,9 @@ pub struct Failure {
     /// What the baseline does with the program.
     #[serde(default)]
     pub baseline: Baseline,
+    /// The module of several programs on which the compiler crashed, if it does on none of them alone.
+    #[serde(skip)]
+    pub batch: Option<String>,
 }
 
 /// What the compiler that `--baseline` names does with a program on which the subject fails. Of the
@@ -196,6 +199,8 @@ pub enum Reason {
     Undefined,
     /// ehfuzz itself crashed on it.
     HarnessCrash,
+    /// The machine could not do the work; see [`crate::outage`]. No campaign counts such a program.
+    Outage,
 }
 
 /// What is wrong with a program, before any stage is blamed for it.
@@ -280,6 +285,7 @@ impl TestError<Symptom> {
                     message,
                     changes_trace,
                     baseline: Baseline::Untested,
+                    batch: None,
                 }))
             }
         }

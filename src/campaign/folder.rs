@@ -7,6 +7,8 @@ use ehfuzz_harness::error::{Error, IoContext};
 use ehfuzz_harness::files::{create_folder, write_atomically};
 
 use super::state::State;
+use crate::console;
+use crate::finding::Finding;
 use crate::store::Stored;
 
 /// Where campaigns go when the user names no folder.
@@ -85,6 +87,14 @@ impl Folder {
         path.join("findings").join(id)
     }
 
+    /// A finding of the campaign at `path`. One that the user has deleted blocks nothing.
+    pub(crate) fn load_finding(path: &Path, id: &str) -> Option<Finding> {
+        let say = |error: &Error| {
+            console::note(&format!("going on without the folder of finding {id}: {error}"))
+        };
+        Finding::load(&Folder::finding_in(path, id)).inspect_err(say).ok()
+    }
+
     /// Where the campaign at `path` keeps the programs that crashed ehfuzz itself.
     pub(super) fn crashes_in(path: &Path) -> PathBuf {
         path.join("crashes")
@@ -100,7 +110,11 @@ impl Folder {
 
     /// Whether a campaign has been saved here.
     pub(crate) fn has_campaign(&self) -> bool {
-        self.path.join(STATE_FILE).exists()
+        Folder::is_campaign(&self.path)
+    }
+
+    pub(crate) fn is_campaign(path: &Path) -> bool {
+        path.join(STATE_FILE).exists()
     }
 
     pub(super) fn save(&self, state: &State) -> Result<(), Error> {

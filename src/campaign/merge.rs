@@ -8,12 +8,18 @@ use ehfuzz_harness::error::{Error, IoContext};
 use ehfuzz_harness::known::KnownList;
 
 use super::folder::Folder;
+use super::plan::missing_shards;
 use super::state::{FindingEntry, State};
 use crate::finding::Finding;
 
 /// Writes to `out` the campaign that one machine would have made of all of `sources`.
-pub(crate) fn merge(sources: &[PathBuf], out: &Folder, known: &KnownList) -> Result<State, Error> {
-    let mut merged = State::default();
+pub(crate) fn merge(
+    sources: &[PathBuf],
+    out: &Folder,
+    known: &KnownList,
+    max_inconclusive: Option<f64>,
+) -> Result<State, Error> {
+    let mut merged = State { max_inconclusive, ..State::default() };
     let mut kept: BTreeMap<String, (&Path, FindingEntry)> = BTreeMap::new();
     for source in sources {
         let state = Folder::read(source)?;
@@ -37,12 +43,22 @@ pub(crate) fn merge(sources: &[PathBuf], out: &Folder, known: &KnownList) -> Res
         }
     }
     for (id, (source, entry)) in kept {
-        Finding::load(&Folder::finding_in(source, &id))?.save(&out.finding(&id))?;
+        // Any other program that shows it is better than none.
+        let others =
+            sources.iter().filter(|it| *it != source && Folder::finding_in(it, &id).exists());
+        let folders = [source].into_iter().chain(others.map(PathBuf::as_path));
+        let is_alike =
+            |it: &Finding| it.baseline().shares_the_fault() == entry.baseline.shares_the_fault();
+        if let Some(finding) = folders.filter_map(|it| Folder::load_finding(it, &id)).find(is_alike)
+        {
+            finding.save(&out.finding(&id))?;
+        }
         merged.findings.insert(id, entry);
     }
     for source in sources {
         copy_crashes(source, out)?;
     }
+    merged.missing_shards = missing_shards(&merged.parts);
     merged.apply(known);
     out.save(&merged)?;
     Ok(merged)

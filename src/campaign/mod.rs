@@ -4,17 +4,19 @@
 //! order. So one number, the next index, says how far a campaign has come, and the saved state is
 //! always that of a plain run stopped there: whatever the number of jobs, and however it was killed.
 
+mod doubt;
 mod folder;
 mod merge;
 mod plan;
 mod pool;
-mod progress;
+mod process;
 mod row;
 mod scheduler;
 mod state;
 mod summary;
 mod worker;
 
+pub(crate) use doubt::Doubt;
 pub(crate) use folder::{DEFAULT_ROOT, Folder, LOCK_FILE};
 pub(crate) use merge::merge;
 pub(crate) use plan::{Part, Settings, Shard, StopAfter};

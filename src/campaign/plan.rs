@@ -7,6 +7,7 @@ use std::str::FromStr;
 use ehfuzz_gen::Program;
 use ehfuzz_harness::case::{Checks, Recipe};
 use ehfuzz_harness::subject::{self, SubjectOptions};
+use ehfuzz_harness::tools::Fingerprint;
 use serde::{Deserialize, Serialize};
 
 use crate::origin::{FIRST_GENERATOR, Origin};
@@ -110,6 +111,12 @@ pub(crate) struct Part {
     /// The versions of the generator that made its programs, in order.
     #[serde(default = "first_generator")]
     pub generators: Vec<GeneratorSince>,
+    /// The outside programs, as they were in its last run.
+    #[serde(default, skip_serializing_if = "Fingerprint::is_empty")]
+    pub tools: Fingerprint,
+    /// Each index from which on it was resumed with changed programs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tools_changed_at: Vec<u64>,
 }
 
 /// The generator that made a part's programs from an index on.
@@ -126,7 +133,26 @@ fn first_generator() -> Vec<GeneratorSince> {
 impl Part {
     /// One that has tested nothing yet.
     pub(crate) fn new(seed: u64, shard: Shard, settings: Settings, stop: StopAfter) -> Part {
-        Part { seed, shard, settings, stop, next: 0, generators: Vec::new() }
+        Part {
+            seed,
+            shard,
+            settings,
+            stop,
+            next: 0,
+            generators: Vec::new(),
+            tools: Fingerprint::default(),
+            tools_changed_at: Vec::new(),
+        }
+    }
+
+    /// Records the outside programs for the tests to come, and gives a file that earlier ones had
+    /// in another form.
+    pub(crate) fn go_on_with_tools(&mut self, tools: Fingerprint) -> Option<String> {
+        let earlier = std::mem::replace(&mut self.tools, tools);
+        let changed = earlier.changed_file().filter(|_| self.next > 0)?;
+        self.tools_changed_at.push(self.next);
+        self.tools_changed_at.dedup();
+        Some(changed.to_owned())
     }
 
     /// Records that this version of the generator makes the programs still to come.
@@ -171,6 +197,35 @@ impl Part {
                 })
             })
     }
+}
+
+/// The shards that `parts` lack of the campaigns that they belong to, each with its seed.
+pub(super) fn missing_shards(parts: &[Part]) -> Vec<MissingShard> {
+    /// More would tell nobody anything.
+    const MAX_NAMED: usize = 1000;
+    let mut missing = Vec::new();
+    for (place, part) in parts.iter().enumerate() {
+        let is_sibling = |it: &&Part| (it.seed, &it.settings) == (part.seed, &part.settings);
+        if parts[..place].iter().any(|it| is_sibling(&it)) {
+            continue;
+        }
+        let present: Vec<_> = parts.iter().filter(is_sibling).map(|it| it.shard).collect();
+        let of = present.iter().map(|it| it.of).max().unwrap_or(1);
+        let is_covered =
+            |k: u64| present.iter().any(|it| of % it.of == 0 && (k - 1) % it.of == it.part - 1);
+        let absent = (1..=of).filter(|&k| !is_covered(k)).take(MAX_NAMED);
+        let name = |k| MissingShard { seed: part.seed, shard: Shard { part: k, of }.to_string() };
+        missing.extend(absent.map(name));
+    }
+    missing
+}
+
+/// A shard that a merged campaign lacks.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct MissingShard {
+    pub seed: u64,
+    /// As `K/N`.
+    pub shard: String,
 }
 
 fn batches(shard: Shard, size: u64, indices: Range<u64>) -> impl Iterator<Item = Range<u64>> {

@@ -1,39 +1,42 @@
 //! Worker processes, each minded by a thread, and replaced when it dies.
 
-use std::io::{self, BufRead, BufReader};
 use std::ops::Range;
-use std::os::unix::process::CommandExt;
-use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use ehfuzz_harness::error::Error;
-
-use super::worker::{BatchResult, Request, Response, Setup, send};
+use super::process::{Loss, POLL, Process};
+use super::worker::{BatchResult, Request, Response, Setup};
 use crate::finding::Finding;
 
-/// A worker that has not answered by then is taken to hang. Every stage has a limit far below it.
-const ANSWER_LIMIT: Duration = Duration::from_secs(20 * 60);
-/// A worker's memory creeps up by about a kilobyte a program, so it is replaced after this many answers.
-const ANSWERS_PER_WORKER: u32 = 256;
-const POLL: Duration = Duration::from_millis(50);
+/// A worker's memory creeps up by about a kilobyte a program, so it is replaced after this many requests.
+const REQUESTS_PER_WORKER: u32 = 256;
+/// The seconds to wait before each further try during an outage.
+const PAUSES: [u64; 4] = [1, 2, 3, 4];
+/// When this many programs in a row kill their worker, the programs are not to blame.
+const CRASHES_IN_A_ROW: u32 = 32;
 
-/// A request's result, after any retries.
-pub(super) enum Done {
+/// What the pool has to tell.
+pub(super) enum Event {
+    /// The results of these programs. Those of one request come in order.
     Tested(Range<u64>, Box<BatchResult>),
-    /// The finding with this id, finished; none if that killed the worker.
-    Finished(String, Option<Box<Finding>>),
-    /// No worker can be started.
-    Broken(Error),
+    /// The finding with this id, with its report and whether its reduction came to its end; none if
+    /// that killed the worker.
+    Finished(String, Option<(Box<Finding>, bool)>),
+    /// The machine cannot do the work, for this reason. A supervisor waits and tries again.
+    Outage(String),
+    /// That supervisor's worker works again.
+    Recovered,
+    /// A supervisor has given up, for this reason.
+    Broken(String),
 }
 
 /// Dropping the pool kills its workers.
 pub(super) struct Pool {
     requests: Option<Sender<Request>>,
-    results: Receiver<Done>,
+    events: Receiver<Event>,
     closing: Arc<AtomicBool>,
     supervisors: Vec<JoinHandle<()>>,
 }
@@ -41,35 +44,42 @@ pub(super) struct Pool {
 impl Pool {
     pub(super) fn new(jobs: usize, setup: &Setup) -> Pool {
         let (requests, queue) = mpsc::channel::<Request>();
-        let (report, results) = mpsc::channel();
+        let (report, events) = mpsc::channel();
         let queue = Arc::new(Mutex::new(queue));
         let closing = Arc::new(AtomicBool::new(false));
-        let supervisors = (0..jobs).map(|_| {
-            let (queue, report) = (Arc::clone(&queue), report.clone());
-            let mut supervisor =
-                Supervisor { setup: setup.clone(), closing: Arc::clone(&closing), process: None };
-            thread::spawn(move || {
+        let supervisors = (0..jobs).filter_map(|_| {
+            let queue = Arc::clone(&queue);
+            let mut supervisor = Supervisor {
+                setup: setup.clone(),
+                closing: Arc::clone(&closing),
+                events: report.clone(),
+                process: None,
+                pauses: 0,
+                crashes: 0,
+            };
+            let thread = thread::Builder::new().spawn(move || {
                 while let Some(request) = queue.lock().ok().and_then(|queue| queue.recv().ok()) {
-                    if report.send(supervisor.serve(request).unwrap_or_else(Done::Broken)).is_err()
-                    {
-                        break;
+                    if let Err(why) = supervisor.serve(&request) {
+                        return supervisor.tell(Event::Broken(why));
                     }
                 }
-            })
+            });
+            thread
+                .map_err(|it| report.send(Event::Broken(format!("cannot start a job: {it}"))))
+                .ok()
         });
         let supervisors = supervisors.collect();
-        Pool { requests: Some(requests), results, closing, supervisors }
+        Pool { requests: Some(requests), events, closing, supervisors }
     }
 
     pub(super) fn submit(&self, request: Request) {
-        if let Some(requests) = &self.requests {
-            requests.send(request).expect("the supervisors live as long as the pool");
-        }
+        // This fails only if every supervisor has given up, which is an event of its own.
+        let _ = self.requests.as_ref().map(|requests| requests.send(request));
     }
 
-    /// The next result, if one comes within a moment.
-    pub(super) fn poll(&self) -> Option<Done> {
-        self.results.recv_timeout(POLL).ok()
+    /// The next event, if one comes within a moment.
+    pub(super) fn poll(&self) -> Option<Event> {
+        self.events.recv_timeout(POLL).ok()
     }
 }
 
@@ -87,121 +97,121 @@ impl Drop for Pool {
 struct Supervisor {
     setup: Setup,
     closing: Arc<AtomicBool>,
+    events: Sender<Event>,
     process: Option<Process>,
+    /// How often it has waited, and how many programs have killed a worker, since the last result.
+    pauses: usize,
+    crashes: u32,
 }
 
 impl Supervisor {
-    fn serve(&mut self, request: Request) -> Result<Done, Error> {
-        Ok(match &request {
-            Request::Test(indices) => {
-                Done::Tested(indices.clone(), Box::new(self.test(indices.clone())?))
-            }
-            Request::Finish { finding, .. } => {
-                let finished = match self.ask(&request)? {
-                    Ok(Response::Finished(finished)) => Some(finished),
-                    _ => None,
-                };
-                Done::Finished(finding.signature().id(), finished)
-            }
-        })
+    fn tell(&self, event: Event) {
+        // Nobody listens once the campaign has ended.
+        let _ = self.events.send(event);
     }
 
-    /// A batch that kills its worker is tested again one program at a time, so that only the program
-    /// to blame is lost, and none if the worker was killed from outside.
-    fn test(&mut self, indices: Range<u64>) -> Result<BatchResult, Error> {
-        if let Ok(Response::Tested(tested)) = self.ask(&Request::Test(indices.clone()))? {
-            return Ok(*tested);
-        }
-        let mut all = BatchResult::default();
-        for index in indices {
-            all.extend(match self.ask(&Request::Test(index..index + 1))? {
-                Ok(Response::Tested(tested)) => *tested,
-                Ok(_) => BatchResult::crash(index, "the worker gave the wrong answer".to_owned()),
-                Err(how) => BatchResult::crash(index, how),
-            });
-        }
-        Ok(all)
-    }
-
-    /// The response, or how the worker ended instead.
-    fn ask(&mut self, request: &Request) -> Result<Result<Response, String>, Error> {
-        let cannot_start = |cause| Error::Tool(format!("cannot start a worker process: {cause}"));
-        if self.closing.load(Ordering::Relaxed) {
-            return Err(cannot_start(io::Error::other("the campaign is ending")));
-        }
-        let mut process = match self.process.take() {
-            Some(process) => process,
-            None => Process::start(&self.setup).map_err(cannot_start)?,
+    /// The error is the reason to give up.
+    fn serve(&mut self, request: &Request) -> Result<(), String> {
+        self.process.take_if(|process| process.requests >= REQUESTS_PER_WORKER);
+        let id = match request {
+            Request::Test(indices) => return self.test(indices.clone()),
+            Request::Finish { finding, .. } => finding.signature().id(),
         };
-        let response = process.ask(request, &self.closing);
-        process.answers += 1;
-        if response.is_ok() && process.answers < ANSWERS_PER_WORKER {
-            self.process = Some(process);
-        }
-        Ok(response)
-    }
-}
-
-struct Process {
-    child: Child,
-    input: ChildStdin,
-    lines: Receiver<String>,
-    answers: u32,
-}
-
-impl Process {
-    fn start(setup: &Setup) -> io::Result<Process> {
-        // A group of its own keeps Ctrl-C from it, which would look like a crash.
-        let mut child = Command::new(own_binary()?)
-            .arg0("ehfuzz")
-            .arg("worker")
-            .process_group(0)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()?;
-        let mut input = child.stdin.take().expect("it was piped");
-        let output = BufReader::new(child.stdout.take().expect("it was piped"));
-        let (sender, lines) = mpsc::channel();
-        thread::spawn(move || {
-            output.lines().map_while(Result::ok).try_for_each(|l| sender.send(l))
-        });
-        // If it has died already, the first request finds out how.
-        let _ = send(&mut input, setup);
-        Ok(Process { child, input, lines, answers: 0 })
-    }
-
-    fn ask(&mut self, request: &Request, closing: &AtomicBool) -> Result<Response, String> {
-        let asked = Instant::now();
-        // A broken pipe shows below, as the end of the output.
-        let _ = send(&mut self.input, request);
-        while !closing.load(Ordering::Relaxed) && asked.elapsed() < ANSWER_LIMIT {
-            match self.lines.recv_timeout(POLL) {
-                Ok(line) => {
-                    return serde_json::from_str(&line)
-                        .map_err(|cause| format!("the worker's answer is garbled: {cause}"));
+        let finished = loop {
+            match self.ask(request) {
+                Ok(Response::Finished { finding, is_complete }) => {
+                    break Some((finding, is_complete));
                 }
-                Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => {
-                    let status =
-                        self.child.wait().map_or_else(|e| e.to_string(), |s| s.to_string());
-                    return Err(format!("the worker ended with {status}"));
+                Err(Loss::Outage(why)) => self.wait_out(why)?,
+                _ => break None,
+            }
+        };
+        self.tell(Event::Finished(id, finished));
+        Ok(())
+    }
+
+    /// A batch that kills its worker goes on one program at a time, so that only the program to blame
+    /// is lost, and none if the worker was killed from outside.
+    fn test(&mut self, mut left: Range<u64>) -> Result<(), String> {
+        let mut singly = false;
+        while !left.is_empty() {
+            let asked = left.start..if singly { left.start + 1 } else { left.end };
+            let mut response = self.ask(&Request::Test(asked.clone()));
+            let loss = loop {
+                let Ok(Response::Tested(indices, result)) = response else { break response.err() };
+                (left.start, self.crashes) = (indices.end, 0);
+                self.tell(Event::Tested(indices, result));
+                if left.start == asked.end {
+                    break None;
+                }
+                response = self.listen();
+            };
+            match loss {
+                None => {}
+                Some(Loss::Outage(why)) => self.wait_out(why)?,
+                Some(_) if !singly => singly = true,
+                Some(Loss::Killed(how)) => self.wait_out(how)?,
+                Some(Loss::Crashed(how)) => {
+                    self.count_crash(left.start, how)?;
+                    left.start += 1;
                 }
             }
         }
-        Err("the worker did not answer".to_owned())
+        Ok(())
     }
-}
 
-impl Drop for Process {
-    fn drop(&mut self) {
-        // Both fail only if it is gone already.
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+    fn count_crash(&mut self, index: u64, how: String) -> Result<(), String> {
+        self.crashes += 1;
+        if self.crashes >= CRASHES_IN_A_ROW {
+            return Err(format!(
+                "ehfuzz itself crashed on {CRASHES_IN_A_ROW} programs in a row: {how}"
+            ));
+        }
+        self.tell(Event::Tested(index..index + 1, Box::new(BatchResult::crash(index, how))));
+        self.pause(POLL)
     }
-}
 
-/// The running binary, even if its file has been rebuilt since the campaign began.
-fn own_binary() -> io::Result<std::path::PathBuf> {
-    let link = std::path::Path::new("/proc/self/exe");
-    if link.exists() { Ok(link.to_owned()) } else { std::env::current_exe() }
+    /// Gives a rebuild, or whatever else is the matter, some time to end.
+    fn wait_out(&mut self, why: String) -> Result<(), String> {
+        let Some(&seconds) = PAUSES.get(self.pauses) else { return Err(why) };
+        self.pause(Duration::ZERO)?;
+        if self.pauses == 0 {
+            self.tell(Event::Outage(why));
+        }
+        self.pauses += 1;
+        self.pause(Duration::from_secs(seconds))
+    }
+
+    fn pause(&self, time: Duration) -> Result<(), String> {
+        let started = Instant::now();
+        while !self.closing.load(Ordering::Relaxed) {
+            if started.elapsed() >= time {
+                return Ok(());
+            }
+            thread::sleep(POLL);
+        }
+        Err("the campaign is ending".to_owned())
+    }
+
+    /// The first response to `request`.
+    fn ask(&mut self, request: &Request) -> Result<Response, Loss> {
+        self.pause(Duration::ZERO).map_err(Loss::Outage)?;
+        let process = match &mut self.process {
+            Some(process) => process,
+            none => none.insert(Process::start(&self.setup)?),
+        };
+        process.send(request);
+        self.listen()
+    }
+
+    fn listen(&mut self) -> Result<Response, Loss> {
+        let process = self.process.as_mut().expect("a request has been sent");
+        let response = process.receive(&self.closing);
+        if response.is_err() {
+            self.process = None;
+        } else if std::mem::take(&mut self.pauses) > 0 {
+            self.tell(Event::Recovered);
+        }
+        response
+    }
 }

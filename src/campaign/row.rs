@@ -79,17 +79,18 @@ impl Row {
 
     /// Whether it is new, or why not.
     pub(crate) fn status(&self) -> String {
-        match (&self.known_as, self.in_baseline) {
+        let status = match (&self.known_as, self.in_baseline) {
             (None, false) => "new".to_owned(),
             (None, true) => "in the baseline".to_owned(),
             (Some(name), false) => format!("known, {name}"),
             (Some(name), true) => format!("in the baseline; known, {name}"),
-        }
+        };
+        if self.evidence.flaky { status + "; flaky" } else { status }
     }
 
     /// What else a reader of the summary should know, if anything.
     pub(super) fn facts(&self) -> Option<String> {
-        let Evidence { pass, confirmed } = &self.evidence;
+        let Evidence { pass, confirmed, .. } = &self.evidence;
         let subjects = Vec::from_iter(self.subjects.iter().map(String::as_str));
         let facts = [
             pass.as_ref()

@@ -2,21 +2,23 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use ehfuzz_harness::error::Error;
 use ehfuzz_harness::known::KnownList;
 
 use super::folder::Folder;
-use super::pool::{Done, Pool};
-use super::progress::Progress;
+use super::pool::{Event, Pool};
 use super::state::{FindingEntry, State};
 use super::worker::{BatchResult, Request, Setup};
-use crate::console::interrupted;
+use crate::console::{interrupted, note};
 use crate::finding::Finding;
 use crate::origin::Origin;
+use crate::progress::{self, LiveLine};
 
 const SAVE_EVERY: Duration = Duration::from_secs(1);
+/// When the time is up, the work in hand gets this much more.
+const GRACE: Duration = Duration::from_secs(3);
 /// How many batches a job may run ahead of the slowest one. It bounds the results held in memory.
 const LEAD: usize = 64;
 /// After this many crashes of ehfuzz itself, more saved programs would teach nothing.
@@ -28,34 +30,49 @@ pub(crate) struct RunOptions {
     pub fail_fast: bool,
     pub reduce: bool,
     pub known: KnownList,
+    /// Whether the reductions that an earlier run left may take the time that they need.
+    pub is_catching_up: bool,
 }
 
-/// Carries on the campaign in `state`, which has one part, until it is done or interrupted.
+/// Carries on the campaign in `state`, which has one part, until it is done, late or interrupted.
 pub(crate) fn run(folder: &Folder, state: &mut State, options: &RunOptions) -> Result<(), Error> {
     state.apply(&options.known);
     state.parts[0].go_on_with(ehfuzz_gen::VERSION);
     folder.save(state)?;
     let part = &state.parts[0];
     let mut batches = part.batches();
+    let time = (part.stop.seconds.filter(|_| !options.is_catching_up))
+        .and_then(|end| Duration::try_from_secs_f64((end - state.seconds).max(0.0)).ok());
+    let setup = Setup {
+        seed: part.seed,
+        settings: part.settings.clone(),
+        parent: std::process::id(),
+        deadline: time.and_then(|time| SystemTime::now().checked_add(time)),
+    };
+    let _live = LiveLine::new();
     let mut campaign = Campaign {
-        pool: Pool::new(options.jobs, &Setup { seed: part.seed, settings: part.settings.clone() }),
-        progress: Progress::new(),
+        pool: Pool::new(options.jobs, &setup),
         earlier_seconds: state.seconds,
         started: Instant::now(),
         saved: Instant::now(),
         dealt: VecDeque::new(),
         arrived: BTreeMap::new(),
-        testing: 0,
+        testing: Vec::new(),
         finishing: 0,
+        outages: Vec::new(),
         stopped: false,
         folder,
         state,
         options,
     };
-    campaign.finish_leftovers()?;
+    campaign.finish_leftovers();
     while !interrupted() {
         campaign.deal(&mut batches);
         if campaign.dealt.is_empty() && campaign.finishing == 0 {
+            break;
+        }
+        if time.is_some_and(|time| campaign.started.elapsed() >= time.saturating_add(GRACE)) {
+            campaign.give_up()?;
             break;
         }
         campaign.wait()?;
@@ -68,29 +85,32 @@ struct Campaign<'a> {
     state: &'a mut State,
     options: &'a RunOptions,
     pool: Pool,
-    progress: Progress,
     earlier_seconds: f64,
     started: Instant,
     saved: Instant,
-    /// The batches that are not counted yet, in order.
+    /// What is not counted yet of each batch, in order.
     dealt: VecDeque<Range<u64>>,
-    /// Results that wait for an earlier batch, by their first index.
-    arrived: BTreeMap<u64, Box<BatchResult>>,
-    /// How many requests of each kind the pool holds.
-    testing: usize,
+    /// Results that wait for earlier programs, by their first index and with their end.
+    arrived: BTreeMap<u64, (u64, Box<BatchResult>)>,
+    /// The ends of the batches that the pool holds.
+    testing: Vec<u64>,
+    /// How many findings it holds.
     finishing: usize,
+    /// What each job that cannot work is waiting for.
+    outages: Vec<String>,
     /// Set by the first new finding under `--fail-fast`.
     stopped: bool,
 }
 
 impl Campaign<'_> {
     /// Takes up the findings that an earlier run saved but did not finish.
-    fn finish_leftovers(&mut self) -> Result<(), Error> {
+    fn finish_leftovers(&mut self) {
         let unfinished = self.state.findings.iter().filter(|(_, entry)| !entry.finished);
         for id in unfinished.map(|(id, _)| id.clone()).collect::<Vec<_>>() {
-            self.start_finishing(&id, Finding::load(&self.folder.finding(&id))?);
+            if let Some(finding) = Folder::load_finding(self.folder.path(), &id) {
+                self.start_finishing(&id, finding);
+            }
         }
-        Ok(())
     }
 
     fn start_finishing(&mut self, id: &str, finding: Finding) {
@@ -104,35 +124,88 @@ impl Campaign<'_> {
         let jobs = self.options.jobs;
         let late = self.state.parts[0].stop.seconds.is_some_and(|end| self.state.seconds >= end);
         // One batch waits in the queue, so that no worker idles while a result is counted.
-        while !self.stopped && !late && self.testing <= jobs && self.dealt.len() < LEAD * jobs {
+        while !self.stopped && !late && self.testing.len() <= jobs && self.dealt.len() < LEAD * jobs
+        {
             let Some(batch) = batches.next() else { break };
             self.dealt.push_back(batch.clone());
+            self.testing.push(batch.end);
             self.pool.submit(Request::Test(batch));
-            self.testing += 1;
         }
     }
 
     fn wait(&mut self) -> Result<(), Error> {
-        match self.pool.poll() {
-            Some(Done::Tested(batch, tested)) => {
-                self.testing -= 1;
-                self.arrived.insert(batch.start, tested);
+        let event = self.pool.poll();
+        // Half a compiler crashes, and the results of a new one would pass for the old one's.
+        if event.is_some()
+            && let Some(file) = self.state.parts[0].tools.changed_file()
+        {
+            return self.stop(format!("{file} has changed during the campaign"));
+        }
+        match event {
+            Some(Event::Tested(indices, tested)) => {
+                self.testing.retain(|&end| end != indices.end);
+                self.arrived.insert(indices.start, (indices.end, tested));
                 self.count_in_order()?;
             }
-            Some(Done::Finished(id, finding)) => self.finished(&id, finding)?,
-            Some(Done::Broken(error)) => return Err(error),
+            Some(Event::Finished(id, finding)) => self.finished(&id, finding)?,
+            Some(Event::Outage(why)) => {
+                if self.outages.is_empty() {
+                    note(&format!("{why}; waiting a little"));
+                }
+                self.outages.push(why);
+            }
+            Some(Event::Recovered) => drop(self.outages.pop()),
+            Some(Event::Broken(why)) => return self.stop(why),
             None => {}
         }
         self.state.seconds = self.earlier_seconds + self.started.elapsed().as_secs_f64();
-        self.progress.update(self.state, self.finishing);
+        progress::doing(self.status());
         if self.saved.elapsed() >= SAVE_EVERY { self.save() } else { Ok(()) }
     }
 
+    fn status(&self) -> String {
+        let State { tally, findings, seconds, .. } = &*self.state;
+        let new = findings.values().filter(|entry| entry.is_new()).count();
+        let reducing = (self.finishing > 0).then(|| format!("; reducing {}", self.finishing));
+        format!(
+            "{} programs ({:.0}/s), {} inconclusive; findings: {new} new, {} known{}",
+            tally.programs,
+            tally.programs as f64 / seconds.max(0.001),
+            tally.inconclusive.total(),
+            findings.len() - new,
+            reducing.unwrap_or_default()
+        )
+    }
+
+    /// Ends the run for trouble of the machine. No program that met it has been counted.
+    fn stop(&mut self, why: String) -> Result<(), Error> {
+        self.save()?;
+        let next = self.state.parts[0].next;
+        Err(Error::Tool(format!(
+            "{why}\nthe campaign has stopped; --resume goes on from program {next}"
+        )))
+    }
+
+    /// Drops the work in hand, as the time is up.
+    fn give_up(&mut self) -> Result<(), Error> {
+        if let Some(why) = self.outages.pop() {
+            return self.stop(why);
+        }
+        if let Some(batch) = self.dealt.front() {
+            note(&format!(
+                "the time is up; program {} and those after it were not finished, and are not counted",
+                batch.start
+            ));
+        }
+        Ok(())
+    }
+
     fn count_in_order(&mut self) -> Result<(), Error> {
-        while let Some(batch) = self.dealt.front().cloned()
-            && let Some(tested) = self.arrived.remove(&batch.start)
+        while let Some(batch) = self.dealt.front_mut()
+            && let Some((end, tested)) = self.arrived.remove(&batch.start)
         {
-            self.dealt.pop_front();
+            batch.start = end;
+            let is_whole = self.dealt.pop_front_if(|batch| batch.is_empty()).is_some();
             for (index, how) in &tested.crashes {
                 self.keep_crash(*index, how)?;
             }
@@ -141,11 +214,11 @@ impl Campaign<'_> {
                 has_news |= self.count_finding(finding, count)?;
             }
             self.state.tally.add(&tested.tally);
-            self.state.parts[0].next = batch.end;
+            self.state.parts[0].next = end;
             if has_news {
                 self.save()?;
             }
-            if self.stopped {
+            if self.stopped && is_whole {
                 self.dealt.clear();
             }
         }
@@ -173,7 +246,7 @@ impl Campaign<'_> {
                 (None, _) => "baseline's",
             };
             let (index, signature) = (entry.first.index, &entry.signature);
-            self.progress.note(&format!("{news} finding {id} at program {index}: {signature}"));
+            note(&format!("{news} finding {id} at program {index}: {signature}"));
         }
         self.stopped |= self.options.fail_fast && entry.is_new();
         self.state.findings.insert(id.clone(), entry);
@@ -181,10 +254,10 @@ impl Campaign<'_> {
         Ok(true)
     }
 
-    fn finished(&mut self, id: &str, finding: Option<Box<Finding>>) -> Result<(), Error> {
+    fn finished(&mut self, id: &str, finding: Option<(Box<Finding>, bool)>) -> Result<(), Error> {
         self.finishing -= 1;
-        let Some(finding) = finding else {
-            self.progress.note(&format!("the worker died on finding {id}, which stays unreduced"));
+        let Some((finding, is_complete)) = finding else {
+            note(&format!("the worker died on finding {id}, which stays unreduced"));
             return Ok(());
         };
         // Another program may have taken its place meanwhile.
@@ -193,12 +266,13 @@ impl Campaign<'_> {
         {
             finding.save(&self.folder.finding(id))?;
             entry.finish(&finding, &self.options.known);
+            entry.finished = is_complete;
         }
         self.save()
     }
 
     fn keep_crash(&mut self, index: u64, how: &str) -> Result<(), Error> {
-        self.progress.note(&format!("ehfuzz itself crashed on program {index}: {how}"));
+        note(&format!("ehfuzz itself crashed on program {index}: {how}"));
         if self.state.tally.crashes() >= CRASHES_KEPT {
             return Ok(());
         }

@@ -7,7 +7,7 @@ use ehfuzz_harness::tally::Tally;
 use ehfuzz_harness::verdict::{Baseline, Signature};
 use serde::{Deserialize, Serialize};
 
-use super::plan::Part;
+use super::plan::{MissingShard, Part};
 use crate::finding::{Evidence, Finding, Instructions};
 use crate::origin::Origin;
 use crate::store::Stored;
@@ -22,6 +22,15 @@ pub(crate) struct State {
     pub tally: Tally,
     /// By id.
     pub findings: BTreeMap<String, FindingEntry>,
+    /// The list that `--known` or `--no-known` gave; none for the shipped one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known: Option<KnownList>,
+    /// The percentage of inconclusive programs past which it has no verdict.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_inconclusive: Option<f64>,
+    /// What a merge found missing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing_shards: Vec<MissingShard>,
 }
 
 /// One finding of a campaign.

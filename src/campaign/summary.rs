@@ -10,7 +10,9 @@ use ehfuzz_oracle::Behaviour;
 use serde::Serialize;
 use strum::VariantArray;
 
+use super::doubt::Doubt;
 use super::folder::Folder;
+use super::plan::MissingShard;
 use super::row::Row;
 use super::state::State;
 use crate::finding::Instructions;
@@ -44,6 +46,16 @@ pub(crate) struct Summary<'a> {
     pub step_seconds: BTreeMap<&'a str, f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     mixed_generators: Option<BTreeSet<u32>>,
+    /// The ids of the new findings whose reduction is not done.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    left_to_reduce: Vec<&'a str>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    missing_shards: &'a [MissingShard],
+    /// The indices from which on the compilers' files were others.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools_changed_at: Vec<u64>,
+    #[serde(skip)]
+    pub doubt: Option<Doubt>,
     #[serde(skip)]
     pub tally: &'a Tally,
 }
@@ -71,6 +83,7 @@ impl<'a> Summary<'a> {
             (feature.name(), Coverage { generated, executed })
         });
         let behaviours = Behaviour::VARIANTS.iter().map(|&behaviour| behaviour.into());
+        let unfinished = state.findings.iter().filter(|(_, it)| it.is_new() && !it.finished);
         Summary {
             version: SUMMARY_VERSION,
             seed: state.parts[0].seed,
@@ -90,6 +103,14 @@ impl<'a> Summary<'a> {
             equivalence: &tally.equivalence,
             step_seconds: tally.microseconds.iter().map(|(n, us)| (n, us as f64 / 1e6)).collect(),
             mixed_generators: state.mixed_generators(),
+            left_to_reduce: unfinished.map(|(id, _)| id.as_str()).collect(),
+            missing_shards: &state.missing_shards,
+            tools_changed_at: state
+                .parts
+                .iter()
+                .flat_map(|it| it.tools_changed_at.clone())
+                .collect(),
+            doubt: Doubt::of(state),
             tally,
         }
     }
@@ -99,8 +120,26 @@ impl<'a> Summary<'a> {
         self.findings.iter().filter(|row| !row.is_new()).count()
     }
 
-    /// What to tell the user of a campaign whose programs come from several versions of the generator.
-    pub(crate) fn generator_note(&self) -> Option<String> {
+    /// What a reader must know besides the counts, each in a sentence or two.
+    pub(crate) fn notes(&self) -> Vec<String> {
+        let listed = |items: Vec<String>| (!items.is_empty()).then(|| items.join(", "));
+        let shards =
+            self.missing_shards.iter().map(|it| format!("{} of seed {}", it.shard, it.seed));
+        let changes = self.tools_changed_at.iter().map(u64::to_string);
+        let folder = |id| Folder::finding_in(Path::new(&self.path), id).display().to_string();
+        let notes = [
+            self.generator_note(),
+            listed(changes.collect()).map(|it| {
+                format!("This campaign mixes builds of a compiler, which changed at program {it}.")
+            }),
+            listed(shards.collect()).map(|it| format!("Shards that are missing: {it}.")),
+            listed(self.left_to_reduce.iter().copied().map(folder).collect())
+                .map(|it| format!("Left to reduce, by `run --resume` or `reduce`: {it}")),
+        ];
+        notes.into_iter().flatten().collect()
+    }
+
+    fn generator_note(&self) -> Option<String> {
         let versions: Vec<_> = self.mixed_generators.as_ref()?.iter().map(u32::to_string).collect();
         Some(format!(
             "This campaign mixes versions {} of the generator, so no single run of its seed repeats it. \
@@ -138,7 +177,6 @@ impl<'a> Summary<'a> {
             "Seed {seed}: {programs} programs and {executions} executions \
              ({audited_executions} audited) in {seconds:.1} s."
         )?;
-        self.generator_note().iter().try_for_each(|note| writeln!(f, "{note}"))?;
         let in_handler = self.tally.behaviours.get(Behaviour::ThrowInHandler.into());
         writeln!(
             f,
@@ -190,8 +228,10 @@ impl fmt::Display for Summary<'_> {
         self.write_coverage(f)?;
         writeln!(f)?;
         self.write_counts(f)?;
+        self.notes().iter().try_for_each(|note| writeln!(f, "{note}"))?;
         let known = self.known_findings();
         match self.findings.len() {
+            0 if self.doubt.is_some() => {}
             0 => writeln!(f, "No finding.")?,
             all if self.findings.iter().any(|row| row.in_baseline) => {
                 writeln!(f, "Findings: {} new, {known} known or in the baseline.", all - known)?
@@ -206,6 +246,7 @@ impl fmt::Display for Summary<'_> {
             row.facts().iter().try_for_each(|facts| writeln!(f, "    {facts}"))?;
             writeln!(f, "    {}", row.path)?;
         }
-        Ok(())
+        let gap = if self.findings.is_empty() { "" } else { "\n" };
+        self.doubt.iter().try_for_each(|doubt| writeln!(f, "{gap}{doubt}"))
     }
 }

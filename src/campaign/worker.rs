@@ -1,29 +1,37 @@
-//! The worker process: answers requests on standard input, one JSON line each way.
+//! The worker process: answers requests on standard input, in lines of JSON.
 //!
 //! It writes no file of the campaign, so it can be killed at any moment, and ends by itself when
 //! its parent does.
 
 use std::io::{self, BufRead, Write};
 use std::ops::Range;
+use std::time::{Duration, Instant, SystemTime};
 
-use ehfuzz_harness::Harness;
 use ehfuzz_harness::case::Case;
 use ehfuzz_harness::error::{Error, IoContext};
 use ehfuzz_harness::seed::program_seed;
 use ehfuzz_harness::subject::{self, Subject};
 use ehfuzz_harness::tally::{Activity, Tally};
 use ehfuzz_harness::verdict::{Reason, TestError};
+use ehfuzz_harness::{Harness, outage, tools};
 use serde::{Deserialize, Serialize};
 
 use super::plan::Settings;
 use crate::finding::{Budget, Finding};
 use crate::origin::Origin;
 
+/// Results are held back this long at most, so that little is lost with a batch that is cut short.
+const REPORT_EVERY: Duration = Duration::from_millis(200);
+
 /// The first line that a worker reads.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Setup {
     pub seed: u64,
     pub settings: Settings,
+    /// The id of the campaign's process.
+    pub parent: u32,
+    /// When reductions end.
+    pub deadline: Option<SystemTime>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -34,10 +42,13 @@ pub(super) enum Request {
     Finish { finding: Box<Finding>, reduce: bool, is_new: bool },
 }
 
+/// Each line that a worker writes is a `Result` of this, or of what keeps the machine from working.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Response {
-    Tested(Box<BatchResult>),
-    Finished(Box<Finding>),
+    /// The results of the next programs of the request.
+    Tested(Range<u64>, Box<BatchResult>),
+    /// It is not complete if the deadline ended its reduction.
+    Finished { finding: Box<Finding>, is_complete: bool },
 }
 
 /// What came of some programs.
@@ -52,7 +63,7 @@ pub(super) struct BatchResult {
 
 impl BatchResult {
     /// Adds the results of later programs.
-    pub(super) fn extend(&mut self, later: BatchResult) {
+    fn extend(&mut self, later: BatchResult) {
         self.tally.add(&later.tally);
         self.findings.extend(later.findings);
         self.crashes.extend(later.crashes);
@@ -66,29 +77,22 @@ impl BatchResult {
     }
 }
 
-/// Serves requests until standard input ends.
+/// Serves requests until standard input ends, or the machine cannot do one.
 pub(crate) fn serve() -> Result<(), Error> {
     let mut lines = io::stdin().lock().lines().map_while(Result::ok);
     let misuse = |_| Error::Usage("`worker` is for `ehfuzz run` to call".to_owned());
     let setup: Setup = serde_json::from_str(&lines.next().unwrap_or_default()).map_err(misuse)?;
-    let subjects = subject::open_all(&setup.settings.subjects, &setup.settings.options)?;
-    let mut worker = Worker { setup, subjects, harness: Harness::new() };
-    for line in lines {
-        let response = match serde_json::from_str(&line).map_err(misuse)? {
-            Request::Test(indices) => Response::Tested(Box::new(worker.test(indices))),
-            Request::Finish { mut finding, reduce, is_new } => {
-                finding.finish(
-                    &mut worker.harness,
-                    reduce.then(Budget::campaign).as_mut(),
-                    is_new,
-                )?;
-                worker.harness.tally = Tally::default();
-                Response::Finished(finding)
-            }
-        };
-        send(&mut io::stdout().lock(), &response).doing("write", "standard output".as_ref())?;
-    }
-    Ok(())
+    tools::die_with_parent(setup.parent).doing("read", "standard input".as_ref())?;
+    let served =
+        subject::open_all(&setup.settings.subjects, &setup.settings.options).and_then(|subjects| {
+            let mut worker = Worker { setup, subjects, harness: Harness::new() };
+            lines.try_for_each(|line| worker.answer(serde_json::from_str(&line).map_err(misuse)?))
+        });
+    served.or_else(|error| respond(Err(error.to_string())))
+}
+
+fn respond(response: Result<Response, String>) -> Result<(), Error> {
+    send(&mut io::stdout().lock(), &response).doing("write", "standard output".as_ref())
 }
 
 /// Writes one message as one line.
@@ -106,8 +110,51 @@ struct Worker {
 }
 
 impl Worker {
+    fn answer(&mut self, request: Request) -> Result<(), Error> {
+        match request {
+            Request::Test(indices) => self.test_in_steps(indices),
+            Request::Finish { mut finding, reduce, is_new } => {
+                let mut budget = reduce.then(|| Budget::campaign(self.setup.deadline));
+                match finding.finish(&mut self.harness, budget.as_mut(), is_new) {
+                    // What is wrong with one finding must not stop the campaign.
+                    Err(error @ (Error::BadInput { .. } | Error::NoVerdict(_))) => {
+                        crate::console::note(&format!("{}: {error}", finding.signature().id()));
+                    }
+                    finished => finished?,
+                }
+                self.harness.tally = Tally::default();
+                let is_complete = budget.is_none_or(|budget| !budget.is_late());
+                respond(Ok(Response::Finished { finding, is_complete }))
+            }
+        }
+    }
+
+    /// Takes the programs one by one, unless a subject compiles them together.
+    fn test_in_steps(&mut self, indices: Range<u64>) -> Result<(), Error> {
+        let properties = || self.setup.settings.subjects.iter().map(|it| subject::properties(it));
+        let together = properties().any(|it| it.shares_processes);
+        // The next program may hang an outside compiler.
+        let may_wait = properties().all(|it| it.is_built_in);
+        let (mut held, mut results, mut since) =
+            (indices.start..indices.start, BatchResult::default(), Instant::now());
+        while held.end < indices.end {
+            let step = held.end..if together { indices.end } else { held.end + 1 };
+            held.end = step.end;
+            results.extend(self.test(step));
+            outage::check()?;
+            if held.end == indices.end || !may_wait || since.elapsed() >= REPORT_EVERY {
+                respond(Ok(Response::Tested(
+                    held.clone(),
+                    Box::new(std::mem::take(&mut results)),
+                )))?;
+                (held.start, since) = (held.end, Instant::now());
+            }
+        }
+        Ok(())
+    }
+
     fn test(&mut self, indices: Range<u64>) -> BatchResult {
-        let Worker { setup: Setup { seed, settings }, subjects, harness } = self;
+        let Worker { setup: Setup { seed, settings, .. }, subjects, harness } = self;
         let batch_seed = program_seed(!*seed, indices.start / settings.batch_size());
         let mut cases = Vec::new();
         let mut findings = Findings::default();

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use ehfuzz_harness::error::Error;
 
-use super::options::Known;
+use super::options::{InconclusiveLimit, Known};
 use super::{Status, output};
 use crate::campaign::{self, Folder};
 
@@ -20,6 +20,8 @@ pub(super) struct Args {
     out: PathBuf,
     #[command(flatten)]
     known: Known,
+    #[command(flatten)]
+    limit: InconclusiveLimit,
     /// Print the summary as one JSON object
     #[arg(long)]
     json: bool,
@@ -35,6 +37,7 @@ impl Args {
                 "holds a campaign already; name another folder",
             ));
         }
-        output::summary(&campaign::merge(&self.campaigns, &out, &known)?, &self.out, self.json)
+        let merged = campaign::merge(&self.campaigns, &out, &known, self.limit.max_inconclusive)?;
+        output::summary(&merged, &self.out, self.json)
     }
 }

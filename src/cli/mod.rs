@@ -1,5 +1,6 @@
 //! The command line. Each command is a file with its arguments and its `run`.
 
+mod artifact;
 mod check;
 mod compile;
 mod diff;
@@ -21,13 +22,14 @@ mod run;
 mod saved;
 mod wine;
 
-use std::io::ErrorKind;
+use std::io::{ErrorKind, IsTerminal};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 use ehfuzz_harness::error::Error;
+use ehfuzz_harness::outage;
 
-use crate::{campaign, console};
+use crate::{campaign, console, progress};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -91,7 +93,17 @@ impl From<Status> for ExitCode {
 
 /// Runs the `ehfuzz` command with this process's arguments.
 pub fn main() -> ExitCode {
-    let result = match Command::parse() {
+    let command = Command::parse();
+    let shows_progress = match command {
+        Command::Worker => false,
+        // Its streams are its program's, which a script may compare.
+        Command::Exec(_) => std::io::stderr().is_terminal(),
+        _ => true,
+    };
+    if shows_progress {
+        progress::start("still working");
+    }
+    let result = match command {
         Command::Run(args) => args.run(),
         Command::Gen(args) => args.run(),
         Command::Check(args) => args.run(),
@@ -111,7 +123,7 @@ pub fn main() -> ExitCode {
         Command::Completions { shell } => completions(shell),
         Command::Worker => worker(),
     };
-    result.unwrap_or_else(complain).into()
+    outage::check().and(result).unwrap_or_else(complain).into()
 }
 
 /// Prints an error, and gives the status that it calls for.

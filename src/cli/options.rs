@@ -100,17 +100,31 @@ pub(super) struct Known {
 impl Known {
     /// The list, which is the shipped one unless the user says otherwise.
     pub(super) fn or_shipped(&self) -> Result<KnownList, Error> {
-        if self.known.is_none() && !self.no_known {
-            Ok(KnownList::shipped())
-        } else {
-            self.or_none()
-        }
+        Ok(self.chosen()?.unwrap_or_else(KnownList::shipped))
+    }
+
+    /// The list, if the user has chosen one or none.
+    pub(super) fn chosen(&self) -> Result<Option<KnownList>, Error> {
+        (self.known.is_some() || self.no_known).then(|| self.or_none()).transpose()
     }
 
     /// The list, which is empty unless the user gives one.
     pub(super) fn or_none(&self) -> Result<KnownList, Error> {
         self.known.as_deref().map_or(Ok(KnownList::default()), KnownList::load)
     }
+}
+
+/// How many of a campaign's programs may go without a verdict.
+#[derive(clap::Args)]
+pub(super) struct InconclusiveLimit {
+    /// Exit with 3 if more of the programs are inconclusive and no finding is new [default: no limit]
+    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
+    pub max_inconclusive: Option<f64>,
+}
+
+fn parse_percent(text: &str) -> Result<f64, &'static str> {
+    let number = text.strip_suffix('%').unwrap_or(text).parse().ok();
+    number.filter(|it| (0.0..=100.0).contains(it)).ok_or("expected a number from 0 to 100")
 }
 
 /// How to run a user's program.

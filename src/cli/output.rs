@@ -8,7 +8,7 @@ use ehfuzz_harness::error::{Error, IoContext};
 use serde::Serialize;
 
 use super::Status;
-use crate::campaign::{State, Summary};
+use crate::campaign::{Doubt, State, Summary};
 
 /// Prints `text`.
 pub(super) fn print(text: impl Display) -> Result<(), Error> {
@@ -43,13 +43,14 @@ pub(super) fn json(value: &impl Serialize) -> Result<(), Error> {
 /// Prints a campaign's summary, and gives its status.
 pub(super) fn summary(state: &State, folder: &Path, as_json: bool) -> Result<Status, Error> {
     let summary = Summary::new(state, folder);
-    if as_json && let Some(note) = summary.generator_note() {
-        crate::console::note(&note);
+    if as_json {
+        let doubt = summary.doubt.map(|doubt| doubt.to_string());
+        summary.notes().into_iter().chain(doubt).for_each(|note| crate::console::note(&note));
     }
     if as_json { json(&summary) } else { print(&summary) }?;
     Ok(if state.has_new_finding() {
         Status::Found
-    } else if state.tally.crashes() > 0 || summary.programs == 0 && summary.inconclusive > 0 {
+    } else if summary.doubt.as_ref().is_some_and(Doubt::is_error) {
         Status::NoVerdict
     } else {
         Status::Clean

@@ -1,17 +1,18 @@
 //! `ehfuzz reduce`.
 
+use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
 use std::path::PathBuf;
 
 use ehfuzz_harness::Harness;
 use ehfuzz_harness::error::Error;
 use ehfuzz_harness::files::write_atomically;
-use indicatif::ProgressBar;
 
 use super::options::{ProgramArgs, Subjects};
 use super::saved::Saved;
 use super::{Status, output};
 use crate::campaign::Folder;
 use crate::finding::{Budget, Finding, Instructions};
+use crate::progress::{self, LiveLine};
 use crate::{console, input};
 
 /// Shrink a failing program, keeping the same fault
@@ -47,13 +48,14 @@ impl Args {
         let (mut finding, own_folder) = self.failing(&mut harness, &saved)?;
         finding.why_irreducible()?.iter().for_each(|why| console::note(why));
         console::catch_interrupts();
-        finding.finish(&mut harness, Some(&mut Budget::endless(progress())), true)?;
+        let live = LiveLine::new();
+        finding.finish(&mut harness, Some(&mut Budget::endless(show_progress())), true)?;
+        drop(live);
 
-        let in_out =
-            self.out.as_ref().map(|out| Folder::finding_in(out, &finding.signature().id()));
-        for folder in own_folder.iter().chain(&in_out) {
-            finding.save(folder)?;
-        }
+        let kept = own_folder.map_or(Ok(()), |folder| finding.save(&folder));
+        let in_out = (self.out.as_ref()).map_or(Ok(()), |out| {
+            finding.save(&Folder::finding_in(out, &finding.signature().id()))
+        });
         let smallest = finding.smallest();
         let Instructions { original, reduced } = finding.instructions();
         console::note(&format!("{reduced} instructions, from {original}: {}", smallest.failure));
@@ -61,7 +63,15 @@ impl Args {
             Some(path) => write_atomically(path, finding.readable(smallest).as_bytes())?,
             None => output::print(finding.readable(smallest))?,
         }
-        Ok(Status::Clean)
+        match kept {
+            Err(Error::Io { source, .. })
+                if matches!(source.kind(), PermissionDenied | ReadOnlyFilesystem) =>
+            {
+                console::note("the finding's folder is read-only, so it stays as it was");
+            }
+            kept => kept?,
+        }
+        in_out.map(|()| Status::Clean)
     }
 
     /// The finding to reduce, and its folder if it is the stored one.
@@ -71,7 +81,7 @@ impl Args {
         saved: &Saved,
     ) -> Result<(Finding, Option<PathBuf>), Error> {
         let name = input::name(&self.path);
-        let outcome = saved.test(harness, &self.program, &self.subjects)?;
+        let outcome = saved.test(harness, &self.program, &self.subjects)?.unless_outage()?;
         let Some(found) = outcome.findings.into_iter().next() else {
             return Err(match outcome.inconclusive.first() {
                 Some((_, why)) => Error::NoVerdict(format!("{name}: {why}")),
@@ -106,19 +116,16 @@ impl Args {
     }
 }
 
-/// A live line on a terminal; in a log, a line whenever the program has lost a fifth.
-fn progress() -> impl FnMut(usize) {
-    let line = ProgressBar::new_spinner().with_finish(indicatif::ProgressFinish::AndClear);
+/// Names the step after each test, and prints a line whenever the program has lost a fifth.
+fn show_progress() -> impl FnMut(usize) {
     let (mut tests, mut logged) = (0, usize::MAX);
     move |instructions| {
         tests += 1;
         let text = format!("{instructions} instructions after {tests} tests");
-        if !line.is_hidden() {
-            line.set_message(text);
-            line.tick();
-        } else if instructions < logged - logged / 5 {
+        if instructions < logged - logged / 5 {
             logged = instructions;
             console::note(&text);
         }
+        progress::doing(text);
     }
 }

@@ -6,6 +6,7 @@ use std::time::Instant;
 use ehfuzz_harness::Harness;
 use ehfuzz_harness::error::Error;
 use ehfuzz_harness::known::KnownList;
+use ehfuzz_harness::verdict::Kind;
 use serde_json::json;
 
 use super::options::Known;
@@ -61,6 +62,7 @@ impl Results {
         name: &str,
         outcome: DiffResult,
     ) -> Result<(), Error> {
+        let outcome = outcome.unless_outage()?;
         for (entry, why) in &outcome.skipped {
             console::note(&format!("{name}: @{entry} was not tested: {why}"));
         }
@@ -118,6 +120,11 @@ impl Results {
             path = folder.display().to_string();
         } else if self.json {
             finding.examine(harness, is_new)?;
+        } else if finding.signature().kind == Kind::CompilerCrash {
+            finding.try_again(harness)?;
+        }
+        if finding.info.evidence.flaky {
+            self.say(format!("{name}: that is flaky: it did not fail again when it was repeated"))?;
         }
         let program = self.programs + self.inconclusive - 1;
         self.rows.push(Row::of_finding(&finding, known_as, program, path));

@@ -6,16 +6,18 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use ehfuzz_harness::error::Error;
-use ehfuzz_harness::subject::Subject;
+use ehfuzz_harness::known::KnownList;
+use ehfuzz_harness::subject::{self, Subject};
+use ehfuzz_harness::tools::Fingerprint;
 use ehfuzz_platform::Target;
 
-use super::options::{Known, Subjects};
+use super::options::{InconclusiveLimit, Known, Subjects};
 use super::{Status, output};
 use crate::campaign::{
     self, DEFAULT_ROOT, Folder, Part, RunOptions, Settings, Shard, State, StopAfter,
 };
-use crate::console;
 use crate::target_name::TargetName;
+use crate::{console, progress};
 
 /// The length of a run that is given no limit.
 const SHORT_RUN: u64 = 1000;
@@ -34,7 +36,7 @@ pub(super) struct Args {
     /// Stop after this many programs, in all shards together [default: 1000, without --time]
     #[arg(long, value_name = "N")]
     programs: Option<u64>,
-    /// Stop after this long, such as 90s, 10m or 8h
+    /// Stop after this long, reductions included, such as 90s, 10m or 8h
     #[arg(long, value_name = "TIME", value_parser = parse_time)]
     time: Option<Duration>,
     /// How many worker processes to run [default: one for each core]
@@ -53,6 +55,8 @@ pub(super) struct Args {
     no_reduce: bool,
     #[command(flatten)]
     known: Known,
+    #[command(flatten)]
+    limit: InconclusiveLimit,
     /// The campaign's folder [default: ehfuzz-out/SEED]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -74,23 +78,40 @@ fn parse_time(text: &str) -> Result<Duration, humantime::DurationError> {
 
 impl Args {
     pub(super) fn run(self) -> Result<Status, Error> {
-        let options = RunOptions {
-            jobs: self.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from),
-            fail_fast: self.fail_fast,
-            reduce: !self.no_reduce,
-            known: self.known.or_shipped()?,
-        };
-        let asked = self.part()?;
+        console::catch_interrupts();
+        progress::doing("trying the subjects");
+        let known = self.known.chosen()?;
+        let mut subjects = self.subjects.open()?;
+        let asked = self.part(&subjects)?;
         let folder = self.folder(asked.seed)?;
         let mut state = match (folder.has_campaign(), self.resume) {
             (false, _) => State { parts: vec![asked], ..State::default() },
-            (true, true) => self.resumed(&folder, &asked)?,
+            (true, true) => {
+                let state = self.resumed(&folder, &asked)?;
+                let Settings { subjects: specs, options, .. } = &state.parts[0].settings;
+                subjects = subject::open_all(specs, options)?;
+                state
+            }
             (true, false) => {
                 let cause = "holds a campaign already; add --resume, or name another folder";
                 return Err(Error::bad_file(folder.path(), cause));
             }
         };
-        let Part { seed, settings, .. } = &state.parts[0];
+        state.known = known.or(state.known);
+        state.max_inconclusive = self.limit.max_inconclusive.or(state.max_inconclusive);
+        let programs: Vec<_> = subjects.iter().flat_map(|it| it.programs()).collect();
+        if let Some(file) = state.parts[0].go_on_with_tools(Fingerprint::of(&programs)) {
+            console::note(&format!("{file} has changed since the campaign last ran"));
+        }
+        let Part { seed, settings, stop, .. } = &state.parts[0];
+        let options = RunOptions {
+            jobs: self.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from),
+            fail_fast: self.fail_fast,
+            reduce: !self.no_reduce,
+            known: state.known.clone().unwrap_or_else(KnownList::shipped),
+            is_catching_up: self.time.is_none()
+                && stop.seconds.is_some_and(|end| state.seconds >= end),
+        };
         console::note(&format!(
             "seed {seed}; testing {}{} with {} jobs; results in {}",
             settings.subjects.join(" and "),
@@ -98,7 +119,6 @@ impl Args {
             options.jobs,
             folder.path().display()
         ));
-        console::catch_interrupts();
         campaign::run(&folder, &mut state, &options)?;
         if console::interrupted() {
             console::note("interrupted; --resume carries the campaign on");
@@ -107,10 +127,9 @@ impl Args {
     }
 
     /// The campaign that the options describe.
-    fn part(&self) -> Result<Part, Error> {
-        let subjects = self.subjects.open()?;
+    fn part(&self, subjects: &[Box<dyn Subject>]) -> Result<Part, Error> {
         let settings = Settings {
-            targets: self.targets(&subjects)?,
+            targets: self.targets(subjects)?,
             subjects: subjects.iter().map(|it| it.describe().spec).collect(),
             // The baseline's name must hold in any folder, and after another release is installed.
             options: subjects[0].describe().options,
@@ -150,6 +169,10 @@ impl Args {
 
     fn folder(&self, seed: u64) -> Result<Folder, Error> {
         match &self.out {
+            // With a seed, one call serves to start a shard and to carry it on.
+            Some(path) if self.resume && self.seed.is_none() && !Folder::is_campaign(path) => {
+                Err(Error::bad_file(path, "has no campaign to resume; with --seed, one is started"))
+            }
             Some(path) => Folder::lock(path),
             None if self.resume => Folder::lock(&Folder::latest().ok_or_else(|| {
                 Error::Usage(format!(
@@ -189,7 +212,6 @@ impl Args {
             let cause = format!("was started with another {option}; leave it out to resume");
             return Err(Error::bad_file(folder.path(), cause));
         }
-        ehfuzz_harness::subject::open_all(&old.subjects, &old.options)?;
         if self.programs.is_some() || self.time.is_some() {
             let seconds = asked.stop.seconds.map(|more| state.seconds + more);
             saved.stop = StopAfter { seconds, ..asked.stop };

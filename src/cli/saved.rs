@@ -6,12 +6,13 @@ use ehfuzz_harness::Harness;
 use ehfuzz_harness::error::{Error, IoContext};
 use ehfuzz_harness::subject;
 
+use super::artifact::FileKind;
 use super::options::{ProgramArgs, Subjects};
 use crate::campaign::LOCK_FILE;
 use crate::diff::{DiffResult, diff, diff_with};
 use crate::finding::{Finding, INFO_FILE};
-use crate::fuzz;
 use crate::input::{self, IrFile};
+use crate::{console, fuzz, progress};
 
 /// One stored thing.
 pub(super) enum Saved {
@@ -24,9 +25,6 @@ pub(super) enum Saved {
 /// The extensions of what lies beside findings and artifacts, and is neither.
 const OTHER_FILES: [&str; 9] =
     ["c", "cpp", "expected", "h", "html", "json", "md", "partial", "xml"];
-
-/// The extensions of programs, in a form that ehfuzz reads or in one that it explains.
-const PROGRAMS: [&str; 4] = ["bc", "ll", "o", "obj"];
 
 impl Saved {
     /// What `path` is; none for a folder of other things.
@@ -56,8 +54,19 @@ impl Saved {
             let other =
                 entry.path().extension().is_some_and(|it| OTHER_FILES.iter().any(|o| it == *o));
             let loops = entry.path_is_symlink() && entry.path().is_dir();
-            if !(other || loops || name.starts_with('.') || name == LOCK_FILE) {
-                found.extend(Saved::under(entry.path())?);
+            if other || loops || name.starts_with('.') || name == LOCK_FILE {
+                continue;
+            }
+            let bytes = entry.path().is_file().then(|| input::read(entry.path()).ok()).flatten();
+            match bytes.map(|bytes| FileKind::of(entry.path(), &bytes)) {
+                Some(FileKind::Other(what)) => {
+                    console::note(&format!(
+                        "{}: left out: {}",
+                        entry.path().display(),
+                        refusal(what)
+                    ));
+                }
+                _ => found.extend(Saved::under(entry.path())?),
             }
         }
         Ok(found)
@@ -75,29 +84,29 @@ impl Saved {
         program: &ProgramArgs,
         subjects: &Subjects,
     ) -> Result<DiffResult, Error> {
+        progress::doing(format!("testing {}", input::name(self.path())));
         let path = match self {
             Saved::Finding(path) => return replay(harness, Finding::load(path)?, subjects),
             Saved::File(path) => path,
         };
         let bytes = input::read(path)?;
-        if !is_meant_as_program(path, &bytes) {
-            return Ok(fuzz::Input::new(&bytes).test(
-                harness,
-                &subjects.open()?,
-                subjects.checks(),
-            ));
+        match FileKind::of(path, &bytes) {
+            FileKind::Program => {
+                let file = IrFile::decode(input::name(path), &bytes)?;
+                Ok(diff(harness, &file.module, program.recipe(&file, subjects)?, &subjects.open()?))
+            }
+            FileKind::Artifact => {
+                let name = path.display();
+                console::note(&format!("{name}: read as a libFuzzer artifact, for the generator"));
+                Ok(fuzz::Input::new(&bytes).test(harness, &subjects.open()?, subjects.checks()))
+            }
+            FileKind::Other(what) => Err(Error::bad_file(path, refusal(what))),
         }
-        let source = IrFile::decode(input::name(path), &bytes)?;
-        Ok(diff(harness, &source.module, program.recipe(&source, subjects)?, &subjects.open()?))
     }
 }
 
-/// Any bytes make an artifact, so a program that is taken for one would pass untested.
-fn is_meant_as_program(path: &Path, bytes: &[u8]) -> bool {
-    let defines = |text: &str| text.lines().any(|line| line.trim_start().starts_with("define "));
-    input::is_stdin(path)
-        || path.extension().is_some_and(|it| PROGRAMS.iter().any(|o| it.eq_ignore_ascii_case(o)))
-        || ehfuzz_ir::decode(bytes).is_ok_and(|text| defines(&text))
+fn refusal(what: &str) -> String {
+    format!("{what}, not a finding, a program in LLVM's text form or a libFuzzer artifact")
 }
 
 fn replay(
@@ -106,7 +115,7 @@ fn replay(
     asked: &Subjects,
 ) -> Result<DiffResult, Error> {
     if asked.specs.is_empty() {
-        finding.forget_lost_baseline().iter().for_each(|why| crate::console::note(why));
+        finding.forget_lost_baseline().iter().for_each(|why| console::note(why));
     }
     let program = finding.smallest();
     let (module, mut recipe) = finding.open(program)?;

@@ -2,6 +2,7 @@
 
 mod opening;
 mod reduce;
+mod repeat;
 mod report;
 mod reproducer;
 mod script;
@@ -21,6 +22,7 @@ use ehfuzz_harness::case::{Case, Checks, Recipe};
 use ehfuzz_harness::error::{Error, IoContext};
 use ehfuzz_harness::files::{create_folder, write_atomically};
 use ehfuzz_harness::known::KnownList;
+use ehfuzz_harness::outage;
 use ehfuzz_harness::source::SourceText;
 use ehfuzz_harness::subject::{
     self, BlamedMachinePass, Description, Reproduction, Subject, SubjectOptions,
@@ -37,6 +39,8 @@ pub(crate) const INFO_FILE: &str = "finding.json";
 pub(crate) const REPORT_FILE: &str = "report.md";
 const EXECUTABLE: u32 = 0o755;
 const ORIGINAL_FILE: &str = "original.ll";
+/// The module of several programs, for a crash that none of them has alone.
+const BATCH_FILE: &str = "batch.ll";
 const REDUCED_FILE: &str = "reduced.ll";
 /// A reduced source program with a `main` that makes the failing run, less its extension.
 const STANDALONE_FILE: &str = "standalone";
@@ -87,6 +91,8 @@ pub(crate) struct Evidence {
     pub pass: Option<String>,
     /// What shows the fault without ehfuzz.
     pub confirmed: Option<Confirmation>,
+    /// It did not fail again when it was repeated.
+    pub flaky: bool,
 }
 
 /// What has shown a fault without ehfuzz.
@@ -137,7 +143,12 @@ impl Finding {
     }
 
     /// The finding of a program that is invalid.
-    pub(crate) fn of_input(module: &Module, failure: Failure, origin: Option<Origin>) -> Finding {
+    pub(crate) fn of_input(
+        module: &Module,
+        mut failure: Failure,
+        origin: Option<Origin>,
+    ) -> Finding {
+        let batch = failure.batch.take().map(|text| (BATCH_FILE.to_owned(), text));
         let instructions = module.instruction_count();
         let info = FindingInfo {
             ehfuzz: env!("CARGO_PKG_VERSION").to_owned(),
@@ -149,9 +160,10 @@ impl Finding {
             checks: Checks::default(),
             original: FailingProgram { file: ORIGINAL_FILE.to_owned(), instructions, failure },
             reduced: None,
-            evidence: Evidence::default(),
+            evidence: Evidence { flaky: batch.is_some(), ..Evidence::default() },
         };
-        Finding { info, files: [(ORIGINAL_FILE.to_owned(), module.to_string())].into() }
+        let original = (ORIGINAL_FILE.to_owned(), module.to_string());
+        Finding { info, files: batch.into_iter().chain([original]).collect() }
     }
 
     fn keep_source(&mut self, twin: &str, source: Option<SourceText>) {
@@ -174,9 +186,9 @@ impl Finding {
 
     /// Its evidence, with the pass that its signature blames if no other has been looked for.
     pub(crate) fn evidence(&self) -> Evidence {
-        let Evidence { pass, confirmed } = self.info.evidence.clone();
+        let found = self.info.evidence.clone();
         let blamed = self.smallest().failure.signature.pass().map(str::to_owned);
-        Evidence { pass: pass.or(blamed), confirmed }
+        Evidence { pass: found.pass.or(blamed), ..found }
     }
 
     pub(crate) fn instructions(&self) -> Instructions {
@@ -278,7 +290,9 @@ impl Finding {
         is_new: bool,
     ) -> Result<(), Error> {
         let subject = self.subject()?;
+        self.repeat(harness, subject.as_deref())?;
         if let Some((subject, budget)) = subject.as_deref().zip(budget)
+            && !self.info.evidence.flaky
             && let Some(reduced) = reduce::reduce(self, harness, subject, budget)?
         {
             let Reduced { module, failure, source, standalone } = reduced;
@@ -295,12 +309,33 @@ impl Finding {
         let report = report::render(self, harness, subject.as_deref().zip(examined.as_ref()));
         self.files.extend(examined.into_iter().flat_map(|it| it.reproducer.files));
         self.files.insert(REPORT_FILE.to_owned(), report);
-        Ok(())
+        outage::check()
     }
 
     /// Fills in its evidence, as [`Finding::finish`] does, and writes no report.
     pub(crate) fn examine(&mut self, harness: &mut Harness, is_new: bool) -> Result<(), Error> {
-        self.examine_with(harness, self.subject()?.as_deref(), is_new).map(drop)
+        let subject = self.subject()?;
+        self.repeat(harness, subject.as_deref())?;
+        self.examine_with(harness, subject.as_deref(), is_new)?;
+        outage::check()
+    }
+
+    /// Finds out only whether it is flaky.
+    pub(crate) fn try_again(&mut self, harness: &mut Harness) -> Result<(), Error> {
+        self.repeat(harness, self.subject()?.as_deref())?;
+        outage::check()
+    }
+
+    fn repeat(
+        &mut self,
+        harness: &mut Harness,
+        subject: Option<&dyn Subject>,
+    ) -> Result<(), Error> {
+        if let Some(subject) = subject {
+            self.info.evidence.flaky =
+                self.files.contains_key(BATCH_FILE) || repeat::is_flaky(self, harness, subject)?;
+        }
+        Ok(())
     }
 
     /// None if no subject can be given the program.
@@ -319,15 +354,24 @@ impl Finding {
             return Ok(None);
         };
         let reproduction = subject.reproduce(harness, &case, failure, file);
-        let reproducer = Reproducer::new(subject, &case, failure, &reproduction, is_new);
+        let reproducer = Reproducer::new(
+            subject,
+            &case,
+            failure,
+            &reproduction,
+            is_new,
+            self.info.evidence.flaky,
+        );
         // To look for the pass of a hang would take the time limit at each step.
-        let is_worth_it =
-            failure.signature.stage == BACK_END && failure.signature.kind != Kind::CompilerHang;
+        let flaky = self.info.evidence.flaky;
+        let is_worth_it = !flaky
+            && failure.signature.stage == BACK_END
+            && failure.signature.kind != Kind::CompilerHang;
         let machine_pass =
             is_worth_it.then(|| subject.blame_machine_pass(harness, &case, failure)).flatten();
         let pass = machine_pass.as_ref().map(|it| it.name.as_str()).or(failure.signature.pass());
         self.info.evidence =
-            Evidence { pass: pass.map(str::to_owned), confirmed: reproducer.confirmed };
+            Evidence { pass: pass.map(str::to_owned), confirmed: reproducer.confirmed, flaky };
         Ok(Some(Examined { case, reproduction, reproducer, machine_pass }))
     }
 

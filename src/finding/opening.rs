@@ -7,8 +7,8 @@ use ehfuzz_harness::tools::shell_line;
 use ehfuzz_harness::verdict::{BACK_END, Baseline, FRONT_END, Failure, Kind, OPTIMISER, Signature};
 use ehfuzz_oracle::Reaction;
 
-use super::Finding;
 use super::report::span;
+use super::{BATCH_FILE, Finding};
 
 /// A run with more throws than this is told by their number.
 const MAX_THROWS: usize = 3;
@@ -17,12 +17,25 @@ const MAX_THROWS: usize = 3;
 pub(super) fn render(finding: &Finding, case: Option<&Case>) -> String {
     let failure = &finding.smallest().failure;
     let signature = &failure.signature;
-    let news: String = [known_fault(signature), baseline(finding)]
+    let news: String = [flaky(finding), known_fault(signature), baseline(finding)]
         .into_iter()
         .flatten()
         .map(|it| it + "\n\n")
         .collect();
     format!("# {}\n\n{} {}\n\n{news}", title(signature), what(finding), when(failure, case))
+}
+
+fn flaky(finding: &Finding) -> Option<String> {
+    let how = if finding.files.contains_key(BATCH_FILE) {
+        format!(
+            "the crash was on `{BATCH_FILE}`, a module of several programs, and not on this one alone"
+        )
+    } else {
+        "it did not fail again when it was repeated".to_owned()
+    };
+    finding.info.evidence.flaky.then(|| {
+        format!("This finding is flaky: {how}. The cause may be the compiler or the machine.")
+    })
 }
 
 fn stage(signature: &Signature) -> String {

@@ -1,11 +1,14 @@
 //! Shrinks a finding: its pipeline, its program and its schedule, while it keeps its signature.
 
+use std::time::SystemTime;
+
 use ehfuzz_compiler::{Faults, Pass};
 use ehfuzz_gen::Source;
 use ehfuzz_harness::Harness;
 use ehfuzz_harness::Pipeline;
 use ehfuzz_harness::case::{Case, Recipe};
 use ehfuzz_harness::error::Error;
+use ehfuzz_harness::outage;
 use ehfuzz_harness::source::{self, SourceText};
 use ehfuzz_harness::subject::Subject;
 use ehfuzz_harness::verdict::{Failure, Invocation, Kind, TestError};
@@ -20,22 +23,28 @@ use crate::input;
 /// A candidate is tried with this many of the failing run's calls taken as gone, one at a time.
 const SHIFTED_CALLS: u32 = 8;
 
-/// How long to go on. It counts tests and not time, so that a reduction always gives one result.
+/// How long to go on. It counts tests, so that a reduction gives one result unless a deadline ends it.
 pub(crate) struct Budget<'a> {
     tests: usize,
+    deadline: Option<SystemTime>,
     /// Hears the size of the best program so far, after each test.
     progress: Box<dyn FnMut(usize) + 'a>,
 }
 
 impl<'a> Budget<'a> {
     /// For a campaign, which has other work to do.
-    pub(crate) fn campaign() -> Self {
-        Budget { tests: 3_000, progress: Box::new(|_| {}) }
+    pub(crate) fn campaign(deadline: Option<SystemTime>) -> Self {
+        Budget { tests: 3_000, deadline, progress: Box::new(|_| {}) }
     }
 
     /// For a user who waits, and may press Ctrl-C.
     pub(crate) fn endless(progress: impl FnMut(usize) + 'a) -> Self {
-        Budget { tests: usize::MAX, progress: Box::new(progress) }
+        Budget { tests: usize::MAX, deadline: None, progress: Box::new(progress) }
+    }
+
+    /// Whether its deadline has passed.
+    pub(crate) fn is_late(&self) -> bool {
+        self.deadline.is_some_and(|deadline| SystemTime::now() >= deadline)
     }
 }
 
@@ -108,7 +117,7 @@ struct Search<'a, 'p> {
 
 impl Search<'_, '_> {
     fn is_over(&self) -> bool {
-        self.budget.tests == 0 || interrupted()
+        self.budget.tests == 0 || self.budget.is_late() || interrupted() || outage::is_pending()
     }
 
     /// Takes the candidate as the best if it is valid, defined, and fails with the same signature.

@@ -4,7 +4,6 @@
 //! driver must find the built-in compiler's object right, or the fault may be Wine's or the driver's.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::process::Command;
 
 use ehfuzz_compiler::{Options, Strategy, compile};
@@ -52,6 +51,7 @@ impl Reproducer {
         failure: &Failure,
         reproduction: &Reproduction,
         is_new: bool,
+        is_flaky: bool,
     ) -> Reproducer {
         let limits = subject.describe().options.limits();
         let script = Script { signature: &failure.signature, reproduction, limits };
@@ -60,6 +60,7 @@ impl Reproducer {
         let proof = if failure.invocation.is_some() { ON_WINE } else { Proof::Crash };
         files.insert(SCRIPT_FILE.to_owned(), script.standalone(proof));
         let trial = match (failure.signature.kind, proof) {
+            _ if is_flaky => Trial::Useless("It does not fail each time"),
             _ if reproduction.needs_ehfuzz => {
                 Trial::Useless("The built-in compiler makes some of the code")
             }
@@ -160,7 +161,7 @@ fn not_made(result: Result<Finished, Error>) -> Trial {
 
 /// Runs a script in a folder that has `files`, with the subject's own tools.
 fn run(files: &Files, control: Option<&[u8]>, words: &[&str]) -> Result<Finished, Error> {
-    let folder = tempfile::tempdir().doing("create", Path::new("a temporary folder"))?;
+    let folder = tools::scratch_folder()?;
     let texts = files.iter().map(|(name, text)| (name.as_str(), text.as_bytes()));
     for (name, bytes) in texts.chain(control.map(|it| (CONTROL_FILE, it))) {
         let path = folder.path().join(name);
@@ -168,6 +169,8 @@ fn run(files: &Files, control: Option<&[u8]>, words: &[&str]) -> Result<Finished
     }
     let mut shell = Command::new("sh");
     shell.args(words.iter().map(|name| folder.path().join(name)));
+    // A script that is killed cannot remove its own folder.
+    shell.env("EHFUZZ_SCRATCH", folder.path());
     tools::run(
         shell.env_remove("OPT").env_remove("LLC").env_remove("CXX").env_remove("WINEPREFIX"),
         b"",

@@ -1,4 +1,4 @@
-here=$(cd "$(dirname "$0")" && pwd) && work=$(mktemp -d) || exit 125
+here=$(cd "$(dirname "$0")" && pwd) && work=$(mktemp -d -p "${EHFUZZ_SCRATCH:-${TMPDIR:-/tmp}}") || exit 125
 trap 'rm -rf "$work"' EXIT
 trap 'exit 125' HUP INT TERM
 

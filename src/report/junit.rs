@@ -1,22 +1,22 @@
-//! JUnit XML: a new finding is a failure, a known one is skipped, and a crash of ehfuzz is an error.
+//! JUnit XML: a new finding is a failure, a known one is skipped, and a lack of verdicts is an error.
 
 use maud::{PreEscaped, html};
 
-use crate::campaign::Summary;
+use crate::campaign::{Doubt, Summary};
 use crate::finding::{Finding, REPORT_FILE};
 
-pub(super) fn render(summary: &Summary<'_>, findings: &[Finding]) -> String {
+pub(super) fn render(summary: &Summary<'_>, findings: &[Option<Finding>]) -> String {
     let known = summary.known_findings();
-    let crashes = summary.tally.crashes();
+    let error = summary.doubt.filter(Doubt::is_error);
     let counts = format!("{} programs, {} inconclusive", summary.programs, summary.inconclusive);
     let xml = html! {
         (PreEscaped(r#"<?xml version="1.0" encoding="UTF-8"?>"#))
         testsuites {
             testsuite name="ehfuzz" tests=(findings.len() + 1) failures=(findings.len() - known)
-                skipped=(known) errors=(crashes.min(1)) time=(summary.seconds) {
+                skipped=(known) errors=(u8::from(error.is_some())) time=(summary.seconds) {
                 testcase classname="ehfuzz" name="campaign" time=(summary.seconds) {
-                    @if crashes > 0 { error message={ "ehfuzz crashed on " (crashes) " programs" } {} }
-                    system-out { "seed " (summary.seed) ": " (counts) }
+                    @if let Some(doubt) = error { error message=(doubt) {} }
+                    system-out { "seed " (summary.seed) ": " (counts) @for note in summary.notes() { "\n" (note) } }
                 }
                 @for (row, finding) in summary.findings.iter().zip(findings) {
                     testcase classname={ "ehfuzz." (row.kind) } name=(row.signature) {
@@ -25,8 +25,10 @@ pub(super) fn render(summary: &Summary<'_>, findings: &[Finding]) -> String {
                         } @else if row.in_baseline {
                             skipped message="in the baseline" {}
                         } @else {
-                            failure type=(row.kind) message={ (row.count) " programs; see " (row.path) } {
-                                (finding.files.get(REPORT_FILE).unwrap_or(&finding.smallest().failure.message))
+                            failure type=(row.kind) message={ @if row.evidence.flaky { "flaky: " } (row.count) " programs; see " (row.path) } {
+                                @if let Some(finding) = finding {
+                                    (finding.files.get(REPORT_FILE).unwrap_or(&finding.smallest().failure.message))
+                                }
                             }
                         }
                     }

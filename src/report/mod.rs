@@ -12,14 +12,12 @@ use ehfuzz_harness::error::Error;
 use ehfuzz_harness::files::write_atomically;
 
 use crate::campaign::{Folder, State, Summary};
-use crate::finding::Finding;
 
 /// Writes the three files into the campaign's folder, and gives the page's path.
 pub(crate) fn write(state: &State, folder: &Path) -> Result<PathBuf, Error> {
     let summary = Summary::new(state, folder);
-    let findings =
-        summary.findings.iter().map(|row| Finding::load(&Folder::finding_in(folder, &row.id)));
-    let findings = findings.collect::<Result<Vec<_>, _>>()?;
+    let findings: Vec<_> =
+        summary.findings.iter().map(|row| Folder::load_finding(folder, &row.id)).collect();
     let json = serde_json::to_string_pretty(&summary).expect("a summary has only string keys");
     write_atomically(&folder.join("summary.json"), json.as_bytes())?;
     write_atomically(&folder.join("junit.xml"), junit::render(&summary, &findings).as_bytes())?;

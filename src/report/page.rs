@@ -12,7 +12,7 @@ use crate::finding::{Finding, Instructions, REPORT_FILE};
 
 const STYLE: &str = include_str!("style.css");
 
-pub(super) fn render(state: &State, summary: &Summary<'_>, findings: &[Finding]) -> String {
+pub(super) fn render(state: &State, summary: &Summary<'_>, findings: &[Option<Finding>]) -> String {
     let subjects = state.parts.iter().flat_map(|part| &part.settings.subjects);
     let seeds = state.parts.iter().map(|part| part.seed.to_string());
     let list = |items: BTreeSet<String>| items.into_iter().collect::<Vec<_>>().join(", ");
@@ -29,11 +29,12 @@ pub(super) fn render(state: &State, summary: &Summary<'_>, findings: &[Finding])
                 header {
                     p.quiet { "ehfuzz · " (list(subjects.cloned().collect())) " · seed " (list(seeds.collect())) }
                     h1 { (headline(summary)) }
-                    @if let Some(note) = summary.generator_note() { p.quiet { (note) } }
+                    @if let Some(doubt) = summary.doubt { p { (doubt) } }
+                    @for note in summary.notes() { p.quiet { (note) } }
                 }
                 (figures(summary))
                 @if !findings.is_empty() { (findings_table(&summary.findings)) }
-                @for (row, finding) in summary.findings.iter().zip(findings) { (details(row, finding)) }
+                @for (row, finding) in summary.findings.iter().zip(findings) { (details(row, finding.as_ref())) }
                 (without_verdict(summary))
                 (coverage(summary))
                 (throughput(summary))
@@ -45,7 +46,7 @@ pub(super) fn render(state: &State, summary: &Summary<'_>, findings: &[Finding])
 
 fn headline(summary: &Summary<'_>) -> String {
     match summary.findings.len() - summary.known_findings() {
-        0 if summary.programs == 0 => "No verdict".to_owned(),
+        0 if summary.doubt.is_some_and(|it| it.is_error()) => "No verdict".to_owned(),
         0 => "Nothing new".to_owned(),
         1 => "1 new finding".to_owned(),
         new => format!("{new} new findings"),
@@ -90,24 +91,32 @@ fn findings_table(rows: &[Row]) -> Markup {
     }
 }
 
-fn details(row: &Row, finding: &Finding) -> Markup {
-    let program = finding.smallest();
+fn details(row: &Row, finding: Option<&Finding>) -> Markup {
     html! {
         details.finding id={ "finding-" (row.id) } open[row.is_new()] {
             summary { (badge(row)) " " b { (row.signature) } }
             p.quiet {
                 @if let Some(entry) = &row.known_as { "Known as " (entry) ". " }
+                @if row.evidence.flaky { "Flaky: it did not fail again when it was repeated. " }
                 "First at program " (row.program) ". Folder: " code { "findings/" (row.id) }
+                @if finding.is_none() { ", which is missing." }
             }
-            @if let Some(Invocation { entry, schedule }) = &program.failure.invocation {
-                p { "The run: " code { "@" (entry) " with " (schedule) } }
-            }
-            pre { (program.failure.message) }
-            (pictures(finding))
-            details { summary { "The program" } pre { (finding.text(program)) } }
-            @if let Some(report) = finding.files.get(REPORT_FILE) {
-                details { summary { "The report, for a tracker" } pre { (report) } }
-            }
+            @if let Some(finding) = finding { (contents(finding)) }
+        }
+    }
+}
+
+fn contents(finding: &Finding) -> Markup {
+    let program = finding.smallest();
+    html! {
+        @if let Some(Invocation { entry, schedule }) = &program.failure.invocation {
+            p { "The run: " code { "@" (entry) " with " (schedule) } }
+        }
+        pre { (program.failure.message) }
+        (pictures(finding))
+        details { summary { "The program" } pre { (finding.text(program)) } }
+        @if let Some(report) = finding.files.get(REPORT_FILE) {
+            details { summary { "The report, for a tracker" } pre { (report) } }
         }
     }
 }

@@ -14,3 +14,4 @@ mod long_runs;
 mod readme;
 mod release;
 mod reports;
+mod trouble;

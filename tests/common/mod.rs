@@ -92,6 +92,26 @@ pub(crate) fn run(command: &mut Command) -> Ran {
     output.unwrap_or_else(|error| panic!("{command:?}: {error}; `make setup` installs it")).into()
 }
 
+/// The releases of LLVM that the known list describes, oldest first.
+pub(crate) const LISTED_RELEASES: [u32; 3] = [16, 19, 22];
+
+fn has_llvm(release: u32) -> bool {
+    let folders = std::env::var_os("PATH").unwrap_or_default();
+    std::env::split_paths(&folders).any(|folder| folder.join(format!("opt-{release}")).exists())
+}
+
+/// Those of them that are installed. There is at least one.
+pub(crate) fn llvm_releases() -> Vec<u32> {
+    let installed: Vec<_> = LISTED_RELEASES.into_iter().filter(|&it| has_llvm(it)).collect();
+    assert!(!installed.is_empty(), "no LLVM of {LISTED_RELEASES:?}; `make setup` installs one");
+    installed
+}
+
+/// The name of a program or a subject in the newest of those, such as `llc-22`.
+pub(crate) fn llvm_tool(name: &str) -> String {
+    format!("{name}-{}", llvm_releases().last().unwrap())
+}
+
 pub(crate) fn corpus(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus").join(path)
 }

@@ -8,6 +8,7 @@ use ehfuzz_platform::CxxAbi;
 use super::{WRONG_PATH, class_of};
 use crate::Harness;
 use crate::case::{Case, Expectation};
+use crate::outage;
 use crate::tally::Activity;
 use crate::verdict::{CheckResult, Kind, Reason, Symptom, TestError};
 
@@ -68,11 +69,19 @@ pub fn link(case: &Case, objects: &[&[u8]]) -> CheckResult<emu::Image> {
         emu::LinkError::TooLarge { .. } => {
             TestError::Inconclusive(Reason::Limit, error.to_string())
         }
-        _ => cannot_run(error),
+        emu::LinkError::OutOfMemory => outage::record(error),
+        _ => bad_object(error),
     })
 }
 
-fn cannot_run(error: impl ToString) -> TestError<Symptom> {
+fn cannot_run(error: emu::Error) -> TestError<Symptom> {
+    match error {
+        emu::Error::OutOfMemory => outage::record(error),
+        _ => bad_object(error),
+    }
+}
+
+fn bad_object(error: impl ToString) -> TestError<Symptom> {
     Symptom::new(Kind::MachineCheck, "bad object", error.to_string()).into()
 }
 

@@ -1,22 +1,22 @@
 //! Any compiler that a shell command can run: it gets a `.ll` file and must write a COFF object.
 
-use std::ops::RangeInclusive;
-use std::path::Path;
+use std::path::PathBuf;
 use std::process::Command;
 
 use ehfuzz_ir::{Dialect, Target, print};
+use tempfile::TempDir;
 
 use super::{Description, Family, Properties, Reproduction, Subject, SubjectOptions, crash, llvm};
 use crate::Harness;
 use crate::Pipeline;
 use crate::case::Case;
 use crate::error::{Error, IoContext};
-use crate::judge;
 use crate::tally::Activity;
 use crate::tools::{self, Exit};
 use crate::verdict::{
     BACK_END, Blame, CheckResult, Failure, Kind, Reason, Symptom, TestError, TestResult,
 };
+use crate::{judge, outage};
 
 /// The subject's name, and the start of its value of `--subject`.
 const COMMAND: &str = "command";
@@ -26,11 +26,6 @@ const INPUT_FILE: &str = "input.ll";
 const OUTPUT_FILE: &str = "output.obj";
 /// The exit code by which a command declines a program. It is ehfuzz's own for "no verdict".
 const DECLINED: i32 = 3;
-/// A shell exits with this plus the number of the signal that ended its command.
-const SIGNAL_BASE: i32 = 128;
-const SIGNALS: RangeInclusive<i32> = 1..=64;
-/// A shell's exit codes for a program that it cannot run, and for one that it cannot find.
-const NOT_RUN: [i32; 2] = [126, 127];
 
 pub(super) const FAMILY: Family = Family {
     name: COMMAND,
@@ -56,30 +51,37 @@ impl Template {
         }
         let subject = Template { template: template.to_owned(), options: options.clone() };
         let empty = ehfuzz_ir::Module::new(Target::DEFAULT).to_string();
-        match subject.start(&empty)?.0 {
-            done if NOT_RUN.map(Exit::Exited).contains(&done.exit) => {
-                Err(Error::Tool(format!("cannot run `{template}`: {}", done.stderr.trim())))
+        let (_folder, mut command) = subject.prepare(&empty)?;
+        match tools::probe(&mut command, b"", options.limits())? {
+            done if done.exit.is_not_run() => {
+                Err(Error::Tool(format!("cannot run `{template}`: {}", done.first_message())))
             }
             _ => Ok(subject),
         }
     }
 
-    /// Runs the command on `text`, and reads what it wrote.
-    fn start(&self, text: &str) -> Result<(tools::Finished, Option<Vec<u8>>), Error> {
-        let folder = tempfile::tempdir().doing("create", Path::new("a temporary folder"))?;
+    /// A folder that has `text` as its input file, and the command for it.
+    fn prepare(&self, text: &str) -> Result<(TempDir, Command), Error> {
+        let folder = tools::scratch_folder()?;
         let (input, output) = (folder.path().join(INPUT_FILE), folder.path().join(OUTPUT_FILE));
         std::fs::write(&input, text).doing("write", &input)?;
         // The paths go in as arguments, so that no character of theirs means anything to the shell.
         let script = self.script("\"$1\"", "\"$2\"");
         let mut command = Command::new("sh");
         command.args(["-c", &script, "sh"]).args([&input, &output]);
-        let mut done = tools::run(&mut command, b"", self.options.limits())?;
-        if let Exit::Exited(code) = done.exit
-            && SIGNALS.contains(&(code - SIGNAL_BASE))
-        {
-            done.exit = Exit::by_signal(code - SIGNAL_BASE);
-        }
+        Ok((folder, command))
+    }
+
+    /// Runs the command on `text`, and reads what it wrote.
+    fn start(&self, text: &str) -> CheckResult<(tools::Finished, Option<Vec<u8>>)> {
+        let (folder, mut command) = self.prepare(text).map_err(outage::record)?;
+        let (name, output) = (format!("`{}`", self.template), folder.path().join(OUTPUT_FILE));
+        let mut done = tools::run_compiler(&name, &mut command, b"", self.options.limits())?;
+        done.exit = done.exit.behind_shell();
         done.stderr = done.stderr.replace(&format!("{}/", folder.path().display()), "");
+        if output.metadata().is_ok_and(|it| it.len() > tools::MAX_OUTPUT_BYTES) {
+            return Ok((tools::Finished { exit: Exit::TooMuchOutput, ..done }, None));
+        }
         Ok((done, std::fs::read(&output).ok()))
     }
 
@@ -89,11 +91,9 @@ impl Template {
 
     fn compile(&self, harness: &mut Harness, case: &Case) -> CheckResult<Vec<u8>> {
         let text = input(case)?;
-        let started = harness.timed(Activity::Compile, |_| self.start(&text));
-        let (done, object) =
-            started.map_err(|it| TestError::Inconclusive(Reason::Limit, it.to_string()))?;
+        let (done, object) = harness.timed(Activity::Compile, |_| self.start(&text))?;
         if done.exit == Exit::Exited(DECLINED) {
-            let why = format!("the command declined: {}", done.stderr.trim());
+            let why = format!("the command declined: {}", done.first_message());
             return Err(TestError::Inconclusive(Reason::Unsupported, why));
         }
         crash::outcome("the command", done)?;
@@ -115,6 +115,11 @@ impl Subject for Template {
     /// Two commands in one campaign must not share their findings.
     fn name(&self) -> String {
         format!("{COMMAND}-{:04x}", crate::seed::stable_hash(self.template.as_bytes()) as u16)
+    }
+
+    /// Each word of the template that names a program.
+    fn programs(&self) -> Vec<PathBuf> {
+        shlex::Shlex::new(&self.template).filter_map(|word| tools::find(&word)).collect()
     }
 
     fn targets(&self) -> Vec<Target> {

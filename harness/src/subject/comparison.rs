@@ -4,6 +4,7 @@
 //! failure is new only if the baseline gets the failing run right.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use ehfuzz_ir::{Module, Target};
 
@@ -178,6 +179,13 @@ impl Subject for Comparison {
 
     fn name(&self) -> String {
         self.subject.name()
+    }
+
+    fn programs(&self) -> Vec<PathBuf> {
+        match &self.other {
+            Other::Baseline(baseline) => [self.subject.programs(), baseline.programs()].concat(),
+            Other::Builds => self.subject.programs(),
+        }
     }
 
     fn targets(&self) -> Vec<Target> {

@@ -1,14 +1,11 @@
 //! Reads how a compiler's process failed, and gives the failure a class that other programs share.
 
-use crate::tools::{Exit, Finished};
+use crate::tools::{Exit, Finished, is_out_of_memory};
 use crate::verdict::{CheckResult, Kind, Reason, Symptom, TestError};
 
 const MAX_LINES: usize = 30;
 /// A loop that allocates meets either limit first, so the two are one class.
 const ENDLESS: &str = "runs out of time or memory";
-const OUT_OF_MEMORY: [&str; 3] = ["out of memory", "bad_alloc", "Allocation failed"];
-/// Failures of the machine, not of the compiler.
-const OUTSIDE: [&str; 2] = ["No space left on device", "IO failure on output stream"];
 /// LLVM's words for input that it does not take.
 const REFUSALS: [&str; 4] = ["input module", "unknown pass", "pass name", "Unknown command line"];
 const BROKEN_OUTPUT: [&str; 2] = ["Broken module found", "Broken function found"];
@@ -21,7 +18,7 @@ pub(super) fn outcome(program: &str, done: Finished) -> CheckResult<Finished> {
     if done.succeeded() {
         return Ok(done);
     }
-    let lines: Vec<_> = done.stderr.lines().filter(|line| !line.starts_with("BISECT")).collect();
+    let lines: Vec<_> = done.messages().filter(|line| !line.starts_with("BISECT")).collect();
     let says = |any: &[&str]| any.iter().any(|words| done.stderr.contains(words));
     let shown: Vec<_> = lines.iter().filter_map(|line| readable(line)).take(MAX_LINES).collect();
     let message = format!("{program} ended with {}\n{}", done.exit, shown.join("\n"));
@@ -30,10 +27,9 @@ pub(super) fn outcome(program: &str, done: Finished) -> CheckResult<Finished> {
         TestError::Inconclusive(reason, format!("{program} ended with {}: {first}", done.exit))
     };
     let (kind, class) = match done.exit {
-        Exit::TimedOut => (Kind::CompilerHang, ENDLESS.to_owned()),
+        Exit::TimedOut | Exit::TooMuchOutput => (Kind::CompilerHang, ENDLESS.to_owned()),
         Exit::Killed(_) => return Err(no_verdict(Reason::Limit)),
-        _ if says(&OUTSIDE) => return Err(no_verdict(Reason::Limit)),
-        _ if says(&OUT_OF_MEMORY) => (Kind::CompilerHang, ENDLESS.to_owned()),
+        _ if is_out_of_memory(&done.stderr) => (Kind::CompilerHang, ENDLESS.to_owned()),
         _ if says(&BROKEN_OUTPUT) => (Kind::InvalidIr, generalise(first)),
         Exit::Exited(_) if says(&REFUSALS) || is_syntax_error(first) => {
             return Err(no_verdict(Reason::Unsupported));
@@ -178,12 +174,11 @@ mod tests {
     }
 
     #[test]
-    fn refused_input_and_a_full_disk_are_not_findings() {
+    fn refused_input_is_not_a_finding() {
         assert_eq!(
             class(Exit::Exited(1), "llc: error: llc: <stdin>:3:7: error: expected type"),
             None
         );
-        assert_eq!(class(Exit::Crashed(6), "LLVM ERROR: IO failure on output stream"), None);
         assert!(class(Exit::Exited(1), "<unknown>:0: error: label can not be undefined").is_some());
     }
 }

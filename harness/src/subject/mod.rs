@@ -9,6 +9,7 @@ mod options;
 mod reproduction;
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use ehfuzz_ir::{Module, Target};
 use serde::{Deserialize, Serialize};
@@ -88,6 +89,11 @@ pub trait Subject {
 
     /// Its name in a signature, which is the same for every build of one release.
     fn name(&self) -> String;
+
+    /// The outside programs that it runs, which must not change during a campaign.
+    fn programs(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
 
     /// The targets that it can compile for.
     fn targets(&self) -> Vec<Target>;

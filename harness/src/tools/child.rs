@@ -2,24 +2,34 @@
 //!
 //! The time limit counts processor time, so that a busy machine makes no compiler look hung; a longer
 //! limit by the clock catches a child that sleeps. The child has its own process group, which keeps
-//! Ctrl-C from looking like a crash and lets a timeout end its children too. Its streams are
-//! nameless files: no pipe can fill up, or be held open by a process that the child leaves behind.
+//! Ctrl-C from looking like a crash and lets a timeout end its children too.
 
 use std::fmt;
-use std::fs::File;
-use std::io::{self, Read, Seek, Write};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::io::{self, Seek, Write};
+use std::ops::RangeInclusive;
+use std::os::unix::process::{CommandExt, ExitStatusExt, parent_id};
 use std::process::{Child, Command, ExitStatus};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use rustix::process::{self, Pid, Resource, Rlimit, Signal};
 
+use super::cleanup::{self, RunningGroup};
+use super::streams::Streams;
 use crate::error::Error;
 
 /// The limit by the clock is this many times that of processor time.
 const CLOCK_FACTOR: u32 = 6;
-const MAX_FILE_BYTES: u64 = 1 << 30;
+/// The limit for any file that a child writes.
+pub(super) const MAX_FILE_BYTES: u64 = 1 << 30;
+const MAX_LINE_BYTES: usize = 2000;
+const PROBE_PATIENCE: Duration = Duration::from_secs(2);
+const WATCH_EVERY: Duration = Duration::from_millis(20);
+
+/// A shell exits with this plus the number of the signal that ended its command.
+const SIGNAL_BASE: i32 = 128;
+const SIGNALS: RangeInclusive<i32> = 1..=64;
 
 /// What a child may use.
 #[derive(Clone, Copy, Debug)]
@@ -28,6 +38,13 @@ pub struct Limits {
     pub seconds: u32,
     /// Bytes of writable memory; none for a program that reserves far more than it uses.
     pub memory: Option<u64>,
+}
+
+impl Limits {
+    /// The limit by the clock.
+    pub(super) fn patience(self) -> Duration {
+        Duration::from_secs(self.seconds.into()) * CLOCK_FACTOR
+    }
 }
 
 impl Default for Limits {
@@ -45,8 +62,10 @@ pub enum Exit {
     Crashed(i32),
     /// By a signal from outside, which says nothing about the child.
     Killed(i32),
-    /// At a limit.
+    /// At a limit of time.
     TimedOut,
+    /// At the limit of its output.
+    TooMuchOutput,
 }
 
 impl Exit {
@@ -56,13 +75,29 @@ impl Exit {
 
     /// Whether the child was stopped before it could say anything of its own.
     pub fn is_inconclusive(self) -> bool {
-        matches!(self, Exit::Killed(_) | Exit::TimedOut)
+        matches!(self, Exit::Killed(_) | Exit::TimedOut | Exit::TooMuchOutput)
+    }
+
+    /// Whether a shell or the dynamic linker says that it cannot run a program, or cannot find it.
+    pub(crate) fn is_not_run(self) -> bool {
+        matches!(self, Exit::Exited(126 | 127))
+    }
+
+    /// How a command ended, if this is how its shell did.
+    pub(crate) fn behind_shell(self) -> Exit {
+        match self {
+            Exit::Exited(code) if SIGNALS.contains(&(code - SIGNAL_BASE)) => {
+                Exit::by_signal(code - SIGNAL_BASE)
+            }
+            other => other,
+        }
     }
 
     /// The ending by the signal of this number.
-    pub(crate) fn by_signal(number: i32) -> Exit {
+    fn by_signal(number: i32) -> Exit {
         match Signal::from_named_raw(number) {
-            Some(Signal::XCPU | Signal::XFSZ) => Exit::TimedOut,
+            Some(Signal::XCPU) => Exit::TimedOut,
+            Some(Signal::XFSZ) => Exit::TooMuchOutput,
             Some(Signal::KILL | Signal::TERM | Signal::INT | Signal::HUP) => Exit::Killed(number),
             _ => Exit::Crashed(number),
         }
@@ -74,6 +109,7 @@ impl fmt::Display for Exit {
         match *self {
             Exit::Exited(code) => write!(f, "exit code {code}"),
             Exit::TimedOut => f.write_str("a timeout"),
+            Exit::TooMuchOutput => f.write_str("too much output"),
             Exit::Crashed(number) | Exit::Killed(number) => match Signal::from_named_raw(number) {
                 Some(Signal::SEGV) => f.write_str("SIGSEGV"),
                 Some(Signal::ABORT) => f.write_str("SIGABRT"),
@@ -100,34 +136,77 @@ impl Finished {
     pub fn succeeded(&self) -> bool {
         self.exit == Exit::Exited(0)
     }
+
+    /// The lines of its messages, each cut to a length that can be shown.
+    pub(crate) fn messages(&self) -> impl Iterator<Item = &str> {
+        self.stderr.lines().map(|line| &line[..line.floor_char_boundary(MAX_LINE_BYTES)])
+    }
+
+    pub(crate) fn first_message(&self) -> &str {
+        self.messages().next().unwrap_or_default()
+    }
+}
+
+/// What becomes of the rest of a child's process group when the child has ended by itself.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Leftovers {
+    /// Wine's programs share processes that the first of them starts.
+    Keep,
+    Kill,
 }
 
 /// Runs `command` to its end, with `input` on its standard input.
 pub fn run(command: &mut Command, input: &[u8], limits: Limits) -> Result<Finished, Error> {
-    try_run(command, input, limits).map_err(|cause| {
+    run_with(command, input, limits, limits.patience(), Leftovers::Keep)
+}
+
+/// Asks a tool something that takes it no time. One that hangs must not hold up a campaign's start.
+pub(crate) fn probe(
+    command: &mut Command,
+    input: &[u8],
+    limits: Limits,
+) -> Result<Finished, Error> {
+    cleanup::own(command);
+    run_with(command, input, limits, PROBE_PATIENCE, Leftovers::Kill)
+}
+
+pub(super) fn run_with(
+    command: &mut Command,
+    input: &[u8],
+    limits: Limits,
+    patience: Duration,
+    leftovers: Leftovers,
+) -> Result<Finished, Error> {
+    try_run(command, input, limits, patience, leftovers).map_err(|cause| {
         Error::Tool(format!("cannot run {}: {cause}", command.get_program().display()))
     })
 }
 
-fn try_run(command: &mut Command, input: &[u8], limits: Limits) -> io::Result<Finished> {
+fn try_run(
+    command: &mut Command,
+    input: &[u8],
+    limits: Limits,
+    patience: Duration,
+    leftovers: Leftovers,
+) -> io::Result<Finished> {
+    cleanup::prepare()?;
     let mut stdin = tempfile::tempfile()?;
     stdin.write_all(input)?;
     stdin.rewind()?;
-    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-    command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).process_group(0);
-    let parent = process::getpid();
+    let streams = Streams::new()?;
+    command.stdout(streams.stdout.try_clone()?).stderr(streams.stderr.try_clone()?);
+    command.stdin(stdin).process_group(0);
+    let parent = std::process::id();
     #[expect(unsafe_code, reason = "limits must be set between fork and exec")]
     // SAFETY: `confine` only makes system calls. It takes no lock and allocates nothing.
     unsafe {
         command.pre_exec(move || confine(limits, parent));
     }
-    let patience = Duration::from_secs(limits.seconds.into()) * CLOCK_FACTOR;
-    let exit = wait(command.spawn()?, patience)?;
-    let stderr = String::from_utf8_lossy(&contents(stderr)?).into_owned();
-    Ok(Finished { exit, stdout: contents(stdout)?, stderr })
+    let exit = wait(command.spawn()?, patience, &streams, leftovers)?;
+    streams.read(exit)
 }
 
-fn confine(limits: Limits, parent: Pid) -> io::Result<()> {
+fn confine(limits: Limits, parent: u32) -> io::Result<()> {
     let seconds = Some(limits.seconds.into());
     for (resource, limit) in [
         (Resource::Cpu, seconds),
@@ -139,36 +218,51 @@ fn confine(limits: Limits, parent: Pid) -> io::Result<()> {
         let current = limit.into_iter().chain(old.current).min();
         process::setrlimit(resource, Rlimit { current, ..old })?;
     }
-    #[cfg(target_os = "linux")]
-    process::set_parent_process_death_signal(Some(Signal::KILL))?;
-    // The parent may have died before the request was made.
-    if process::getppid() == Some(parent) { Ok(()) } else { Err(io::ErrorKind::BrokenPipe.into()) }
+    die_with_parent(parent)
 }
 
-fn wait(mut child: Child, patience: Duration) -> io::Result<Exit> {
-    let group = Pid::from_child(&child);
+/// Has this process killed when `parent`, which started it, ends. Fails if that has happened already.
+pub fn die_with_parent(parent: u32) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    process::set_parent_process_death_signal(Some(Signal::KILL))?;
+    if parent_id() == parent { Ok(()) } else { Err(io::ErrorKind::BrokenPipe.into()) }
+}
+
+fn wait(
+    mut child: Child,
+    patience: Duration,
+    streams: &Streams,
+    leftovers: Leftovers,
+) -> io::Result<Exit> {
+    let (group, started) = (Pid::from_child(&child), Instant::now());
+    let _running = RunningGroup::new(group);
     // This fails only if the group has just ended by itself.
     let kill_group = move || process::kill_process_group(group, Signal::KILL).ok();
     let (ended, has_ended) = mpsc::channel::<()>();
-    let watchdog = std::thread::spawn(move || {
-        let late = has_ended.recv_timeout(patience) == Err(RecvTimeoutError::Timeout);
-        late.then(kill_group).is_some()
-    });
-    let status = child.wait();
-    drop(ended);
-    let late = watchdog.join().unwrap_or(false);
-    let exit = if late { Exit::TimedOut } else { Exit::of(status?) };
-    if exit == Exit::TimedOut {
+    let watch = move || {
+        while has_ended.recv_timeout(WATCH_EVERY) == Err(RecvTimeoutError::Timeout) {
+            streams.trim_messages();
+            let flood = streams.is_flooded().then_some(Exit::TooMuchOutput);
+            if let Some(exit) = flood.or((started.elapsed() > patience).then_some(Exit::TimedOut)) {
+                kill_group();
+                return Some(exit);
+            }
+        }
+        None
+    };
+    let exit = thread::scope(|scope| {
+        let watchdog = thread::Builder::new().spawn_scoped(scope, watch);
+        if watchdog.is_err() {
+            kill_group();
+        }
+        let status = child.wait();
+        drop(ended);
+        io::Result::Ok(watchdog?.join().ok().flatten().unwrap_or(Exit::of(status?)))
+    })?;
+    if leftovers == Leftovers::Kill || exit.is_inconclusive() {
         kill_group();
     }
     Ok(exit)
-}
-
-fn contents(mut file: File) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    file.rewind()?;
-    file.read_to_end(&mut bytes)?;
-    Ok(bytes)
 }
 
 #[cfg(test)]
@@ -197,6 +291,15 @@ mod tests {
         let limits = Limits { seconds: 1, ..Limits::default() };
         assert_eq!(shell("while :; do :; done", limits).exit, Exit::TimedOut);
         assert_eq!(shell("sleep 1000", limits).exit, Exit::TimedOut);
+    }
+
+    #[test]
+    fn output_is_capped() {
+        assert_eq!(shell("yes", Limits::default()).exit, Exit::TooMuchOutput);
+        let script = "exec >&2; echo first; yes | head -c 100000000; echo product >&3";
+        let done = shell(&format!("exec 3>&1; {script}"), Limits::default());
+        assert!(done.succeeded() && done.stderr.len() <= 8 << 20);
+        assert_eq!((done.first_message(), &done.stdout[..]), ("first", &b"product\n"[..]));
     }
 
     #[test]

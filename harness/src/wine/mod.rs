@@ -58,7 +58,7 @@ impl Wine {
     pub fn new() -> Result<Wine, Error> {
         let cache =
             cache_folder(std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from)).join("ehfuzz");
-        let scratch = tempfile::tempdir().doing("create", &std::env::temp_dir())?;
+        let scratch = tools::scratch_folder()?;
         let wine = Wine {
             program: require("wine")?,
             prefix: cache.join("wine"),

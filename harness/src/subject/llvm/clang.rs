@@ -6,6 +6,8 @@
 //! [`Llvm`] does. So a fault of theirs has the same signature here, and a known one stays known.
 //! Where there is no `llc`, clang does its work; where there is no `opt`, no single pass is blamed.
 
+use std::path::PathBuf;
+
 use ehfuzz_ir::Target;
 use rand::seq::IndexedRandom;
 
@@ -212,6 +214,10 @@ impl Subject for Clang {
 
     fn name(&self) -> String {
         self.llvm.tools.name().replacen(LLVM, CLANG, 1)
+    }
+
+    fn programs(&self) -> Vec<PathBuf> {
+        [self.llvm.programs(), vec![self.llvm.tools.clang()]].concat()
     }
 
     fn targets(&self) -> Vec<Target> {

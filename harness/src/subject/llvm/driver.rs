@@ -55,7 +55,7 @@ fn llc_args(flags: &[String], target: Target) -> Vec<String> {
     words.into_iter().map(String::from).chain(processor).chain(["-filetype=obj".into()]).collect()
 }
 
-fn command(program: &Path, args: &[String]) -> Command {
+pub(super) fn command(program: &Path, args: &[String]) -> Command {
     let mut command = Command::new(program);
     // A symbolised backtrace takes seconds.
     command.args(args).args(["-o", "-"]).env("LLVM_DISABLE_SYMBOLIZATION", "1");
@@ -189,7 +189,7 @@ impl Llvm {
     }
 
     fn run(&self, mut command: Command, input: &str) -> CheckResult<Finished> {
-        tools::run(&mut command, input.as_bytes(), self.options.limits())
-            .map_err(|error| TestError::Inconclusive(Reason::Limit, error.to_string()))
+        let name = command.get_program().display().to_string();
+        tools::run_compiler(&name, &mut command, input.as_bytes(), self.options.limits())
     }
 }

@@ -53,7 +53,7 @@ impl Installation {
             let which = wanted.map(|major| format!(" {major}")).unwrap_or_default();
             Error::Tool(format!("found no opt and llc of LLVM{which} on PATH; {ADVICE}"))
         })?;
-        Installation::of(opt.clone())?.supported()
+        Installation::of(opt.clone())?.supported()?.of_one_release()
     }
 
     /// The same for the subject clang, for which a folder needs no `opt` or `llc`.
@@ -118,7 +118,7 @@ impl Installation {
         // A finding may be replayed from another directory.
         let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
         let spec = format!("llvm:{}", folder.display());
-        Installation { spec, ..Installation::of(folder.join("opt"))? }.supported()
+        Installation { spec, ..Installation::of(folder.join("opt"))? }.supported()?.of_one_release()
     }
 
     fn of(opt: PathBuf) -> Result<Installation, Error> {
@@ -131,6 +131,25 @@ impl Installation {
             is_clang_alone: false,
             opt,
         })
+    }
+
+    /// An `llc` that names no version is left for the programs to judge.
+    fn of_one_release(self) -> Result<Installation, Error> {
+        let answer =
+            tools::probe(Command::new(&self.llc).arg("--version"), b"", Limits::default())?;
+        let number =
+            |line: &str| line.split_once("version ")?.1.split(' ').next().map(String::from);
+        match String::from_utf8_lossy(&answer.stdout).lines().find_map(read_version) {
+            Some((_, other)) if number(&other) != number(&self.version) => {
+                Err(Error::Tool(format!(
+                    "opt and llc are of different releases: {} is {}, and {} is {other}",
+                    self.opt.display(),
+                    self.version,
+                    self.llc.display()
+                )))
+            }
+            _ => Ok(self),
+        }
     }
 
     fn supported(self) -> Result<Installation, Error> {

@@ -18,7 +18,7 @@ mod reproduce;
 mod single;
 mod support;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ehfuzz_ir::{Module, Target};
 
@@ -34,7 +34,6 @@ use crate::case::Case;
 use crate::error::Error;
 use crate::verdict::{BACK_END, Blame, Failure, TestError, TestResult};
 use crate::{judge, seed};
-use batch::Batch;
 use single::Single;
 
 /// The start of the subject's values of `--subject`.
@@ -73,8 +72,17 @@ impl Llvm {
 
     /// Refuses what the user pinned if even an empty module cannot go through it.
     fn try_out(&self, option: &str, program: &Path, args: &[String]) -> Result<(), Error> {
-        match self.start(program, args, &Module::new(Target::DEFAULT).to_string()) {
-            Ok(done) if !done.succeeded() => {
+        let (mut command, empty) = (driver::command(program, args), Module::new(Target::DEFAULT));
+        match crate::tools::probe(
+            &mut command,
+            empty.to_string().as_bytes(),
+            self.options.limits(),
+        )? {
+            done if done.exit.is_not_run() => {
+                let (program, said) = (program.display(), done.first_message());
+                Err(Error::Tool(format!("cannot run {program} ({}) {said}", done.exit)))
+            }
+            done if !done.succeeded() && !done.exit.is_inconclusive() => {
                 let said = done.stderr.lines().next().unwrap_or_default();
                 Err(Error::Usage(format!(
                     "{} does not take this {option}: {said}",
@@ -138,6 +146,10 @@ impl Subject for Llvm {
         self.tools.name()
     }
 
+    fn programs(&self) -> Vec<PathBuf> {
+        vec![self.tools.opt.clone(), self.tools.llc.clone()]
+    }
+
     fn targets(&self) -> Vec<Target> {
         judge::runnable_targets()
     }
@@ -176,15 +188,7 @@ impl Subject for Llvm {
         cases: &[&Case],
         pipeline: &Pipeline,
     ) -> Vec<TestResult> {
-        let Some(target) = cases.first().map(|case| case.recipe.target) else { return Vec::new() };
-        let together =
-            cases.iter().copied().enumerate().filter(|(_, case)| !case.recipe.checks.equiv);
-        let mut settled =
-            Batch { llvm: self, target, cases: together.collect() }.settle(harness, pipeline);
-        let verdict = |(place, case): (usize, &&Case)| {
-            settled.remove(&place).unwrap_or_else(|| self.test(harness, case, pipeline))
-        };
-        cases.iter().enumerate().map(verdict).collect()
+        batch::test(self, harness, cases, pipeline).0
     }
 
     fn test_batch(&self, harness: &mut Harness, cases: &[&Case], seed: u64) -> Vec<TestResult> {
@@ -198,9 +202,11 @@ impl Subject for Llvm {
             }
             let (pipeline, left_out) = self.draw(seed::program_seed(seed, target as u64));
             left_out.iter().for_each(|name| harness.tally.left_out.count(name, group.len() as u64));
-            for (place, verdict) in
-                places.into_iter().zip(self.test_together(harness, &group, &pipeline))
-            {
+            let (mut results, crashes) = batch::test(self, harness, &group, &pipeline);
+            for crash in crashes {
+                crash.report(&mut results, &self.tools.name(), target, &pipeline);
+            }
+            for (place, verdict) in places.into_iter().zip(results) {
                 verdicts[place] = verdict;
             }
         }

@@ -67,12 +67,9 @@ impl Llvm {
 
     /// None if the tool could not answer.
     fn takes(&self, program: &Path, args: &[String]) -> Option<bool> {
-        /// A shell's exit codes for a program that it cannot run or find.
-        const NOT_RUN: [Exit; 2] = [Exit::Exited(126), Exit::Exited(127)];
         let done = self.start(program, args, &Module::new(Target::DEFAULT).to_string()).ok()?;
         match done.exit {
             Exit::Killed(_) => None,
-            exit if NOT_RUN.contains(&exit) => None,
             // A hang is for a program to report.
             exit => Some(done.succeeded() || exit == Exit::TimedOut),
         }

@@ -3,7 +3,7 @@
 # Links OBJECT with driver.cpp, and makes the failing run under Wine.
 # Exits with 0 if the run is right, with 1 if it is wrong, and with 125 if it cannot be made.
 
-here=$(cd "$(dirname "$0")" && pwd) && work=$(mktemp -d) || exit 125
+here=$(cd "$(dirname "$0")" && pwd) && work=$(mktemp -d -p "${EHFUZZ_SCRATCH:-${TMPDIR:-/tmp}}") || exit 125
 trap 'rm -rf "$work"' EXIT
 trap 'exit 125' HUP INT TERM
 cp "$1" "$work/program.obj" && cd "$work" || exit 125

@@ -4,12 +4,15 @@
 //! a quarter of all programs meet such a fault, so their remedies are compiled together too. Any other
 //! is tested alone, so a new finding never depends on its neighbours.
 
+mod bisect;
 mod remedies;
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use ehfuzz_ir::{Module, Target};
 
+use self::bisect::BatchCrash;
 use super::driver::PrintedModule;
 use super::merge::{self, Merged, Pieces};
 use super::prepare::prepare;
@@ -18,30 +21,48 @@ use crate::Harness;
 use crate::Pipeline;
 use crate::case::Case;
 use crate::judge;
+use crate::subject::Subject;
 use crate::tally::Activity;
-use crate::verdict::{CheckResult, TestError, TestResult};
+use crate::verdict::{BACK_END, CheckResult, OPTIMISER, TestError, TestResult};
 
 /// Cases for one target, by their places among all.
-pub(super) type Cases<'a> = BTreeMap<usize, &'a Case>;
+type Cases<'a> = BTreeMap<usize, &'a Case>;
 
 /// The tagged text of each program, by its place.
 type Texts = BTreeMap<usize, String>;
 
 type Modules = BTreeMap<usize, Module>;
 
-pub(super) struct Batch<'a> {
-    pub llvm: &'a Llvm,
-    pub target: Target,
-    pub cases: Cases<'a>,
+/// One verdict for each of some cases that have the same target, and the crashes that none has alone.
+pub(super) fn test(
+    llvm: &Llvm,
+    harness: &mut Harness,
+    cases: &[&Case],
+    pipeline: &Pipeline,
+) -> (Vec<TestResult>, Vec<BatchCrash>) {
+    let Some(target) = cases.first().map(|case| case.recipe.target) else {
+        return Default::default();
+    };
+    let together = cases.iter().copied().enumerate().filter(|(_, case)| !case.recipe.checks.equiv);
+    let crashes = &RefCell::default();
+    let mut settled =
+        Batch { llvm, target, cases: together.collect(), crashes }.settle(harness, pipeline);
+    let verdict = |(place, case): (usize, &&Case)| {
+        settled.remove(&place).unwrap_or_else(|| llvm.test(harness, case, pipeline))
+    };
+    (cases.iter().enumerate().map(verdict).collect(), crashes.take())
+}
+
+struct Batch<'a> {
+    llvm: &'a Llvm,
+    target: Target,
+    cases: Cases<'a>,
+    crashes: &'a RefCell<Vec<BatchCrash>>,
 }
 
 impl Batch<'_> {
     /// The verdicts that the batch can give.
-    pub(super) fn settle(
-        &self,
-        harness: &mut Harness,
-        pipeline: &Pipeline,
-    ) -> BTreeMap<usize, TestResult> {
+    fn settle(&self, harness: &mut Harness, pipeline: &Pipeline) -> BTreeMap<usize, TestResult> {
         let Pipeline { passes, flags } = pipeline;
         let (mut texts, mut modules, mut others) = (Texts::new(), BTreeMap::new(), BTreeMap::new());
         for (&place, case) in &self.cases {
@@ -62,7 +83,7 @@ impl Batch<'_> {
                 continue;
             }
             for (mut group, text) in
-                bisect(group, &text, |it| self.llvm.opt_all(harness, it, passes))
+                self.bisect(OPTIMISER, group, &text, |it| self.llvm.opt_all(harness, it, passes))
             {
                 let text = Pieces::of(&text);
                 group.retain(|&place| {
@@ -135,8 +156,8 @@ impl Batch<'_> {
         others: &BTreeMap<usize, Vec<u8>>,
     ) -> Vec<(usize, CheckResult)> {
         let mut runs = Vec::new();
-        for (group, all) in
-            bisect(group, text, |it| self.llvm.llc_all(harness, it, flags, self.target))
+        for (group, all) in self
+            .bisect(BACK_END, group, text, |it| self.llvm.llc_all(harness, it, flags, self.target))
         {
             for place in group {
                 let own = harness.timed(Activity::Emulate, |_| merge::remove_tag(&all, place));
@@ -159,42 +180,4 @@ fn merged(texts: &Texts) -> Vec<(Vec<usize>, String)> {
         modules.push((group, merged.text()));
     }
     modules
-}
-
-/// Runs `tool` on the programs of `group` in `text`, and on ever smaller groups where it fails.
-/// Gives each group on which it did not, with its output.
-fn bisect<T>(
-    group: Vec<usize>,
-    text: &Pieces<'_>,
-    mut tool: impl FnMut(&str) -> CheckResult<T>,
-) -> Vec<(Vec<usize>, T)> {
-    let (mut groups, mut done) = (vec![group], Vec::new());
-    while let Some(mut group) = groups.pop() {
-        if group.is_empty() {
-            continue;
-        }
-        let message = match tool(&text.select(&group)) {
-            Ok(output) => {
-                done.push((group, output));
-                continue;
-            }
-            Err(TestError::Failed(symptom)) => symptom.message,
-            Err(TestError::Inconclusive(_, why)) => why,
-        };
-        // A tool works through a module in order, so those before the program that it names are
-        // likely to pass. Apart from the later ones, they are not compiled again at each crash.
-        match group.iter().position(|&place| message.contains(&merge::tag(place))) {
-            Some(named) => {
-                let mut later = group.split_off(named);
-                later.retain(|&place| !message.contains(&merge::tag(place)));
-                groups.extend([later, group]);
-            }
-            // A half of one program is no quicker here than alone.
-            None => {
-                let halves = [group.split_off(group.len() / 2), group];
-                groups.extend(halves.into_iter().filter(|half| half.len() >= 2));
-            }
-        }
-    }
-    done
 }

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use ehfuzz_ir::Module;
 
-use super::{Batch, Modules, Texts, bisect, merged};
+use super::{Batch, Modules, Texts, merged};
 use crate::Harness;
 use crate::Pipeline;
 use crate::judge;
 use crate::subject::llvm::causes::{self, CauseSearch};
 use crate::subject::llvm::merge::Pieces;
 use crate::subject::llvm::{pipelines, single};
-use crate::verdict::{BACK_END, Blame, CheckResult, Symptom, TestError, TestResult};
+use crate::verdict::{BACK_END, Blame, CheckResult, OPTIMISER, Symptom, TestError, TestResult};
 
 type Searches = BTreeMap<usize, CauseSearch>;
 
@@ -83,7 +83,7 @@ impl Batch<'_> {
         let texts = modules.iter().map(|(&at, it)| (at, self.tagged(harness, it.clone(), at)));
         for (group, text) in merged(&texts.collect()) {
             let opt = |input: &str| self.llvm.opt_all(harness, input, passes);
-            for (group, output) in bisect(group, &Pieces::of(&text), opt) {
+            for (group, output) in self.bisect(OPTIMISER, group, &Pieces::of(&text), opt) {
                 let output = Pieces::of(&output);
                 results.extend(group.iter().map(|&at| (at, self.optimised(harness, &output, at))));
             }
@@ -101,7 +101,9 @@ impl Batch<'_> {
         asked: &Searches,
     ) -> Vec<(usize, CheckResult)> {
         let mut results = Vec::new();
-        for (mut group, output) in bisect(group, text, |it| self.llvm.opt_all(harness, it, pass)) {
+        for (mut group, output) in
+            self.bisect(OPTIMISER, group, text, |it| self.llvm.opt_all(harness, it, pass))
+        {
             let output = Pieces::of(&output);
             group.retain(|&place| {
                 let checked = self.extract(harness, &output, place).and_then(|module| {
@@ -114,7 +116,10 @@ impl Batch<'_> {
                 checked.map_err(|error| results.push((place, Err(error)))).is_ok()
             });
             let verify = |input: &str| self.llvm.opt(harness, input, &["verify".to_owned()], None);
-            let valid = bisect(group, &output, verify).into_iter().flat_map(|(group, _)| group);
+            let valid = self
+                .bisect(OPTIMISER, group, &output, verify)
+                .into_iter()
+                .flat_map(|(group, _)| group);
             results.extend(valid.map(|place| (place, Ok(()))));
         }
         results

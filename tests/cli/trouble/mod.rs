@@ -1,0 +1,68 @@
+//! Trouble of the machine is never a compiler's fault, and never a pass.
+
+mod files;
+mod outages;
+mod processes;
+mod verdicts;
+
+use std::os::unix::fs::PermissionsExt;
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::common::{Ran, Sandbox, llvm_tool};
+
+/// A campaign against the compiler that [`mock_compiler`] writes.
+const MOCK: &str =
+    "run --seed 1 --target x64-msvc -j1 --out o --subject 'command:./cc {input} {output}'";
+
+fn script(sandbox: &Sandbox, name: &str, lines: &str) {
+    sandbox.write(name, format!("#!/bin/sh\n{lines}\n"));
+    std::fs::set_permissions(sandbox.path(name), PermissionsExt::from_mode(0o755)).unwrap();
+}
+
+/// A sandbox with `cc`, a right compiler that first runs `lines` with `$call` as the number of its
+/// call, from 1. The empty module with which ehfuzz tries a command does not count.
+fn mock_compiler(lines: &str) -> Sandbox {
+    let (sandbox, ehfuzz) = (Sandbox::new(), env!("CARGO_BIN_EXE_ehfuzz"));
+    let lines = format!(
+        "grep -q define \"$1\" || exit 0\necho >>calls\ncall=$(wc -l <calls)\n{lines}\n\
+         exec '{ehfuzz}' compile \"$1\" -o \"$2\""
+    );
+    script(&sandbox, "cc", &lines);
+    sandbox
+}
+
+/// A sandbox with `bin`, whose `llc` first runs `lines` with its input in the file `$in`.
+fn mock_llvm(lines: &str) -> Sandbox {
+    let (sandbox, opt, llc) = (Sandbox::new(), llvm_tool("opt"), llvm_tool("llc"));
+    std::fs::create_dir(sandbox.path("bin")).unwrap();
+    script(&sandbox, "bin/opt", &format!("exec {opt} \"$@\""));
+    let lines = format!("in=in.$$\ncat >$in\n{lines}\nexec {llc} \"$@\" <$in");
+    script(&sandbox, "bin/llc", &lines);
+    sandbox
+}
+
+fn spawn(command: &mut Command) -> Child {
+    command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+fn finish(child: Child) -> Ran {
+    child.wait_with_output().unwrap().into()
+}
+
+/// Waits until the sandbox has a file with something in it.
+fn wait_for(sandbox: &Sandbox, name: &str, child: &mut Child) {
+    while !sandbox.path(name).metadata().is_ok_and(|it| it.len() > 0) {
+        assert_eq!(child.try_wait().unwrap(), None, "it ended before there was a {name}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+#[track_caller]
+fn assert_clean(summary: &Value, programs: u64) {
+    let counts = (summary["programs"].as_u64(), summary["inconclusive"].as_u64());
+    assert_eq!(counts, (Some(programs), Some(0)), "{summary}");
+    assert_eq!(summary["findings"], serde_json::json!([]));
+}
