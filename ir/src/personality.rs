@@ -75,6 +75,18 @@ impl Personality {
         }
     }
 
+    /// Whether the runtime of `target` has it. Nothing is known of an unknown one.
+    pub fn exists_on(self, target: Target) -> bool {
+        let cxx = Personality::of_cxx(target);
+        match (self, target.unwind_format()) {
+            (Self::MsvcCxx | Self::GnuSeh | Self::GnuDwarf, _) => self == cxx,
+            (Self::Rust, _) => !cxx.traits().uses_funclets,
+            (Self::TableSeh, UnwindFormat::Pdata) | (Self::Unknown, _) => true,
+            (Self::ExceptHandler3 | Self::ExceptHandler4, UnwindFormat::RegistrationChain) => true,
+            (Self::TableSeh | Self::ExceptHandler3 | Self::ExceptHandler4, _) => false,
+        }
+    }
+
     /// The name of its routine; none if it is unknown.
     pub fn name(self) -> Option<&'static str> {
         TABLE.iter().find(|row| row.0 == self).map(|row| row.1)

@@ -52,6 +52,7 @@ pub enum Answer {
 #[expect(missing_docs, reason = "see `Outcome`")]
 pub enum Ending<'a> {
     Returned { ty: &'a Type, bits: u64 },
+    ReturnedFields(&'a [(&'a Type, u64)]),
     Threw { type_symbol: Option<&'a str>, bytes: &'a [u8] },
     Raised(u32),
     Terminated,
@@ -161,6 +162,10 @@ impl<'a> Recorder<'a> {
         let outcome = match ending {
             Ending::Returned { ty: Type::Void, .. } => Outcome::Returned(None),
             Ending::Returned { ty, bits } => Outcome::Returned(Some(self.value(ty, bits, &locate))),
+            Ending::ReturnedFields(fields) => {
+                let fields = fields.iter().map(|&(ty, bits)| self.value(ty, bits, &locate));
+                Outcome::Returned(Some(Value::Fields(fields.collect())))
+            }
             Ending::Threw { type_symbol, bytes } => {
                 Recorder::escaped(type_symbol, bytes.iter().copied().map(Some))
             }

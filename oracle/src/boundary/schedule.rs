@@ -104,7 +104,7 @@ impl Input {
     }
 
     /// A value of which nothing is promised.
-    pub(crate) fn plain(ty: &Type, bits: u64) -> Input {
+    pub fn plain(ty: &Type, bits: u64) -> Input {
         match *ty {
             Type::Ptr => Input::buffer(bits, 0),
             Type::Int(width) => Input::Bits(cut(bits, width)),

@@ -39,8 +39,7 @@ pub enum Value {
     Undef,
     /// Only under a script. In the expected trace it matches anything.
     Poison,
-    /// The members of an aggregate, or the bytes of a type that has no arithmetic. No compiled lane
-    /// has one.
+    /// The members of an aggregate, or the bytes of a type that has no arithmetic.
     Fields(Vec<Value>),
 }
 

@@ -24,6 +24,9 @@ impl Machine<'_, '_> {
             }
             loaded => loaded?,
         };
+        if *ty == Type::Ptr && value.object.is_none() || self.data.width(ty).is_err() {
+            self.note_source(pointer);
+        }
         if volatile && inst.is_volatile() {
             self.note_volatile("load", &[(&Type::Ptr, pointer)], self.data.store_size(ty)?)?;
         }
@@ -92,8 +95,15 @@ impl Machine<'_, '_> {
     /// Copies bytes that the program reads.
     pub(super) fn copy(&mut self, to: Val, from: Val, size: u64) -> Result<(), Cause> {
         self.data.memory.copy(to, from, size)?;
+        self.note_source(from);
         self.access(from, size, Permission::READ)?;
         self.hide(to, from, size)
+    }
+
+    fn note_source(&mut self, pointer: Val) {
+        let object = pointer.object.map(|id| &self.data.memory.objects[id]);
+        self.world.gave_no_pointer |=
+            object.is_some_and(|it| it.from_world || self.data.is_declared(it.identity));
     }
 
     /// Makes poison of the bytes of a copy whose source may not be read yet.

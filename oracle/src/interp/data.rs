@@ -271,7 +271,9 @@ impl<'m> Data<'m> {
         let no_signed_wrap = is_signed(step) && is_signed(total) && stays(step);
         let no_unsigned_wrap = (0..=ones(width).into()).contains(&step) && stays(step);
         // A freed object has lost its size, and a declared one never had the true one.
-        let bounded = object.filter(|it| it.live && it.size != 0 && !self.is_declared(it.identity));
+        let bounded = object.filter(|it| {
+            it.live && it.size != 0 && !it.from_world && !self.is_declared(it.identity)
+        });
         let is_inside =
             !from.is_null() && bounded.is_none_or(|it| from.bits.max(to.bits) <= it.size);
         (no_signed_wrap || !flags.intersects(OpFlags::NUSW | OpFlags::INBOUNDS))
@@ -279,7 +281,7 @@ impl<'m> Data<'m> {
             && (is_inside || !flags.contains(OpFlags::INBOUNDS))
     }
 
-    fn is_declared(&self, identity: Identity) -> bool {
+    pub(super) fn is_declared(&self, identity: Identity) -> bool {
         match identity {
             Identity::Global(id) => self.module.globals[id].init.is_none(),
             other => matches!(other, Identity::Frame(_)),

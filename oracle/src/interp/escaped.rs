@@ -43,6 +43,8 @@ pub(super) struct World<'a> {
     /// What removable functions have returned, by their index and a digest of their arguments.
     pub buffers: FxHashMap<(usize, u64), Val>,
     pub bases: FxHashMap<Base, Val>,
+    /// Whether the program may have looked for a pointer in memory that the world has filled.
+    pub gave_no_pointer: bool,
     kept: Vec<Held>,
 }
 
@@ -54,6 +56,7 @@ impl<'a> World<'a> {
             volatile: Vec::new(),
             buffers: FxHashMap::default(),
             bases: FxHashMap::default(),
+            gave_no_pointer: false,
             kept: Vec::new(),
         }
     }

@@ -205,7 +205,11 @@ impl Memory {
         } else if !object.live {
             Err(Undefined::DeadObject.into())
         } else if start.checked_add(size).is_none_or(|end| end > object.size) {
-            Err(Undefined::OutOfBounds.into())
+            Err(if object.from_world {
+                Limit::Buffer.into()
+            } else {
+                Undefined::OutOfBounds.into()
+            })
         } else if align > object.align || align > 1 && start % align != 0 {
             Err(Undefined::Misaligned.into())
         } else {

@@ -153,6 +153,7 @@ reasons! {
         Function = "an intrinsic or library function that is not modelled",
         Personality = "a personality that is not modelled, or pads that do not fit it",
         NotModelled = "an attribute, a keyword or metadata that is not modelled",
+        WorldPointer = "a pointer is followed that only a real caller could have put in its memory",
         Script = "a script's value does not fit the program",
         CatchInCallee = "a callee begins or ends its caller's catch",
         Entry = "the entry is not a defined function",
@@ -165,6 +166,7 @@ reasons! {
         Steps = "more than 1,000,000 instructions",
         Depth = "more than 256 nested calls",
         Stack = "more than 768 KiB of allocas",
+        Buffer = "an access leaves a buffer that stands for the caller's memory",
         Memory = "more than 4 MiB of memory",
     }
 }

@@ -63,6 +63,22 @@ impl Machine<'_, '_> {
         Ok(outcome)
     }
 
+    /// The world's buffers hold numbers, and declared variables zeros. A program that takes a pointer
+    /// from there is not at fault when it leads nowhere.
+    pub(super) fn blame_world(&self, cause: Cause) -> Cause {
+        use Undefined::{BadCall, NotDereferenceable, NullAccess, Poison, WildAccess};
+        let is_pointless = matches!(
+            cause,
+            Cause::Undefined(WildAccess | NullAccess | BadCall | NotDereferenceable | Poison)
+        );
+        let is_free = self.world.guide.is_none() && !self.world.is_scripted();
+        if is_pointless && is_free && self.world.gave_no_pointer {
+            Unsupported::WorldPointer.into()
+        } else {
+            cause
+        }
+    }
+
     fn entry_arguments(&mut self, entry: &Function) -> Result<Args, Cause> {
         let (module, schedule) = (self.data.module, self.world.schedule);
         let (script, mut args) = (schedule.script.as_deref(), Args::new());

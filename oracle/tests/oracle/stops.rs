@@ -192,3 +192,17 @@ fn shapes_that_windows_cannot_express() {
         assert_eq!(run.result.unwrap_err().cause, cause.into());
     }
 }
+
+#[test]
+fn what_only_a_real_caller_could_supply_is_not_the_programs_fault() {
+    let cause = |body: &str| {
+        let module = module(
+            X64,
+            &format!("define void @f(ptr %p) {{\n{body}\nstore i8 1, ptr %q\nret void }}"),
+        );
+        interpreter(&module).run("f", &Schedule::default()).result.unwrap_err().cause
+    };
+    assert_eq!(cause("%q = load ptr, ptr %p"), Unsupported::WorldPointer.into());
+    assert_eq!(cause("%q = getelementptr inbounds i8, ptr %p, i64 999"), Limit::Buffer.into());
+    assert_eq!(cause("%q = inttoptr i64 8 to ptr"), Undefined::WildAccess.into());
+}
