@@ -7,8 +7,8 @@ use ehfuzz_harness::Pipeline;
 use ehfuzz_harness::case::{Case, Checks, Recipe};
 use ehfuzz_harness::error::Error;
 use ehfuzz_harness::outage;
-use ehfuzz_harness::subject::Subject;
-use ehfuzz_harness::verdict::{Failure, Reason, TestError};
+use ehfuzz_harness::subject::{Subject, unfit_for_back_end};
+use ehfuzz_harness::verdict::{BACK_END, Failure, Kind, Reason, TestError};
 use ehfuzz_ir::{Linkage, Module, Target};
 
 use crate::finding::Finding;
@@ -41,7 +41,7 @@ pub(crate) fn recipe(
         entries = external.map(|(_, function)| function.name().to_owned()).collect();
     }
     let checks = Checks { audit: true, equiv: false };
-    Recipe { schedules: SCHEDULES, ..Recipe::new(target, entries, seed, checks) }
+    Recipe { schedules: SCHEDULES, memory: true, ..Recipe::new(target, entries, seed, checks) }
 }
 
 /// Tests `module` with each subject's usual pipelines.
@@ -90,7 +90,9 @@ pub(crate) fn diff_with(
         }
         for pipeline in pipelines(&**subject) {
             if let Err(error) = subject.test(harness, &case, &pipeline) {
-                outcome.add(error, |failure| Finding::new(&**subject, &case, failure, None));
+                outcome.add(excuse(error, module), |failure| {
+                    Finding::new(&**subject, &case, failure, None)
+                });
             }
         }
     }
@@ -98,7 +100,21 @@ pub(crate) fn diff_with(
         let inconclusive = [(Reason::Outage, error.to_string())].into();
         return DiffResult { inconclusive, ..DiffResult::default() };
     }
+    outcome.inconclusive.extend(case.untested);
     DiffResult { schedules: case.expectations.len(), skipped: case.skipped, ..outcome }
+}
+
+/// A back end may crash on IR that is not meant for it.
+fn excuse(error: TestError, module: &Module) -> TestError {
+    let is_crash = matches!(&error, TestError::Failed(failure)
+        if failure.signature.kind == Kind::CompilerCrash && failure.signature.stage == BACK_END);
+    match is_crash.then(|| unfit_for_back_end(module)).flatten() {
+        Some(why) => TestError::Inconclusive(
+            Reason::Unsupported,
+            format!("the back end gives up, and need not take this IR: {why}"),
+        ),
+        None => error,
+    }
 }
 
 impl DiffResult {

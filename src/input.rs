@@ -10,6 +10,7 @@ use ehfuzz_harness::judge::runnable_targets;
 use ehfuzz_ir::{DecodeError, MAX_FILE_BYTES, Module, Target, decode};
 
 use crate::target_name::TargetName;
+use crate::triple;
 
 /// Whether `path` stands for standard input.
 pub(crate) fn is_stdin(path: &Path) -> bool {
@@ -90,6 +91,16 @@ impl IrFile {
     /// The file, with the line if it is known.
     pub(crate) fn place(&self, line: u32) -> String {
         if line == 0 { self.name.clone() } else { format!("{}:{line}", self.name) }
+    }
+
+    /// Gives a file without a triple the one that it was written for, and says which that is and why.
+    pub(crate) fn imply_triple(&mut self) -> Option<String> {
+        let (triple, why) =
+            triple::implied(&self.text, &self.module).filter(|_| self.module.triple.is_none())?;
+        let note =
+            format!("{}: has no triple, so it is taken for {triple}, which {why}", self.name);
+        self.module.triple = Some(triple);
+        Some(note)
     }
 
     /// The target of its triple, unless the user wants another.

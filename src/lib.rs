@@ -28,6 +28,7 @@ mod report;
 mod store;
 mod target_name;
 mod tester;
+mod triple;
 
 #[doc(hidden)]
 pub use cli::main;

@@ -70,7 +70,8 @@ impl Tester {
 
     /// Tests each external function of a module, as `ehfuzz diff` does.
     pub fn test_ir(&mut self, text: &str) -> Result<Tested, Error> {
-        let source = IrFile::parse("the program", text.to_owned())?;
+        let mut source = IrFile::parse("the program", text.to_owned())?;
+        source.imply_triple();
         let recipe = diff::recipe(&source.module, source.target(None)?, Vec::new(), 0);
         Ok(diff::diff(&mut self.harness, &source.module, recipe, slice::from_ref(&self.subject))
             .into())

@@ -1,6 +1,6 @@
 //! A program that is ready to test: checked, with its schedules and the traces that they must give.
 
-use ehfuzz_gen::Program;
+use ehfuzz_gen::{Feature, Program};
 use ehfuzz_ir::{FuncId, Module, Target};
 use ehfuzz_oracle::{Cause, DEFAULT_SCHEDULES, Interface, Interpreter, Schedule, Stop, Trace};
 use rand::Rng;
@@ -58,6 +58,8 @@ pub struct Recipe {
     pub checks: Checks,
     /// How many schedules to look for, for each entry.
     pub schedules: usize,
+    /// Whether those let events read and write escaped memory.
+    pub memory: bool,
     /// Runs to try before those.
     pub first_runs: Vec<Invocation>,
     /// The source whose twin the module is. Only runs that its language defines are made.
@@ -73,6 +75,7 @@ impl Recipe {
             seed,
             checks,
             schedules: DEFAULT_SCHEDULES,
+            memory: false,
             first_runs: Vec::new(),
             source: None,
         }
@@ -80,7 +83,8 @@ impl Recipe {
 
     /// The one for a generated program.
     pub fn of(program: &Program, seed: u64, checks: Checks) -> Recipe {
-        Recipe::new(program.target, vec![program.entry.clone()], seed, checks)
+        let memory = program.features.iter().any(|site| site.feature == Feature::EscapedMemory);
+        Recipe { memory, ..Recipe::new(program.target, vec![program.entry.clone()], seed, checks) }
     }
 }
 
@@ -108,6 +112,8 @@ pub struct Case {
     pub expectations: Vec<Expectation>,
     /// The entries without a defined run, each with the reason.
     pub skipped: Vec<(String, String)>,
+    /// What was left untested for want of a model or past a limit, and not because it is undefined.
+    pub untested: Vec<(Reason, String)>,
 }
 
 impl Case {
@@ -134,6 +140,15 @@ impl Case {
         let pipeline = &Pipeline::default();
         let blame = Blame { subject: INPUT, stage: VERIFIER, lane: "", pipeline };
         validity(harness, &module).map_err(|error| error.blame(blame))?;
+        let personalities = module.definitions().filter_map(|it| module.personality_of(it.1));
+        if let Some(foreign) = personalities.filter(|it| !it.exists_on(recipe.target)).min() {
+            let why = format!(
+                "{} has no @{}",
+                recipe.target.triple(),
+                foreign.name().unwrap_or_default()
+            );
+            return Err(TestError::Inconclusive(Reason::Unsupported, why));
+        }
         harness.timed(Activity::Interpret, |harness| {
             let interpreter = Interpreter::new(&module, recipe.target);
             let mut runs = Runs::default();
@@ -141,7 +156,7 @@ impl Case {
                 runs.add_entry(&mut harness.tally, &interpreter, &module, &recipe, name);
             }
             runs.count_coverage(&mut harness.tally, features);
-            let Runs { expectations, skipped, .. } = runs;
+            let Runs { expectations, skipped, untested, .. } = runs;
             if expectations.is_empty() {
                 let none = (String::new(), Reason::Unsupported, "it defines no entry".to_owned());
                 let (_, reason, why) = skipped.into_iter().next().unwrap_or(none);
@@ -149,7 +164,7 @@ impl Case {
             }
             let skipped = skipped.into_iter().map(|(name, _, why)| (name, why)).collect();
             let interface = interpreter.interface().clone();
-            Ok(Case { module, recipe, interface, expectations, skipped })
+            Ok(Case { module, recipe, interface, expectations, skipped, untested })
         })
     }
 
@@ -172,6 +187,7 @@ impl Case {
 struct Runs {
     expectations: Vec<Expectation>,
     skipped: Vec<(String, Reason, String)>,
+    untested: Vec<(Reason, String)>,
     blocks: FxHashSet<(FuncId, ehfuzz_ir::BlockId)>,
     behaviours: ehfuzz_oracle::Behaviours,
 }
@@ -205,11 +221,24 @@ impl Runs {
             }
         }
         if recipe.schedules > 0 {
-            let found = interpreter.explore(name, recipe.seed, recipe.schedules);
+            let uses_memory =
+                recipe.memory || recipe.first_runs.iter().any(|it| it.schedule.memory.is_some());
+            let found = match uses_memory && recipe.source.is_none() {
+                true => interpreter.explore_memory(name, recipe.seed, recipe.schedules),
+                false => interpreter.explore(name, recipe.seed, recipe.schedules),
+            };
             tally.reachable_pads += found.reachable_pads as u64;
             tally.executed_pads += found.executed_pads as u64;
             for dropped in found.dropped {
-                tally.dropped_runs.count(&dropped.stop.cause.to_string(), dropped.count as u64);
+                tally.dropped_runs.count(&dropped.stop.reason(), dropped.count as u64);
+                let reason = reason_for(&dropped.stop);
+                let loses_a_path =
+                    dropped.had_exception || found.executed_pads < found.reachable_pads;
+                if reason != Reason::Undefined && (loses_a_path || found.trials.is_empty()) {
+                    let lost = if loses_a_path { "an exception path of @" } else { "@" };
+                    self.untested
+                        .push((reason, format!("{lost}{name} did not run: {}", dropped.stop)));
+                }
                 stop = stop.or(Some(dropped.stop));
             }
             for trial in found.trials {

@@ -32,7 +32,10 @@ impl Args {
     pub(super) fn run(self) -> Result<Status, Error> {
         let mut results = Results::new(self.reporting.known.or_none()?, self.reporting);
         let subjects = self.subjects.open()?;
-        let source = IrFile::read(&self.file)?;
+        let mut source = IrFile::read(&self.file)?;
+        if let Some(note) = self.program.target.is_none().then(|| source.imply_triple()).flatten() {
+            results.say(note)?;
+        }
         // The summary has the finding, but only these diagnostics have every violation.
         check::refuse_invalid(&source);
         let recipe = self.program.recipe(&source, &self.subjects)?;
@@ -40,6 +43,7 @@ impl Args {
         let mut harness = Harness::new();
         let outcome = diff(&mut harness, &source.module, recipe, &subjects);
         results.add(&mut harness, &source.name, outcome)?;
+        results.say_coverage(&source.name, &harness.tally)?;
         results.finish(&harness, seed)
     }
 }

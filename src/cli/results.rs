@@ -6,6 +6,7 @@ use std::time::Instant;
 use ehfuzz_harness::Harness;
 use ehfuzz_harness::error::Error;
 use ehfuzz_harness::known::KnownList;
+use ehfuzz_harness::tally::Tally;
 use ehfuzz_harness::verdict::Kind;
 use serde_json::json;
 
@@ -135,7 +136,16 @@ impl Results {
         self.status = self.status.max(status);
     }
 
-    fn say(&self, text: String) -> Result<(), Error> {
+    /// Says what the schedules reached, and which of them had to be dropped.
+    pub(super) fn say_coverage(&self, name: &str, tally: &Tally) -> Result<(), Error> {
+        self.say(format!("{name}: {} of {} pads ran", tally.executed_pads, tally.reachable_pads))?;
+        tally.dropped_runs.iter().try_for_each(|(cause, count)| {
+            let schedules = if count == 1 { "schedule" } else { "schedules" };
+            self.say(format!("{name}: dropped {count} {schedules} for {cause}"))
+        })
+    }
+
+    pub(super) fn say(&self, text: String) -> Result<(), Error> {
         if self.json {
             console::note(&text);
             return Ok(());
@@ -151,6 +161,8 @@ impl Results {
                 "programs": self.programs,
                 "executions": harness.tally.executions,
                 "inconclusive": self.inconclusive,
+                "pads": {"generated": harness.tally.reachable_pads, "executed": harness.tally.executed_pads},
+                "dropped_runs": harness.tally.dropped_runs,
                 "seconds": self.started.elapsed().as_secs_f64(),
                 "findings": self.rows,
             }))?;

@@ -99,7 +99,11 @@ impl Args {
     ) -> Result<(), Error> {
         let generated = origin.generate(&TargetName::expand(&self.target), self.clang);
         // Not even a campaign's sample of the slow checks: Wine has no answer to them.
-        let recipe = Recipe { checks: Checks::default(), ..generated.recipe(Checks::default()) };
+        let recipe = Recipe {
+            checks: Checks::default(),
+            memory: false,
+            ..generated.recipe(Checks::default())
+        };
         let case = Case::generated(harness, &generated.program, recipe)
             .map_err(|_| Error::NoVerdict("it has no defined run".to_owned()))?;
         let strategies = [Strategy::Outlined, Strategy::InFrame, Strategy::Mixed(case.recipe.seed)];

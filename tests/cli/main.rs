@@ -6,6 +6,7 @@ mod commands;
 mod common;
 mod findings;
 mod fuzz_targets;
+mod honest_diff;
 mod input;
 mod library;
 mod licences;

@@ -1,10 +1,11 @@
 //! Runs compiled code in the emulator, under the reference's schedules, and compares the traces.
 
 use ehfuzz_emu as emu;
-use ehfuzz_ir::{CallConv, DataLayout, Signature, Target, Type};
-use ehfuzz_oracle::{Answer, DECLARED_BYTES, Ending, Input, Recorder, Trace, compare};
-use ehfuzz_platform::CxxAbi;
+use ehfuzz_ir::{CallConv, DataLayout, SymbolIndex};
+use ehfuzz_oracle::{DECLARED_BYTES, Input, Trace, compare};
 
+use super::convention::{convention, signature};
+use super::host::Host;
 use super::{WRONG_PATH, class_of};
 use crate::Harness;
 use crate::case::{Case, Expectation};
@@ -24,7 +25,7 @@ pub fn machine(harness: &mut Harness, case: &Case, objects: &[&[u8]]) -> CheckRe
             let run = run(&mut process, &image, case, expected)?;
             tally.executions += 1;
             tally.audited += u64::from(options.audit);
-            match run.judge(&expected.trace) {
+            match run.judge(case, &expected.trace) {
                 Err(TestError::Failed(mut symptom)) => {
                     symptom.invocation = Some(case.invocation(expected));
                     return Err(TestError::Failed(symptom));
@@ -52,17 +53,25 @@ pub fn run_once(
 /// Links `objects` with the case's event functions and declared variables.
 pub fn link(case: &Case, objects: &[&[u8]]) -> CheckResult<emu::Image> {
     let layout = DataLayout::of(case.recipe.target);
-    let imports = (case.interface.events.iter()).map(|event| emu::Import {
-        name: event.name.to_string(),
-        signature: lower(&event.signature),
+    let names = SymbolIndex::new(&case.module);
+    let imports = case.interface.events.iter().map(|event| {
+        let function = names.function(&event.name).map(|id| &case.module.functions[id]);
+        let signature = function.map(|it| signature(&case.module, it, layout)).unwrap_or_default();
+        emu::Import { name: event.name.to_string(), signature }
     });
+    let conventions = (case.module.definitions().map(|it| it.1))
+        .filter(|function| matches!(function.signature.conv, CallConv::Other(_)))
+        .map(|it| (it.name().to_owned(), convention(&it.signature.conv)));
     let data = (case.module.globals.values())
         .filter(|global| global.init.is_none() && !emu::is_runtime_symbol(&global.symbol.name))
         .map(|it| {
             (it.symbol.name.clone(), layout.size_of(&it.ty).unwrap_or(0).max(DECLARED_BYTES))
         });
-    let externals =
-        emu::Externals { imports: imports.collect(), data: data.collect(), ..Default::default() };
+    let externals = emu::Externals {
+        imports: imports.collect(),
+        data: data.collect(),
+        conventions: conventions.collect(),
+    };
     let objects: Vec<_> =
         objects.iter().map(|bytes| emu::Object { name: "the compiled object", bytes }).collect();
     emu::Image::link(&objects, &externals).map_err(|error| match error {
@@ -94,7 +103,7 @@ pub struct MachineRun {
 }
 
 impl MachineRun {
-    fn judge(&self, expected: &Trace) -> CheckResult {
+    fn judge(&self, case: &Case, expected: &Trace) -> CheckResult {
         let difference = compare(expected, &self.trace);
         let failure = match &self.run.outcome {
             emu::Outcome::Failed(failure) => Some(failure),
@@ -105,6 +114,13 @@ impl MachineRun {
             Some(difference) => difference.matched_calls() >= self.trace.events.len(),
             None => !matches!(failure.cause, emu::Cause::Trap(_)),
         });
+        // A back end may call a helper of its own library. To lose a definition is its fault, though.
+        let is_defined = |name: &str| case.module.definitions().any(|it| it.1.name() == name);
+        if let Some(failure) = crash
+            && matches!(&failure.cause, emu::Cause::MissingImport(name) if !is_defined(name))
+        {
+            return Err(TestError::Inconclusive(Reason::Unsupported, failure.to_string()));
+        }
         let mut symptom = match (crash, &difference, self.run.violations.first()) {
             (Some(failure), _, None) if failure.cause.is_inconclusive() => {
                 let unsupported = matches!(failure.cause, emu::Cause::Unsupported(_));
@@ -147,61 +163,10 @@ fn run(
         Input::Bits(bits) => emu::Argument::Bits(*bits),
         Input::Buffer(bytes) => emu::Argument::Buffer(bytes),
     });
-    let locate = |address| image.locate(address);
-    let mut recorder = Recorder::new(&case.interface, &expected.schedule);
-    let mut host = |call: emu::HostCall<'_>| {
-        let answer = recorder.call(call.import.0, call.args, locate);
-        // One call too many settles the verdict, and a wrong program might go on for ever.
-        let runaway = recorder.events().len() > expected.trace.events.len();
-        reply(if runaway { Answer::End } else { answer }, case.recipe.target)
-    };
+    let signature = signature(&case.module, entry, DataLayout::of(case.recipe.target));
+    let mut host = Host::new(case, expected);
     let run = process
-        .call(entry.name(), &lower(&entry.signature), &args.collect::<Vec<_>>(), &mut host)
+        .call(entry.name(), &signature, &args.collect::<Vec<_>>(), &mut host)
         .map_err(cannot_run)?;
-    let ending = match &run.outcome {
-        emu::Outcome::Returned(bits) => Ending::Returned { ty: &entry.signature.ret, bits: *bits },
-        emu::Outcome::Escaped(emu::Escaped::Cxx { type_symbol, object }) => {
-            Ending::Threw { type_symbol: type_symbol.as_deref(), bytes: object }
-        }
-        emu::Outcome::Escaped(emu::Escaped::Seh { code }) => Ending::Raised(*code),
-        emu::Outcome::Terminated => Ending::Terminated,
-        emu::Outcome::Failed(_) => Ending::Trapped,
-        _ => Ending::Ended,
-    };
-    let read = |name: &str, size| process.global(name, size).map(<[u8]>::to_vec);
-    let trace = recorder.finish(ending, read, locate);
-    Ok(MachineRun { run, trace })
-}
-
-fn reply(answer: Answer, target: Target) -> emu::Reply {
-    match answer {
-        Answer::Return(bits) => emu::Reply::Return(bits),
-        Answer::ReturnBuffer(bytes) => emu::Reply::ReturnBuffer(bytes),
-        Answer::Throw { type_symbol, object, copy_size } => match target.cxx_abi() {
-            CxxAbi::Itanium => emu::Reply::ThrowGnu { type_symbol, object },
-            CxxAbi::Microsoft => emu::Reply::ThrowMsvc { type_symbol, object, copy_size },
-        },
-        Answer::Raise { code, resumed } => emu::Reply::Raise { code, resumed },
-        Answer::End => emu::Reply::End,
-    }
-}
-
-/// How a function's values travel. The interpreter drops any run that passes a value of another type.
-fn lower(signature: &Signature) -> emu::Signature {
-    let kind = |ty: &Type| match ty {
-        Type::Int(..=32) => emu::ValueType::I32,
-        Type::Ptr => emu::ValueType::Ptr,
-        Type::Double => emu::ValueType::F64,
-        _ => emu::ValueType::I64,
-    };
-    emu::Signature {
-        params: signature.params.iter().map(kind).collect(),
-        result: (signature.ret != Type::Void).then(|| kind(&signature.ret)),
-        convention: match signature.conv {
-            CallConv::StdCall => emu::Convention::Stdcall,
-            CallConv::ThisCall => emu::Convention::Thiscall,
-            _ => emu::Convention::Cdecl,
-        },
-        ..Default::default()
-    }
+    Ok(MachineRun { trace: host.finish(&run, process, image), run })
 }

@@ -1,5 +1,7 @@
 //! The checks that every subject's work goes through. None knows whose work it judges.
 
+mod convention;
+mod host;
 mod machine;
 mod module;
 

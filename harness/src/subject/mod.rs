@@ -7,6 +7,7 @@ mod crash;
 mod llvm;
 mod options;
 mod reproduction;
+mod unfit;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -18,6 +19,7 @@ pub use builtin::parse_faults;
 pub use llvm::Installation;
 pub use options::SubjectOptions;
 pub use reproduction::{BlamedMachinePass, Reproduction, Tool};
+pub use unfit::unfit_for_back_end;
 
 use self::comparison::Comparison;
 

@@ -17,7 +17,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::boundary::CallId;
 use crate::interp::ThrowPoint;
-use crate::{Behaviours, Cause, Interpreter, Schedule, Stop, Thrown, Trace};
+use crate::{Behaviour, Behaviours, Cause, Interpreter, Schedule, Stop, Thrown, Trace};
 use goals::{ExceptionKind, Pad};
 
 /// How many schedules a program gets unless the caller asks for another number.
@@ -60,6 +60,8 @@ pub struct Dropped {
     pub schedule: Schedule,
     /// How many there were.
     pub count: usize,
+    /// Whether an exception had started in any of them.
+    pub had_exception: bool,
 }
 
 /// The schedules found for one entry.
@@ -188,6 +190,9 @@ impl Explorer<'_, '_> {
         let trace = match run.result {
             Ok(trace) => trace,
             Err(stop) => {
+                let had_exception = [Behaviour::Throw, Behaviour::Raise]
+                    .iter()
+                    .any(|&it| run.behaviours.contains(it));
                 if !matches!(stop.cause, Cause::Limit(_)) {
                     self.build_on(&schedule, sites);
                 }
@@ -197,8 +202,13 @@ impl Explorer<'_, '_> {
                     .iter_mut()
                     .find(|it| (it.stop.cause, &it.stop.gap) == (stop.cause, &stop.gap))
                 {
-                    Some(dropped) => dropped.count += 1,
-                    None => self.found.dropped.push(Dropped { stop, schedule, count: 1 }),
+                    Some(dropped) => {
+                        dropped.count += 1;
+                        dropped.had_exception |= had_exception;
+                    }
+                    None => {
+                        self.found.dropped.push(Dropped { stop, schedule, count: 1, had_exception })
+                    }
                 }
                 return;
             }

@@ -104,7 +104,8 @@ fn unsettled_on_x86(case: &Case) -> Option<&'static str> {
 
 /// A private symbol has no name in the object, and the emulator tells types by name.
 fn give_name(symbol: &mut Symbol) {
-    if symbol.linkage == Linkage::Private {
+    // Nor is there a library that could define what is only available externally.
+    if matches!(symbol.linkage, Linkage::Private | Linkage::AvailableExternally) {
         symbol.linkage = Linkage::Internal;
     }
 }
