@@ -54,7 +54,9 @@ fn each_campaign_is_reported() {
             serde_json::from_str(&sandbox.read(format!("{name}/summary.json"))).unwrap();
         assert_eq!((summary["programs"].as_u64(), &ids(&summary)[..]), (Some(programs), found));
         for page in ["report.html", "junit.xml"].map(|it| sandbox.read(format!("{name}/{it}"))) {
-            assert!(found.iter().all(|id| page.contains(id)), "{page}");
+            let class =
+                |id| finding(&summary, id)["signature"].as_str().unwrap().rsplit(": ").next();
+            assert!(found.iter().all(|id| page.contains(class(id).unwrap())), "{page}");
         }
     }
 }

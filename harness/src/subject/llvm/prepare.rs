@@ -31,6 +31,15 @@ pub(crate) fn prepare(case: &Case, major: u32) -> CheckResult<Module> {
     if module.target() != Some(target) {
         (module.triple, module.datalayout) = (Some(target.triple().to_owned()), None);
     }
+    // LLVM takes the triple in a module as it stands, and would read the system as the vendor.
+    if module.triple.as_ref().is_some_and(|triple| {
+        triple
+            .split('-')
+            .nth(1)
+            .is_some_and(|it| it.starts_with("windows") || it.starts_with("mingw"))
+    }) {
+        module.triple = Some(target.triple().to_owned());
+    }
     // An older `opt` does not work the layout out from the triple.
     module.datalayout.get_or_insert_with(|| target.data_layout().to_owned());
     module.globals.values_mut().for_each(|global| give_name(&mut global.symbol));
