@@ -10,7 +10,7 @@ use ehfuzz_platform::UnwindFormat;
 use super::exception::{ExceptionId, Handler, HandlerKind, OpenHandler};
 use super::machine::{Exit, Machine};
 use super::search::{SearchStart, left};
-use super::{Behaviour, Unspecified};
+use super::{Behaviour, Cause, Undefined, Unspecified};
 
 impl Machine<'_, '_> {
     /// Whether the catch that has just been taken off the top frame, at this position, is where the
@@ -82,6 +82,15 @@ impl Machine<'_, '_> {
             true => Err(Unspecified::DestructionOrder.into()),
             false => Ok(()),
         }
+    }
+
+    /// `cause`, unless it may be the use of an object whose catch has ended early. The language allows
+    /// that use, so the program is not at fault.
+    pub(super) fn blame_early_end(&self, cause: Cause) -> Cause {
+        let mut open = self.frames.iter().flat_map(|frame| &frame.open);
+        let is_early = cause == Undefined::DeadObject.into()
+            && open.any(|it| it.kind == HandlerKind::EndedCatch);
+        if is_early { Unspecified::EndedCatchObject.into() } else { cause }
     }
 
     /// The pad around the `try` of a catchpad's block.

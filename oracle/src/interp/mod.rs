@@ -152,7 +152,9 @@ impl<'m> Interpreter<'m> {
             first_site: schedule.throws.keys().next_back().map_or(0, |last| last + 1),
         };
         let ending = machine.run(id).and_then(|outcome| Ok((outcome, machine.globals()?)));
-        let ending = ending.map_err(|cause| machine.stop(machine.blame_world(cause), entry));
+        let ending = ending.map_err(|cause| {
+            machine.stop(machine.blame_early_end(machine.blame_world(cause)), entry)
+        });
         let Machine { recorder, blocks, behaviours, sites, .. } = machine;
         let result = ending.map(|(outcome, globals)| recorder.into_trace(outcome, globals));
         (Run { result, blocks, behaviours }, sites)

@@ -140,6 +140,7 @@ reasons! {
         ResumeAfterMatch = "a landingpad resumes an exception that one of its clauses took",
         ThrowDuringRethrow = "a filter throws over a rethrow that has just left its catch",
         DestructionOrder = "on x86, inlining or lowering decides whether a cleanup runs before a left catch's object dies",
+        EndedCatchObject = "on x86, a cleanup uses the object of a catch that the runtime has already ended",
         RethrowInFlight = "an exception is rethrown while it is still unwinding",
     }
 }
