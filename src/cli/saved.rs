@@ -92,7 +92,11 @@ impl Saved {
         let bytes = input::read(path)?;
         match FileKind::of(path, &bytes) {
             FileKind::Program => {
-                let file = IrFile::decode(input::name(path), &bytes)?;
+                let mut file = IrFile::decode(input::name(path), &bytes)?;
+                if let Some(note) = program.target.is_none().then(|| file.imply_triple()).flatten()
+                {
+                    console::note(&note);
+                }
                 Ok(diff(harness, &file.module, program.recipe(&file, subjects)?, &subjects.open()?))
             }
             FileKind::Artifact => {
