@@ -27,6 +27,11 @@ fn main() -> std::process::ExitCode {
             trials.extend(program_trials(folder, extension, &name));
         }
     }
+    for extension in ["c", "cpp"] {
+        for name in corpus_files("runtime", extension) {
+            trials.extend(runtime_trials(&format!("runtime/{name}"), extension));
+        }
+    }
     for name in corpus_files("ir", "ll") {
         trials.push(trial(format!("ir/{name}"), move || verdict(&name)));
     }
@@ -113,6 +118,52 @@ impl Build {
             assert_eq!(ran.stderr, "", "a machine check failed");
         }
     }
+}
+
+/// A whole program. Its first line names its targets, and a line `// flags:` what it is compiled with.
+fn runtime_trials(case: &str, extension: &str) -> Vec<Trial> {
+    const GCC: &str = "x86_64-w64-mingw32-g++";
+    let source = corpus(&format!("{case}.{extension}"));
+    let text = std::fs::read_to_string(&source).unwrap();
+    let (targets, remark) = text.lines().next().unwrap().split_once(':').unwrap();
+    let language = if extension == "c" { "-x c" } else { "-std=c++17" };
+    let flags = text.lines().find_map(|line| line.strip_prefix("// flags:")).unwrap_or("");
+    let mut trials = Vec::new();
+    for (target, triple) in
+        TARGETS.into_iter().filter(|it| targets.split(' ').any(|name| name == it.0))
+    {
+        let wine_differs = remark.contains(". Wine differs.")
+            || remark.contains(&format!("Wine differs on {target}."));
+        let clang = |level| ("clang-22", format!("--target={triple} {level}"));
+        let gcc = (target == "x64-gnu").then(|| ("gcc", (GCC, "-O2".to_owned())));
+        for (name, (compiler, own_flags)) in
+            [("-O0", clang("-O0")), ("-O2", clang("-O2"))].into_iter().chain(gcc)
+        {
+            let arguments = format!("{own_flags} {language} {flags} -w -c -o case.obj");
+            let mut runners = vec![("exec", "--audit".to_owned())];
+            if name == "-O0" && !wine_differs {
+                runners.push((
+                    if target == "x86" { "wine32" } else { "wine" },
+                    format!("--wine {target}"),
+                ));
+            }
+            for (runner, options) in runners {
+                let (source, arguments) = (source.clone(), arguments.clone());
+                let test = move || {
+                    let sandbox = Sandbox::new();
+                    run(sandbox.tool(compiler, &arguments).arg(&source)).exits(0);
+                    let ran = sandbox.ehfuzz(&format!("exec {options} case.obj")).exits(0);
+                    let expected =
+                        std::fs::read_to_string(source.with_extension("expected")).unwrap();
+                    assert_eq!((ran.stdout, ran.stderr), (expected, String::new()));
+                };
+                let name = format!("{case}/{target}/{name}/{runner}");
+                trials.push(trial(name, test).with_ignored_flag(runner == "wine32"));
+            }
+        }
+    }
+    assert!(!trials.is_empty(), "{case} names no target");
+    trials
 }
 
 fn verdict(name: &str) {

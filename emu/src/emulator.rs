@@ -8,9 +8,7 @@ use unicorn_engine::uc_error;
 use crate::abi::OutgoingCall;
 use crate::machine::Engine;
 use crate::runtime::{CallPurpose, Flow, Thread};
-use crate::{
-    Argument, Convention, Host, HostCall, Image, Reply, Run, Signature, System, ValueType,
-};
+use crate::{Argument, Host, HostCall, Image, Reply, Run, Signature, System};
 
 /// How to run.
 #[derive(Clone, Debug)]
@@ -116,30 +114,8 @@ impl Emulator {
     ) -> Result<Run, Error> {
         let main = image.function("main")?;
         let host = &mut |_: HostCall<'_>| Reply::End;
-        self.load(image, options)?.run(host, output, |thread| run_program(thread, main))
+        self.load(image, options)?.run(host, output, |thread| thread.run_program(main))
     }
-}
-
-fn run_program(thread: &mut Thread<'_>, main: u64) -> Flow<u64> {
-    let (system, image) = (thread.system, thread.image);
-    let entry = || CallPurpose::Entry { catches: false };
-    for &constructor in &image.constructors {
-        thread.call(
-            &mut OutgoingCall::new(system, constructor, Convention::Cdecl),
-            entry(),
-            None,
-        )?;
-    }
-    let name = thread.new_buffer(b"main\0")?;
-    let arguments = thread.new_buffer(&u128::from(name).to_le_bytes())?;
-    thread.call(
-        &mut OutgoingCall::with_words(system, main, Convention::Cdecl, &[1, arguments]),
-        entry(),
-        None,
-    )?;
-    let code = thread.result(ValueType::I32)?;
-    thread.run_exit_functions()?;
-    Ok(code)
 }
 
 fn call_entry(

@@ -30,6 +30,10 @@ pub(crate) const TLS_ARRAY: u64 = THREAD_BLOCK + PAGE / 4;
 /// Where a double rests on its way to or from the x87 stack.
 pub(crate) const FLOAT_SLOT: u64 = THREAD_BLOCK + PAGE / 2;
 
+/// The C library's `errno`, and its `FILE`s for the three standard streams.
+pub(crate) const ERRNO: u64 = FLOAT_SLOT + 16;
+pub(crate) const STREAMS: u64 = ERRNO + 16;
+
 /// The x86 segment descriptors.
 pub(crate) const DESCRIPTORS: u64 = THREAD_BLOCK + 2 * PAGE;
 

@@ -10,6 +10,7 @@ pub mod files;
 mod harness;
 pub mod judge;
 pub mod known;
+pub mod libraries;
 pub mod outage;
 mod pipeline;
 pub mod seed;

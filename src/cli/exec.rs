@@ -3,19 +3,20 @@
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
-use ehfuzz_emu::{Emulator, Externals, Image, LinkError, Object, Options, Outcome};
+use ehfuzz_emu::{Cause, Emulator, Externals, Image, LinkError, Object, Options, Outcome};
 use ehfuzz_harness::error::Error;
-use ehfuzz_harness::wine::Wine;
+use ehfuzz_harness::libraries;
+use ehfuzz_harness::wine::{ProgramRun, Wine};
 
 use super::{Status, output};
 use crate::target_name::TargetName;
 use crate::{console, input};
 
-/// Link COFF objects in memory and run their `main` in the emulator
+/// Link COFF objects and archives in memory and run their `main` in the emulator
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ehfuzz exec case.obj driver.obj")]
 pub(super) struct Args {
-    /// The objects, all for x86-64 or all for x86
+    /// The objects and archives, all for x86-64 or all for x86
     #[arg(required = true, value_name = "OBJECT")]
     objects: Vec<PathBuf>,
     /// Check the unwind tables from every executed instruction
@@ -35,18 +36,18 @@ pub(super) struct Args {
 impl Args {
     pub(super) fn run(self) -> Result<Status, Error> {
         let files = self.objects.iter().map(|path| Ok((input::name(path), input::read(path)?)));
-        let files = files.collect::<Result<Vec<_>, Error>>()?;
+        let mut files = files.collect::<Result<Vec<_>, Error>>()?;
         if let Some(target) = self.wine {
             return under_wine(
                 target,
                 &files.iter().map(|(_, bytes)| &bytes[..]).collect::<Vec<_>>(),
             );
         }
-        let objects: Vec<_> = files.iter().map(|(name, bytes)| Object { name, bytes }).collect();
-        let image = Image::link(&objects, &Externals::default()).map_err(|error| match error {
-            LinkError::TooLarge { .. } => Error::NoVerdict(error.to_string()),
-            _ => Error::Usage(error.to_string()),
-        })?;
+        let mut image = link(&files)?;
+        if image.is_for_mingw() {
+            files.extend(libraries::mingw()?);
+            image = link(&files)?;
+        }
 
         let mut options = Options::for_exec();
         options.audit = self.audit;
@@ -57,14 +58,27 @@ impl Args {
         output::written(out.flush())?;
         let run = run.map_err(|error| Error::Usage(error.to_string()))?;
 
+        pass_on_errors(&String::from_utf8_lossy(&run.standard_error));
         run.steps.iter().for_each(|step| console::note(&step.to_string()));
         for violation in &run.violations {
             console::note(&format!("ehfuzz: warning: machine check: {violation}"));
         }
         match run.outcome {
             Outcome::Returned(0) | Outcome::Exited(0) | Outcome::HostEnded => Ok(Status::Clean),
+            Outcome::Failed(failure) if matches!(failure.cause, Cause::MissingImport(_)) => {
+                Err(Error::NoVerdict(format!(
+                    "{failure}. Pass the object or archive that has it, or run the program with --wine"
+                )))
+            }
             Outcome::Failed(failure) if failure.cause.is_inconclusive() => {
                 Err(Error::NoVerdict(failure.to_string()))
+            }
+            Outcome::Failed(failure) => {
+                console::note(&format!(
+                    "ehfuzz: the program failed: {failure} ({})",
+                    failure.cause.kind()
+                ));
+                Ok(Status::Found)
             }
             outcome => {
                 console::note(&format!("ehfuzz: the program failed: {outcome}"));
@@ -74,17 +88,33 @@ impl Args {
     }
 }
 
-fn under_wine(target: TargetName, objects: &[&[u8]]) -> Result<Status, Error> {
-    let wine = Wine::new()?;
-    wine.link(target.first(), objects)?;
-    let finished = wine.run(&[])?;
-    output::print(String::from_utf8_lossy(&finished.stdout))?;
-    if finished.succeeded() {
-        return Ok(Status::Clean);
+fn link(files: &[(String, Vec<u8>)]) -> Result<Image, Error> {
+    let objects: Vec<_> = files.iter().map(|(name, bytes)| Object { name, bytes }).collect();
+    Image::link(&objects, &Externals::default()).map_err(|error| match error {
+        LinkError::TooLarge { .. } => Error::NoVerdict(error.to_string()),
+        _ => Error::Usage(error.to_string()),
+    })
+}
+
+fn pass_on_errors(text: &str) {
+    if !text.is_empty() {
+        console::note(text.trim_end_matches(['\r', '\n']));
     }
-    if finished.exit.is_inconclusive() {
-        return Err(Error::NoVerdict(format!("Wine ended with {}", finished.exit)));
-    }
-    console::note(&format!("{}ehfuzz: the program ended with {}", finished.stderr, finished.exit));
+}
+
+fn under_wine(target: TargetName, files: &[&[u8]]) -> Result<Status, Error> {
+    let ProgramRun { wine, exit_code } =
+        Wine::new()?.run_program(TargetName::expand(&[target])[0], files)?;
+    output::print(String::from_utf8_lossy(&wine.stdout))?;
+    let complaint = match exit_code {
+        Some(0) => return Ok(Status::Clean),
+        Some(code) => format!("ended with exit code {code}"),
+        None if wine.exit.is_inconclusive() => {
+            return Err(Error::NoVerdict(format!("Wine ended with {}", wine.exit)));
+        }
+        None => format!("did not return from main or call exit; Wine ended with {}", wine.exit),
+    };
+    pass_on_errors(&wine.stderr);
+    console::note(&format!("ehfuzz: the program {complaint}"));
     Ok(Status::Found)
 }

@@ -101,7 +101,7 @@ fn exec_names_what_went_wrong() {
     let sandbox = Sandbox::new();
     for (main, code, words) in [
         ("return 3;", 1, "returned 3"),
-        ("void absent(void); absent(); return 0;", 1, "absent"),
+        ("void absent(void); absent(); return 0;", 3, "absent"),
         ("return *(volatile int *)0x7654321000;", 1, "wild read"),
         ("for (volatile int i = 0;; i++) {}", 3, "limit"),
     ] {

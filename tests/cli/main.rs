@@ -4,6 +4,7 @@ mod campaigns;
 mod commands;
 #[path = "../common/mod.rs"]
 mod common;
+mod exec;
 mod findings;
 mod fuzz_targets;
 mod honest_diff;

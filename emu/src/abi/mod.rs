@@ -204,7 +204,7 @@ impl ArgumentLayout {
 }
 
 impl ValueType {
-    fn size(self, system: System) -> u64 {
+    pub(crate) fn size(self, system: System) -> u64 {
         match self {
             ValueType::I32 => size_of::<u32>() as u64,
             ValueType::I64 | ValueType::F64 => size_of::<u64>() as u64,

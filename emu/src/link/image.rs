@@ -5,10 +5,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::LinkError;
-use super::input::Visibility;
+use super::input::{CallList, Visibility};
 use crate::isa::RegisterSet;
 use crate::layout::{self, PAGE};
-use crate::runtime::Routine;
+use crate::runtime::{LibraryFunction, Routine};
 use crate::tables::ImageView;
 use crate::unwind::FunctionEntry;
 use crate::{ImportId, Signature, SymbolOffset, System};
@@ -17,6 +17,7 @@ use crate::{ImportId, Signature, SymbolOffset, System};
 #[derive(Clone, Debug)]
 pub(crate) enum Stub {
     Import(ImportId, Signature),
+    Library(&'static LibraryFunction),
     /// Nothing defines the symbol.
     Missing,
 }
@@ -39,7 +40,7 @@ pub struct Image {
     pub(crate) data_start: u64,
     /// The function table, by address.
     pub(crate) functions: Arc<[FunctionEntry]>,
-    pub(crate) constructors: Vec<u64>,
+    pub(super) calls: Vec<(CallList, u64)>,
     /// What the functions of other conventions must preserve, by their addresses.
     pub(crate) owed: FxHashMap<u64, RegisterSet>,
     /// The stubs that follow the runtime's own.
@@ -71,6 +72,16 @@ impl Image {
             self.end()
         };
         (address <= end).then(|| (&*symbol.name, address - symbol.address))
+    }
+
+    /// Whether `main` starts as MinGW's does, so that the program expects MinGW's libraries.
+    pub fn is_for_mingw(&self) -> bool {
+        self.address_of("__main").is_some()
+    }
+
+    /// The functions of a list, in the order of their sections.
+    pub(crate) fn calls(&self, list: CallList) -> impl DoubleEndedIterator<Item = u64> {
+        self.calls.iter().filter(move |call| call.0 == list).map(|call| call.1)
     }
 
     pub(crate) fn place(&self, address: u64) -> SymbolOffset {
@@ -127,7 +138,7 @@ impl Image {
             code_end: 0,
             data_start: 0,
             functions: Arc::default(),
-            constructors: Vec::new(),
+            calls: Vec::new(),
             owed: FxHashMap::default(),
             stubs: Vec::new(),
             symbols: Vec::new(),
@@ -186,7 +197,7 @@ impl Image {
     }
 
     /// The address of a symbol that other objects can see.
-    pub(super) fn external(&self, name: &str) -> Option<u64> {
+    pub(crate) fn external(&self, name: &str) -> Option<u64> {
         self.by_name.get(name).filter(|known| known.1 == Visibility::External).map(|known| known.0)
     }
 

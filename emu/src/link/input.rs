@@ -41,10 +41,22 @@ pub(super) trait ObjectReader {
 pub(super) enum SectionRole {
     Plain,
     FunctionTable,
-    /// Pointers to functions that run before `main`, first to last.
+    /// Pointers to functions.
+    Calls(CallList),
+}
+
+/// Functions that the C runtime calls around `main`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum CallList {
+    TlsCallbacks,
+    /// Each returns 0, or the program ends.
+    CInitializers,
     Constructors,
-    /// The same, last to first, and after the others.
-    ReversedConstructors,
+    /// They run last to first, after the others.
+    GnuConstructors,
+    ThreadLocalInitializers,
+    GnuDestructors,
+    Terminators,
 }
 
 /// The part of the image that a section joins; the parts are laid out in this order.
@@ -62,12 +74,22 @@ pub(super) enum Comdat {
     Unique,
     /// The first definition is kept.
     Any,
+    /// The largest definition is kept.
+    Largest,
     /// Kept only with the section of this index.
     With(usize),
 }
 
+impl Comdat {
+    pub(super) fn may_repeat(self) -> bool {
+        matches!(self, Comdat::Any | Comdat::Largest)
+    }
+}
+
 pub(super) struct Section<'a> {
     pub(super) name: &'a str,
+    /// The sections of one group lie together, in the order of their names.
+    pub(super) group: &'a str,
     /// `None` for debug data and linker directives.
     pub(super) segment: Option<Segment>,
     /// Empty for uninitialised data.
@@ -120,6 +142,12 @@ pub(super) struct ObjectFile<'a> {
     pub(super) sections: Vec<Section<'a>>,
     /// By the index in the file; auxiliary and debug records are `None`.
     pub(super) symbols: Vec<Option<Symbol<'a>>>,
+    /// Symbols, each with the one that stands in if nothing defines it.
+    pub(super) alternates: Vec<(&'a str, &'a str)>,
+    /// Symbols to take from archives even though nothing refers to them.
+    pub(super) required: Vec<&'a str>,
+    /// Whether it only describes a part of a DLL.
+    pub(super) is_import: bool,
 }
 
 const COMPILE: &str = "compile it for a Windows target first, for example with `llc -filetype=obj`";
@@ -134,7 +162,7 @@ const OTHER_FORMATS: [(&[u8], &str, &str); 9] = [
     (b"; ", "LLVM IR text", COMPILE),
     (b"target ", "LLVM IR text", COMPILE),
     (b"define ", "LLVM IR text", COMPILE),
-    (b"!<system>", "an archive", "extract its objects with `llvm-ar x`"),
+    (b"!<thin>", "a thin archive", "pass the objects that it names"),
     (b"MZ", "a linked executable", "pass the objects that it was linked from"),
 ];
 
@@ -148,6 +176,20 @@ impl<'a> ObjectFile<'a> {
         }
         // COFF alone has no magic number.
         Coff.read(bytes)
+    }
+
+    /// The symbols that it defines for other objects.
+    pub(super) fn defined_names(&self) -> impl Iterator<Item = &'a str> {
+        let defines = |symbol: &&Symbol<'a>| match symbol.definition {
+            Definition::Undefined => false,
+            // A weak declaration defaults to the absolute address 0.
+            Definition::Weak { default } => {
+                let default = self.symbols.get(default).copied().flatten();
+                default.is_some_and(|it| matches!(it.definition, Definition::InSection { .. }))
+            }
+            _ => symbol.visibility == Visibility::External,
+        };
+        self.symbols.iter().flatten().filter(defines).map(|symbol| symbol.name)
     }
 }
 

@@ -1,33 +1,46 @@
 //! Links objects in memory.
 //!
-//! The steps are those of any linker: choose one copy of each COMDAT, lay the sections out by
-//! name, define the symbols, and apply the relocations. A symbol that no object defines is never
-//! an error here: it becomes an import, a piece of the runtime, or a stub that fails when used.
+//! The steps are those of any linker: take the archive members that are needed, choose one copy of
+//! each COMDAT, lay the sections out by name, define the symbols, and apply the relocations. A symbol
+//! that no object defines is never an error here:
+//! it becomes an import, a piece of the runtime, or a stub that fails when used.
 
+mod archive;
 mod coff;
 mod error;
 mod image;
 mod input;
+mod order;
 mod relocate;
+mod select;
 mod supply;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::borrow::Cow;
+
+use rustc_hash::FxHashMap;
 
 pub use error::{LinkError, ObjectProblem};
 pub use image::Image;
 pub(crate) use image::Stub;
+pub(crate) use input::CallList;
 pub use supply::is_runtime_symbol;
 
 use crate::{Convention, Import};
-use input::{Comdat, Definition, ObjectFile, Section, SectionRole, Segment, Visibility};
+use input::{Definition, ObjectFile, Section, SectionRole, Segment, Visibility};
 
-/// The bytes of a COFF object, and the name by which errors call it.
+/// The bytes of an object or an archive, and the name by which errors call it.
 #[derive(Clone, Copy, Debug)]
 pub struct Object<'a> {
     /// A name for messages.
     pub name: &'a str,
     /// The file.
     pub bytes: &'a [u8],
+}
+
+impl Object<'_> {
+    fn error(&self, problem: ObjectProblem) -> LinkError {
+        LinkError::Object { object: self.name.to_owned(), problem }
+    }
 }
 
 /// What the caller supplies for symbols that no object defines. It wins over the runtime.
@@ -47,7 +60,7 @@ const MAX_CHAIN: usize = 16;
 
 /// An object on its way into the image.
 struct PlacedObject<'a> {
-    name: &'a str,
+    name: Cow<'a, str>,
     input: ObjectFile<'a>,
     /// For each section, its address, or `None` if it is left out.
     addresses: Vec<Option<u64>>,
@@ -57,15 +70,21 @@ struct Linker<'a> {
     image: Image,
     /// External symbols, as the objects spell them.
     globals: FxHashMap<&'a str, u64>,
+    /// What stands in for a symbol that nothing defines.
+    alternates: FxHashMap<&'a str, &'a str>,
 }
 
 impl Image {
-    /// Links objects for one platform.
+    /// Links objects for one platform, and what they need of the archives, which may come in any order.
     pub fn link(objects: &[Object<'_>], externals: &Externals) -> Result<Image, LinkError> {
-        let mut units = read_units(objects)?;
+        let archives = archive::Archive::read_all(objects)?;
+        let mut units = select::select_objects(objects, &archives)?;
         let system = units.first().ok_or(LinkError::NoObjects)?.input.system;
-        let mut linker = Linker { image: Image::new(system), globals: FxHashMap::default() };
-        let order = section_order(&units);
+        let alternates =
+            units.iter().flat_map(|unit| unit.input.alternates.iter().copied()).collect();
+        let mut linker =
+            Linker { image: Image::new(system), globals: FxHashMap::default(), alternates };
+        let order = order::section_order(&mut units);
         linker.lay_out(&mut units, &order)?;
         for unit in &units {
             linker.define_symbols(unit).map_err(|problem| unit.error(problem))?;
@@ -91,9 +110,13 @@ impl Image {
     }
 }
 
-impl PlacedObject<'_> {
+impl<'a> PlacedObject<'a> {
+    fn new(name: Cow<'a, str>, input: ObjectFile<'a>) -> Self {
+        PlacedObject { name, addresses: vec![None; input.sections.len()], input }
+    }
+
     fn error(&self, problem: ObjectProblem) -> LinkError {
-        LinkError::Object { object: self.name.to_owned(), problem }
+        LinkError::Object { object: self.name.to_string(), problem }
     }
 
     /// The address that this object itself gives a symbol.
@@ -104,65 +127,6 @@ impl PlacedObject<'_> {
             _ => None,
         }
     }
-}
-
-fn read_units<'a>(objects: &[Object<'a>]) -> Result<Vec<PlacedObject<'a>>, LinkError> {
-    let mut units: Vec<PlacedObject<'a>> = Vec::new();
-    for object in objects {
-        let error = |problem| LinkError::Object { object: object.name.to_owned(), problem };
-        let input = ObjectFile::parse(object.bytes).map_err(error)?;
-        if let Some(expected) = units.first().map(|u| u.input.system).filter(|&a| a != input.system)
-        {
-            return Err(error(ObjectProblem::MixedArch {
-                expected: expected.0.arch,
-                found: input.system.0.arch,
-            }));
-        }
-        units.push(PlacedObject {
-            name: object.name,
-            addresses: vec![None; input.sections.len()],
-            input,
-        });
-    }
-    Ok(units)
-}
-
-/// The sections to keep, as (object, section), in the order of the image.
-fn section_order(units: &[PlacedObject<'_>]) -> Vec<(usize, usize)> {
-    let mut defined = FxHashSet::default();
-    let mut order = Vec::new();
-    for (unit, PlacedObject { input, .. }) in units.iter().enumerate() {
-        let repeated = repeated_comdats(input, &mut defined);
-        let kept = (0..input.sections.len()).filter(|&index| is_kept(input, &repeated, index));
-        order.extend(kept.map(|index| (unit, index)));
-    }
-    order.sort_by_key(|&(unit, index)| {
-        let section = &units[unit].input.sections[index];
-        (section.segment, section.name)
-    });
-    order
-}
-
-/// Marks the COMDAT sections that define a symbol which an earlier object defined.
-fn repeated_comdats<'a>(input: &ObjectFile<'a>, defined: &mut FxHashSet<&'a str>) -> Vec<bool> {
-    let mut repeated = vec![false; input.sections.len()];
-    for symbol in input.symbols.iter().flatten().filter(|s| s.visibility == Visibility::External) {
-        if let Definition::InSection { section, .. } = symbol.definition
-            && !defined.insert(symbol.name)
-        {
-            repeated[section] = input.sections[section].comdat == Comdat::Any;
-        }
-    }
-    repeated
-}
-
-fn is_kept(input: &ObjectFile<'_>, repeated: &[bool], index: usize) -> bool {
-    let leader = |&index: &usize| match input.sections[index].comdat {
-        Comdat::With(leader) => Some(leader),
-        _ => None,
-    };
-    let mut chain = std::iter::successors(Some(index), leader).take(MAX_CHAIN);
-    input.sections[index].segment.is_some() && !chain.any(|index| repeated[index])
 }
 
 impl<'a> Linker<'a> {
@@ -260,9 +224,9 @@ impl<'a> Linker<'a> {
         None
     }
 
-    /// Collects the function table and the static constructors from the relocated sections.
+    /// Collects the function table and the lists of calls from the relocated sections.
     fn read_tables(&mut self, units: &[PlacedObject<'a>], order: &[(usize, usize)]) {
-        let (mut functions, mut constructors, mut reversed) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut functions, mut calls) = (Vec::new(), Vec::new());
         let view = self.image.view();
         for &(unit, index) in order {
             let Section { role, size, .. } = units[unit].input.sections[index];
@@ -273,14 +237,13 @@ impl<'a> Linker<'a> {
                 SectionRole::Plain => {}
                 SectionRole::FunctionTable => functions
                     .extend(view.system.unwinder().read_functions(view, start..start + size)),
-                SectionRole::Constructors => constructors.extend(pointers),
-                SectionRole::ReversedConstructors => reversed.extend(pointers),
+                SectionRole::Calls(list) => {
+                    calls.extend(pointers.filter(|&it| it != 0).map(|it| (list, it)))
+                }
             }
         }
-        constructors.extend(reversed.into_iter().rev());
-        constructors.retain(|&address| address != 0);
         functions.sort_by_key(|function| (function.begin, function.end));
         self.image.functions = functions.into();
-        self.image.constructors = constructors;
+        self.image.calls = calls;
     }
 }

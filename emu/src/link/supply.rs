@@ -2,8 +2,8 @@
 
 use super::image::{Image, Stub};
 use super::input::Visibility;
-use super::{Externals, LinkError, Linker};
-use crate::runtime::{INITIALIZED, Routine, SECURITY_COOKIE};
+use super::{Externals, LinkError, Linker, MAX_CHAIN};
+use crate::runtime::{INITIALIZED, LibraryFunction, Routine, SECURITY_COOKIE, TLS_GUARD};
 use crate::tables::TypeInfoClass;
 use crate::{ImportId, layout};
 
@@ -32,6 +32,8 @@ impl RuntimeGlobal<'_> {
             "__ImageBase" | "__image_base__" => Some(RuntimeGlobal::ImageBase),
             SECURITY_COOKIE | "__stack_chk_guard" => Some(RuntimeGlobal::Word(COOKIE_VALUE)),
             "_Init_thread_epoch" => Some(RuntimeGlobal::Word(INITIALIZED.into())),
+            // MinGW's libraries take no lock if the second is 0.
+            TLS_GUARD | "_CRT_MT" => Some(RuntimeGlobal::Word(0)),
             "_tls_array" => Some(RuntimeGlobal::TlsPointerOffset),
             "_fltused" | "_tls_index" | "??_7type_info@@6B@" | "__dso_handle" => {
                 Some(RuntimeGlobal::Marker)
@@ -54,7 +56,9 @@ fn pointee(mangled: &str) -> Option<&str> {
 
 /// Whether the emulator's runtime defines this function or global, by its name in the IR.
 pub fn is_runtime_symbol(name: &str) -> bool {
-    name.parse::<Routine>().is_ok() || RuntimeGlobal::named(name).is_some()
+    name.parse::<Routine>().is_ok()
+        || LibraryFunction::named(name).is_some()
+        || RuntimeGlobal::named(name).is_some()
 }
 
 impl<'a> Linker<'a> {
@@ -65,16 +69,35 @@ impl<'a> Linker<'a> {
         }
         let address = match self.image.system.format().pointer_target(symbol) {
             Some(target) => {
-                let target = match self.globals.get(target) {
-                    Some(&address) => address,
-                    None => self.image.supply(self.image.system.undecorate(target))?,
-                };
+                let target = self.definition(target)?;
                 self.image.add_words(symbol, &[target])?
             }
-            None => self.image.supply(self.image.system.undecorate(symbol))?,
+            None => self.definition(symbol)?,
         };
         self.globals.insert(symbol, address);
         Ok(address)
+    }
+
+    /// What an object defines, or the caller, or the runtime; or else the same of its alternate.
+    fn definition(&mut self, symbol: &'a str) -> Result<u64, LinkError> {
+        let system = self.image.system;
+        let is_defined = |symbol: &&str| {
+            let name = system.undecorate(symbol);
+            self.globals.contains_key(symbol)
+                || self.image.external(name).is_some()
+                || is_runtime_symbol(name)
+        };
+        let chain =
+            std::iter::successors(Some(symbol), |symbol| self.alternates.get(symbol).copied());
+        let symbol = if self.alternates.contains_key(symbol) {
+            chain.take(MAX_CHAIN).find(is_defined).unwrap_or(symbol)
+        } else {
+            symbol
+        };
+        match self.globals.get(symbol) {
+            Some(&address) => Ok(address),
+            None => self.image.supply(system.undecorate(symbol)),
+        }
     }
 }
 
@@ -105,6 +128,9 @@ impl Image {
             let address = routine.address(self.system);
             self.name(name, address, Visibility::External);
             return Ok(address);
+        }
+        if let Some(function) = LibraryFunction::named(name) {
+            return self.add_stub(name, Stub::Library(function));
         }
         match RuntimeGlobal::named(name) {
             Some(RuntimeGlobal::ImageBase) => Ok(self.system.image_base()),

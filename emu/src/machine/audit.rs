@@ -2,9 +2,9 @@
 
 use super::Monitor;
 use super::monitor::ShadowFrame;
-use crate::Check;
 use crate::isa::{Gpr, Registers};
 use crate::unwind::FunctionEntry;
+use crate::{Cause, Check};
 
 impl ShadowFrame {
     fn compare(&self, caller: &Registers, monitor: &Monitor) -> Option<Check> {
@@ -33,10 +33,11 @@ impl Monitor {
     }
 
     /// Asks what would happen if an exception were raised before the instruction at `pc`.
-    pub(super) fn audit(&mut self, pc: u64) {
-        if let Some(check) = self.memory.system.unwinder().audit(self, pc) {
+    pub(super) fn audit(&mut self, pc: u64) -> Result<(), Cause> {
+        if let Some(check) = self.memory.system.unwinder().audit(self, pc)? {
             self.report_once_per_function(check, pc);
         }
+        Ok(())
     }
 
     /// One wrong unwind code is wrong at most instructions of its function.

@@ -222,7 +222,9 @@ fn add_hooks(unicorn: &mut Unicorn<'static, Monitor>, audit: bool) -> Result<(),
         let (begin, end) =
             (memory.address(layout::SECTIONS.start), memory.address(layout::SECTIONS.end));
         unicorn.add_code_hook(begin, end, |unicorn, address, _| {
-            unicorn.get_data_mut().audit(address)
+            if let Err(cause) = unicorn.get_data_mut().audit(address) {
+                interrupt(unicorn, Interruption::Failed(cause));
+            }
         })?;
     }
     Ok(())

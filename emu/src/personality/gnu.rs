@@ -34,11 +34,13 @@ impl Thread<'_> {
                 CLEANUP_SELECTOR => false,
                 1.. => self.catches_gnu(header, lsda.catch_type(selector as u64)?)?,
                 ..0 => {
-                    let mut allowed = false;
-                    for listed in lsda.filter_types(selector)? {
-                        allowed |= self.seen_as(header, listed)?.is_some();
+                    let (allowed, object) =
+                        (lsda.filter_types(selector)?, self.gnu.get(header)?.object);
+                    let is_violated = !self.is_one_of(object, &allowed)?;
+                    if is_violated {
+                        self.gnu.get(header)?.allowed = allowed;
                     }
-                    !allowed
+                    is_violated
                 }
             };
             if handles {
@@ -83,7 +85,7 @@ impl Thread<'_> {
         pad: u64,
         selector: i64,
     ) -> Jump {
-        let header = if let Payload::Gnu(header) = exception.payload { header } else { 0 };
+        let header = exception.gnu_header().unwrap_or_default();
         let selector = if frame.personality == Personality::Rust { 0 } else { selector };
         self.log(frame.site, |thread| UnwindAction::LandingPad {
             pad: thread.image.place(pad),

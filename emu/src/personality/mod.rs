@@ -1,6 +1,7 @@
 //! The personalities: what each frame's tables mean. The unwinder asks one to search a frame, to
 //! unwind it, or to take control in it. To add one, add a variant and a file.
 
+mod exception_ptr;
 mod gnu;
 mod gnu_runtime;
 mod gnu_types;
@@ -8,14 +9,17 @@ mod msvc_cxx;
 mod msvc_object;
 mod seh_ranges;
 mod seh_tree;
+mod terminate;
 
+pub(crate) use exception_ptr::FUNCTIONS as EXCEPTION_PTR_FUNCTIONS;
 pub(crate) use gnu_runtime::GnuState;
 pub(crate) use msvc_object::{ActiveCatch, MsvcException};
+pub(crate) use terminate::{FUNCTIONS as TERMINATE_FUNCTIONS, FailureHandlers};
 
 use crate::abi::OutgoingCall;
 use crate::runtime::{CallPurpose, Flow, Jump, Routine, Thread};
 use crate::tables::{Filter, HandlerType, MsvcForm, TryBlock};
-use crate::unwind::{Exception, Frame, UnwindTarget};
+use crate::unwind::{Exception, Frame, JumpBuffer, UnwindTarget};
 use crate::{Cause, Image, UnwindAction, ValueType};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,8 +114,25 @@ impl Thread<'_> {
         match frame.personality {
             Personality::MsvcCxx => self.unwind_cxx(frame, exception),
             Personality::SehRanges => self.unwind_scope_ranges(frame, None),
-            Personality::SehTree { .. } => self.unwind_scope_tree(frame, None),
+            Personality::SehTree { .. } => self.unwind_scope_tree(frame, |_, _| true),
             Personality::Gnu | Personality::Rust => self.unwind_gnu(frame, exception, target),
+        }
+    }
+
+    /// Runs the cleanups of the scopes that a frame has entered since it called `setjmp`.
+    pub(crate) fn unwind_frame_to(
+        &mut self,
+        frame: &Frame,
+        exception: &Exception,
+        buffer: &JumpBuffer,
+    ) -> Flow<()> {
+        match frame.personality {
+            Personality::MsvcCxx => self.unwind_cxx_to(frame, exception, buffer),
+            Personality::SehRanges => self.unwind_scope_ranges_to(frame, buffer.registers.pc),
+            Personality::SehTree { .. } => {
+                self.unwind_scope_tree(frame, |_, state| Some(state) > buffer.state)
+            }
+            Personality::Gnu | Personality::Rust => Ok(()),
         }
     }
 
@@ -132,7 +153,7 @@ impl Thread<'_> {
                 Ok(self.enter_pad(frame, exception, address, selector))
             }
             Landing::Terminate => {
-                Ok(self.terminate(frame.site, "the LSDA has no entry for the call"))
+                Ok(self.terminate_for(exception, frame.site, "the LSDA has no entry for the call"))
             }
         }
     }

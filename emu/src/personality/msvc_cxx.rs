@@ -9,7 +9,7 @@ use super::{ActiveCatch, Disposition, Landing};
 use crate::abi::OutgoingCall;
 use crate::runtime::{CallPurpose, Flow, Jump, Thread};
 use crate::tables::{FuncInfo, HandlerType, MsvcForm, TryBlock};
-use crate::unwind::{Exception, Frame, FrameProgress, WalkPosition};
+use crate::unwind::{Exception, Frame, FrameProgress, JumpBuffer, WalkPosition};
 use crate::{Cause, Check, TableError, UnwindAction, ValueType};
 
 /// The fields of the x86 node, from the address that `fs:0` holds.
@@ -52,7 +52,7 @@ impl<'a> Thread<'a> {
             MsvcForm::ByPc => FuncInfo::from_handler_data(self.image.view(), frame.data)?,
             MsvcForm::ByNode => FuncInfo::read(self.image.view(), frame.data)?,
         };
-        if info.synchronous && exception.thrown().is_none() {
+        if info.synchronous && exception.thrown().is_none() && !exception.is_longjmp() {
             return Ok(None);
         }
         Ok(Some(match self.system.msvc_form() {
@@ -106,7 +106,7 @@ impl<'a> Thread<'a> {
             }
         }
         if cxx.info.noexcept && cxx.catch_of.is_none() && exception.thrown().is_some() {
-            return Err(self.terminate(frame.site, "the function is noexcept"));
+            return Err(self.terminate_for(exception, frame.site, "the function is noexcept"));
         }
         Ok(Disposition::Pass)
     }
@@ -118,13 +118,32 @@ impl<'a> Thread<'a> {
             return Ok(());
         }
         if let Some(cxx) = self.cxx_frame(frame, exception)? {
-            self.leave_states(frame, &cxx, 0)?;
+            self.leave_states(frame, &cxx, exception, 0)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn unwind_cxx_to(
+        &mut self,
+        frame: &Frame,
+        exception: &Exception,
+        buffer: &JumpBuffer,
+    ) -> Flow<()> {
+        if let Some(cxx) = self.cxx_frame(frame, exception)? {
+            let kept = buffer.state.unwrap_or_else(|| cxx.info.state_at(buffer.registers.pc));
+            self.leave_states(frame, &cxx, exception, kept.saturating_add(1))?;
         }
         Ok(())
     }
 
     /// Leaves every state from `lowest` up that the frame owns, and gives the state that it is then in.
-    fn leave_states(&mut self, frame: &Frame, cxx: &CxxFrame<'_>, lowest: i32) -> Flow<i32> {
+    fn leave_states(
+        &mut self,
+        frame: &Frame,
+        cxx: &CxxFrame<'_>,
+        exception: &Exception,
+        lowest: i32,
+    ) -> Flow<i32> {
         let mut state = cxx.state;
         while state >= lowest.max(0) && cxx.owns_state(state) {
             let (outer, cleanup) = cxx.info.leave(state)?;
@@ -136,11 +155,11 @@ impl<'a> Thread<'a> {
                 });
                 let call = &mut OutgoingCall::funclet(self.system, cleanup, None, cxx.root);
                 let beyond = self.position_in_state(frame, outer);
-                self.call(
-                    call,
-                    CallPurpose::Sealed("an exception would leave a cleanup"),
-                    Some(&beyond),
-                )?;
+                let purpose = CallPurpose::Sealed {
+                    reason: "an exception would leave a cleanup",
+                    unwinding: exception.thrown().is_some(),
+                };
+                self.call(call, purpose, Some(&beyond))?;
             }
             state = outer;
         }
@@ -172,7 +191,7 @@ impl<'a> Thread<'a> {
         let cxx = self
             .cxx_frame(frame, exception)?
             .ok_or(Cause::BadStack("a frame changed during the unwind"))?;
-        let state = self.leave_states(frame, &cxx, block.low)?;
+        let state = self.leave_states(frame, &cxx, exception, block.low)?;
         self.store_state(frame, block.high.saturating_add(1))?;
         let beyond = self.position_in_state(frame, state);
         let saved_sp = match self.system.msvc_form() {

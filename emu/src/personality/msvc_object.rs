@@ -9,10 +9,12 @@ use smallvec::smallvec;
 
 use super::msvc_cxx::SAVED_SP;
 use crate::abi::{IncomingCall, OutgoingCall};
-use crate::runtime::{CallPurpose, Flow, Thread};
-use crate::tables::{CatchableType, HandlerType, ThrowInfo, TryBlock, descriptors_match};
+use crate::runtime::{CallPurpose, Flow, Routine, Thread};
+use crate::tables::{
+    BasePosition, CatchableType, HandlerType, ThrowInfo, TryBlock, descriptors_match,
+};
 use crate::unwind::{Exception, WalkPosition};
-use crate::{Cause, Convention, Image, UnwindAction};
+use crate::{Cause, Convention, Image, UnwindAction, ValueType};
 
 pub(crate) struct MsvcException {
     pub(crate) object: u64,
@@ -105,6 +107,39 @@ impl Thread<'_> {
         self.raise_from_call(call, Exception::msvc(self.system, thrown, self.caller_of(call)), None)
     }
 
+    /// Throws an exception of Microsoft's library. `classes` are its class in `std`, and that one's bases.
+    pub(crate) fn throw_msvc_library_exception(
+        &mut self,
+        call: &IncomingCall,
+        classes: &[&str],
+        text: &str,
+    ) -> Flow<u64> {
+        // `std::exception` is a virtual table (the destructor, `what`), a text, and whether it owns that.
+        let word = self.system.word();
+        let text = self.new_buffer(format!("{text}\0").as_bytes())?;
+        let object = self.reserve(5 * word)?;
+        let [destructor, what] =
+            [Routine::Nothing, Routine::What].map(|it| it.address(self.system));
+        for (index, value) in (0..).zip([object + 3 * word, text, 0, destructor, what]) {
+            self.memory_mut().set_word(object + index * word, value)?;
+        }
+        let symbols = || classes.iter().map(|class| format!("??_R0?AV{class}@std@@@8"));
+        let catchable = symbols().map(|symbol| CatchableType {
+            descriptor: self.image.address_of(&symbol),
+            size: 3 * word as u32,
+            ..CatchableType::default()
+        });
+        let info = ThrowInfo { attributes: 0, destructor: None, catchable: catchable.collect() };
+        let thrown =
+            Rc::new(MsvcException { object, info_address: 0, info, host_symbol: symbols().next() });
+        self.dispatch(Exception::msvc(self.system, thrown, self.caller_of(call)))?;
+        Err(self.terminate(call.return_address, "a filter resumed a throw"))
+    }
+
+    pub(crate) fn exception_text(&self, call: &mut IncomingCall) -> Result<u64, Cause> {
+        self.memory().word(call.next(self, ValueType::Ptr)?.wrapping_add(self.system.word()))
+    }
+
     pub(super) fn match_handler(
         &self,
         exception: &Exception,
@@ -144,7 +179,7 @@ impl Thread<'_> {
         let (parameter, size) =
             (root.wrapping_add_signed(handler.object_offset.into()), as_type.size.into());
         if handler.adjectives & HandlerType::REFERENCE != 0 {
-            let base = self.base_address(object, as_type)?;
+            let base = self.base_address(object, as_type.position)?;
             self.memory_mut().set_word(parameter, base)?;
         } else if as_type.properties & CatchableType::SCALAR != 0 {
             self.memory_mut().copy(parameter, object, size)?;
@@ -152,12 +187,13 @@ impl Thread<'_> {
             if size == self.system.word()
                 && let pointer @ 1.. = self.memory().word(parameter)?
             {
-                let base = self.base_address(pointer, as_type)?;
+                let base = self.base_address(pointer, as_type.position)?;
                 self.memory_mut().set_word(parameter, base)?;
             }
         } else if let Some(constructor) = as_type.copy_constructor {
             let is_most_derived = 1;
-            let arguments = [parameter, self.base_address(object, as_type)?, is_most_derived];
+            let arguments =
+                [parameter, self.base_address(object, as_type.position)?, is_most_derived];
             let count =
                 if as_type.properties & CatchableType::HAS_VIRTUAL_BASES != 0 { 3 } else { 2 };
             let call = &mut OutgoingCall::with_words(
@@ -168,26 +204,29 @@ impl Thread<'_> {
             );
             self.call(
                 call,
-                CallPurpose::Sealed("an exception would leave a catch parameter's constructor"),
+                CallPurpose::Sealed {
+                    reason: "an exception would leave a catch parameter's constructor",
+                    unwinding: true,
+                },
                 Some(origin),
             )?;
         } else {
-            let base = self.base_address(object, as_type)?;
+            let base = self.base_address(object, as_type.position)?;
             self.memory_mut().copy(parameter, base, size)?;
         }
         Ok(())
     }
 
-    fn base_address(&self, object: u64, as_type: CatchableType) -> Result<u64, Cause> {
+    pub(crate) fn base_address(&self, object: u64, position: BasePosition) -> Result<u64, Cause> {
         let add = |address: u64, offset: i32| address.wrapping_add_signed(offset.into());
-        let holder = match as_type.virtual_base {
+        let holder = match position.virtual_base {
             None => object,
             Some((pointer, entry)) => {
                 let table = self.memory().word(add(object, pointer))?;
                 add(add(object, pointer), self.memory().int(add(table, entry))?)
             }
         };
-        Ok(add(holder, as_type.offset))
+        Ok(add(holder, position.offset))
     }
 
     /// An exception unwinds through the catch of an activation.
@@ -229,7 +268,10 @@ impl Thread<'_> {
             );
             self.call(
                 call,
-                CallPurpose::Sealed("an exception would leave an exception object's destructor"),
+                CallPurpose::Sealed {
+                    reason: "an exception would leave an exception object's destructor",
+                    unwinding: in_flight.is_some(),
+                },
                 Some(beyond),
             )?;
         }

@@ -44,6 +44,34 @@ impl<'a> Thread<'a> {
         Ok(Disposition::Pass)
     }
 
+    /// Runs the `__finally` blocks that are around the frame's pc, but not around `target`. One `__try`
+    /// may have many ranges.
+    pub(super) fn unwind_scope_ranges_to(&mut self, frame: &Frame, target: u64) -> Flow<()> {
+        let table = ScopeTable::read(self.image.view(), frame.data)?;
+        for (index, entry) in self.open_scopes(frame)? {
+            let SehScope::Finally { funclet } = entry.scope else { continue };
+            let mut around = table.entries().filter(|other| other.range.contains(&target));
+            if around.any(
+                |other| matches!(other.scope, SehScope::Finally { funclet: it } if it == funclet),
+            ) {
+                break;
+            }
+            self.run_finally(frame, index, funclet)?;
+        }
+        Ok(())
+    }
+
+    fn run_finally(&mut self, frame: &Frame, index: usize, funclet: u64) -> Flow<()> {
+        let scope = index as i32;
+        self.log(frame.site, |thread| UnwindAction::Finally {
+            scope,
+            handler: thread.image.place(funclet),
+        });
+        let beyond = WalkPosition { progress: FrameProgress::Scopes(index + 1), ..frame.at };
+        let call = &mut OutgoingCall::funclet(self.system, funclet, Some(ABNORMAL), frame.address);
+        self.call(call, CallPurpose::Open, Some(&beyond))
+    }
+
     /// Runs the `__finally` blocks: all, or those inside the `__except` whose body is `until`.
     pub(super) fn unwind_scope_ranges(&mut self, frame: &Frame, until: Option<u64>) -> Flow<()> {
         for (index, entry) in self.open_scopes(frame)? {
@@ -58,21 +86,7 @@ impl<'a> Thread<'a> {
                     self.log(frame.site, |_| UnwindAction::KeepScope { scope });
                     break;
                 }
-                SehScope::Finally { funclet } => {
-                    self.log(frame.site, |thread| UnwindAction::Finally {
-                        scope,
-                        handler: thread.image.place(funclet),
-                    });
-                    let beyond =
-                        WalkPosition { progress: FrameProgress::Scopes(index + 1), ..frame.at };
-                    let call = &mut OutgoingCall::funclet(
-                        self.system,
-                        funclet,
-                        Some(ABNORMAL),
-                        frame.address,
-                    );
-                    self.call(call, CallPurpose::Open, Some(&beyond))?;
-                }
+                SehScope::Finally { funclet } => self.run_finally(frame, index, funclet)?,
             }
         }
         Ok(())

@@ -77,12 +77,16 @@ impl Thread<'_> {
         Ok(Disposition::Pass)
     }
 
-    /// Leaves scopes, up to and including the state `last` if there is one. The state is stepped
-    /// before each `__finally`, so one that raises is not run again.
-    pub(super) fn unwind_scope_tree(&mut self, frame: &Frame, last: Option<i32>) -> Flow<()> {
+    /// Leaves scopes, while `goes_on` says so of the state last left and the next. The state is
+    /// stepped before each `__finally`, so one that raises is not run again.
+    pub(super) fn unwind_scope_tree(
+        &mut self,
+        frame: &Frame,
+        goes_on: impl Fn(Option<i32>, i32) -> bool,
+    ) -> Flow<()> {
         let table = self.scope_tree(frame)?;
-        let mut state = self.memory().int(field(frame, STATE))?;
-        while state != table.no_state {
+        let (mut left, mut state) = (None, self.memory().int(field(frame, STATE))?);
+        while state != table.no_state && goes_on(left, state) {
             let (scope, outer) = table.scope(self.image.view(), state)?;
             self.memory_mut().set_int(field(frame, STATE), outer)?;
             if let SehScope::Finally { funclet } = scope {
@@ -94,10 +98,7 @@ impl Thread<'_> {
                     &mut OutgoingCall::funclet(self.system, funclet, None, field(frame, END));
                 self.call(call, CallPurpose::Open, Some(&frame.at))?;
             }
-            if last == Some(state) {
-                break;
-            }
-            state = outer;
+            (left, state) = (Some(state), outer);
         }
         Ok(())
     }
@@ -109,7 +110,7 @@ impl Thread<'_> {
         state: i32,
         body: u64,
     ) -> Flow<Jump> {
-        self.unwind_scope_tree(frame, Some(state))?;
+        self.unwind_scope_tree(frame, |left, _| left != Some(state))?;
         self.log_continue(frame, body);
         let live = self.memory().word(field(frame, SAVED_SP))?;
         Ok(self.resume_at_node(frame, body, field(frame, END), self.floor, live))

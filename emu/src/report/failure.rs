@@ -43,7 +43,7 @@ pub enum Cause {
     #[error("a stack access skipped the guard page: a stack probe is missing")]
     SkippedGuardPage,
     #[error("bad unwind table: {0}")]
-    BadUnwindTable(#[from] TableError),
+    BadUnwindTable(TableError),
     #[error("the unwinder lost the stack: {0}")]
     BadStack(&'static str),
     #[error("the stack cookie was overwritten")]
@@ -58,6 +58,20 @@ pub enum Cause {
     NestingLimit(usize),
     #[error("the limit of {0} bytes of heap was reached")]
     HeapLimit(u64),
+}
+
+/// The version of x64 unwind info that describes the registers of APX.
+const UNWIND_V3: u8 = 3;
+
+impl From<TableError> for Cause {
+    fn from(error: TableError) -> Cause {
+        match error {
+            TableError::UnwindVersion(UNWIND_V3) => {
+                Cause::Unsupported("unwind info of version 3".to_owned())
+            }
+            _ => Cause::BadUnwindTable(error),
+        }
+    }
 }
 
 impl Cause {

@@ -24,8 +24,8 @@ pub struct Run {
     pub entry_args: Vec<u64>,
     /// The second member, if the entry returned a pair.
     pub second_result: Option<u64>,
-    /// How much of the instruction limit it used.
-    pub instructions: u64,
+    /// What the program wrote to its standard error.
+    pub standard_error: Vec<u8>,
 }
 
 /// How a run ended.

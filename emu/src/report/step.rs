@@ -14,8 +14,7 @@ pub struct UnwindStep {
 }
 
 /// What the unwinder did in a frame.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, strum::IntoStaticStr)]
-#[strum(serialize_all = "kebab-case")]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum UnwindAction {
@@ -55,13 +54,6 @@ pub enum UnwindAction {
     Terminate(&'static str),
     #[error("lets the exception leave the program")]
     Escape,
-}
-
-impl UnwindAction {
-    /// A stable name for the variant, such as `cleanup`.
-    pub fn kind(&self) -> &'static str {
-        self.into()
-    }
 }
 
 impl fmt::Display for UnwindStep {

@@ -105,7 +105,7 @@ impl Thread<'_> {
     }
 
     /// Counts the work of moving memory against the instruction limit.
-    pub(super) fn charge_bytes(&mut self, size: u64) -> Result<(), Cause> {
+    pub(crate) fn charge_bytes(&mut self, size: u64) -> Result<(), Cause> {
         self.monitor_mut().charge(size / ALIGN)
     }
 }

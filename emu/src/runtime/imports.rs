@@ -11,9 +11,13 @@ use crate::{Access, Cause, Convention, GuestMemory, HostCall, Outcome, Reply};
 impl Thread<'_> {
     pub(super) fn serve_import(&mut self, address: u64) -> Flow<u64> {
         let image = self.image;
-        let Some(Stub::Import(import, signature)) = image.stub_at(address) else {
-            IncomingCall::new(self, Convention::Cdecl)?;
-            return Err(Cause::WildAccess { access: Access::Execution, address }.into());
+        let (import, signature) = match image.stub_at(address) {
+            Some(Stub::Import(import, signature)) => (import, signature),
+            Some(Stub::Library(function)) => return self.serve_library(function),
+            Some(Stub::Missing) | None => {
+                IncomingCall::new(self, Convention::Cdecl)?;
+                return Err(Cause::WildAccess { access: Access::Execution, address }.into());
+            }
         };
         let mut call = IncomingCall::with_signature(self, signature)?;
         let (mut args, mut struct_result) = (SmallVec::<[u64; 16]>::new(), None);

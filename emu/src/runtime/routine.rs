@@ -1,17 +1,16 @@
-//! The runtime's functions: their names, their stubs, and the code that serves each.
+//! The functions that compilers call on their own. Each has the same stub in every image.
 
 use strum::EnumCount;
 
-use super::{Flow, INITIALIZED, Jump, Thread};
+use super::{Flow, INITIALIZED, Thread};
 use crate::abi::IncomingCall;
 use crate::layout::{STUB_SIZE, STUBS};
-use crate::{Cause, Convention, Outcome, System, ValueType};
+use crate::{Cause, Convention, System, ValueType};
 
 /// A function of the runtime, named without x86 decoration. To add one, add it here and in `serve`.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::FromRepr, strum::EnumCount,
 )]
-#[strum(serialize_all = "lowercase")]
 pub(crate) enum Routine {
     /// The return address of every call from the runtime into the guest.
     #[strum(serialize = "<return>")]
@@ -54,17 +53,6 @@ pub(crate) enum Routine {
     GetExceptionPtr,
     #[strum(serialize = "_Unwind_Resume")]
     UnwindResume,
-    #[strum(
-        serialize = "abort",
-        serialize = "__std_terminate",
-        serialize = "?terminate@@YAXXZ",
-        serialize = "_ZSt9terminatev",
-        serialize = "__cxa_call_unexpected",
-        serialize = "__cxa_call_terminate",
-        serialize = "__cxa_pure_virtual",
-        serialize = "_purecall"
-    )]
-    Terminate,
 
     /// Touches `ax` bytes of stack, and leaves the stack pointer alone.
     #[strum(serialize = "__chkstk", serialize = "___chkstk_ms", serialize = "__chkstk_ms")]
@@ -103,49 +91,12 @@ pub(crate) enum Routine {
     #[strum(serialize = "_aullshr")]
     ShiftRightUnsigned,
 
-    /// `exec` runs the constructors itself, and output is not buffered.
-    #[strum(serialize = "__main", serialize = "fflush")]
+    /// `exec` runs the constructors itself.
+    #[strum(serialize = "__main")]
     Nothing,
-    #[strum(serialize = "printf", serialize = "__mingw_printf")]
-    Printf,
-    Puts,
-    Putchar,
-    Exit,
-    Atexit,
-    Memcpy,
-    Memmove,
-    Memset,
-    Memcmp,
-    Strlen,
-    Strcmp,
-    Fmod,
-    #[strum(
-        serialize = "malloc",
-        serialize = "??2@YAPEAX_K@Z",
-        serialize = "??_U@YAPEAX_K@Z",
-        serialize = "??2@YAPAXI@Z",
-        serialize = "??_U@YAPAXI@Z",
-        serialize = "_Znwy",
-        serialize = "_Znay"
-    )]
-    Malloc,
-    Calloc,
-    #[strum(
-        serialize = "free",
-        serialize = "??3@YAXPEAX@Z",
-        serialize = "??3@YAXPEAX_K@Z",
-        serialize = "??_V@YAXPEAX@Z",
-        serialize = "??_V@YAXPEAX_K@Z",
-        serialize = "??3@YAXPAX@Z",
-        serialize = "??3@YAXPAXI@Z",
-        serialize = "??_V@YAXPAX@Z",
-        serialize = "??_V@YAXPAXI@Z",
-        serialize = "_ZdlPv",
-        serialize = "_ZdlPvy",
-        serialize = "_ZdaPv",
-        serialize = "_ZdaPvy"
-    )]
-    Free,
+    /// `what()` of an exception of Microsoft's library that the runtime has thrown.
+    #[strum(serialize = "<what>")]
+    What,
 }
 
 impl Routine {
@@ -175,6 +126,7 @@ impl Routine {
         match self {
             RaiseException | CxxThrowException | Multiply | Divide | Remainder | DivideUnsigned
             | RemainderUnsigned => Convention::Stdcall,
+            What => Convention::Thiscall,
             _ => Convention::Cdecl,
         }
     }
@@ -203,7 +155,6 @@ impl Thread<'_> {
             EndCatch => return self.cxa_end_catch(call),
             GetExceptionPtr => (ValueType::Ptr, self.cxa_get_exception_ptr(call)?),
             UnwindResume => return self.unwind_resume(call),
-            Terminate => return Err(Jump::end(Outcome::Terminated)),
             Probe | ProbeAndAllocate => return self.probe(call, routine == ProbeAndAllocate),
             CheckCookie => return self.check_cookie(call),
             CookieFailed => return Err(Cause::SmashedCookie.into()),
@@ -235,22 +186,7 @@ impl Thread<'_> {
             ),
             ShiftRightUnsigned => (ValueType::I64, self.long_shift(u64::unbounded_shr)),
             Nothing => (ValueType::I32, 0),
-            Printf => (ValueType::I32, self.printf(call)?),
-            Puts => (ValueType::I32, self.puts(call)?),
-            Putchar => (ValueType::I32, self.putchar(call)?),
-            Exit => return self.exit(call),
-            Atexit => (ValueType::I32, self.atexit(call)?),
-            Memcpy | Memmove => (ValueType::Ptr, self.memmove(call)?),
-            Memset => (ValueType::Ptr, self.memset(call)?),
-            Memcmp => (ValueType::I32, self.memcmp(call)?),
-            Strlen => (ValueType::Ptr, self.text_argument(call)?.len() as u64),
-            Strcmp => {
-                (ValueType::I32, self.text_argument(call)?.cmp(&self.text_argument(call)?) as u64)
-            }
-            Fmod => (ValueType::F64, self.fmod(call)?),
-            Malloc => (ValueType::Ptr, self.malloc(call)?),
-            Calloc => (ValueType::Ptr, self.calloc(call)?),
-            Free => return self.free(call),
+            What => (ValueType::Ptr, self.exception_text(call)?),
         };
         self.finish(call, Some((kind, value)))
     }

@@ -9,11 +9,12 @@ use std::io::Write;
 
 use super::Routine;
 use super::heap::Heap;
+use super::program::ProgramState;
 use crate::abi::{OutgoingCall, SCRATCH_STACK};
 use crate::isa::{Gpr, RegisterGroup, Registers};
 use crate::layout::PAGE;
 use crate::machine::{CANARY, Callee, END_OF_CHAIN, Engine, EngineStop, Memory, Monitor};
-use crate::personality::{ActiveCatch, GnuState};
+use crate::personality::{ActiveCatch, FailureHandlers, GnuState};
 use crate::unwind::{Thunks, WalkPosition};
 use crate::{
     Cause, Check, Error, Failure, Host, Image, Outcome, Run, System, UnwindAction, UnwindStep,
@@ -31,6 +32,8 @@ const STUB_COST: u64 = 50;
 /// A way out of the host's code other than a return.
 pub(crate) enum Jump {
     Resume(Box<Resume>),
+    /// The GNU exception with this header has been unwound to the innermost call that is `Catching`.
+    Caught(u64),
     End(Box<Outcome>),
     /// The machine stops at [`Thread::site`].
     Fail(Box<Cause>),
@@ -78,9 +81,21 @@ pub(crate) enum CallPurpose {
     Open,
     /// A call that no C++ exception may leave; the text says which. A structured one may, if the
     /// call says where a walk goes on.
-    Sealed(&'static str),
+    Sealed {
+        reason: &'static str,
+        /// Whether it runs for a C++ exception that is not yet caught.
+        unwinding: bool,
+    },
+    /// A call that catches every GNU exception that leaves it.
+    Catching,
     /// An x86 handler, run only to see which personality it jumps to.
     Thunk,
+}
+
+impl CallPurpose {
+    pub(crate) fn sealed(reason: &'static str) -> CallPurpose {
+        CallPurpose::Sealed { reason, unwinding: false }
+    }
 }
 
 /// A call from the runtime into the guest that has not returned.
@@ -109,7 +124,11 @@ pub(crate) struct Thread<'a> {
     pub(crate) thunks: Thunks,
     pub(super) heap: Heap,
     pub(crate) entry_args: Vec<u64>,
-    pub(super) exit_functions: Vec<u64>,
+    pub(super) program: ProgramState,
+    pub(crate) handlers: FailureHandlers,
+    /// The name of the locale and its `lconv`, once they are asked for.
+    pub(super) locale: Option<(u64, u64)>,
+    pub(super) standard_error: Vec<u8>,
     steps: Option<Vec<UnwindStep>>,
 }
 
@@ -137,7 +156,10 @@ impl<'a> Thread<'a> {
             entry_args: Vec::new(),
             gnu: GnuState::default(),
             thunks: Thunks::default(),
-            exit_functions: Vec::new(),
+            program: ProgramState::default(),
+            handlers: FailureHandlers::default(),
+            locale: None,
+            standard_error: Vec::new(),
             steps: record_steps.then(Vec::new),
         }
     }
@@ -148,19 +170,21 @@ impl<'a> Thread<'a> {
             Ok(value) => Outcome::Returned(value),
             Err(Jump::OutOfMemory) => return Err(Error::OutOfMemory),
             Err(Jump::End(outcome)) => *outcome,
-            Err(Jump::Resume(_)) => fail(Cause::BadStack("a jump to a frame that has returned")),
+            Err(Jump::Resume(_) | Jump::Caught(_)) => {
+                fail(Cause::BadStack("a jump to a frame that has returned"))
+            }
             Err(Jump::Fail(cause)) => fail(self.name_missing_import(*cause)),
         };
-        let Monitor { violations, instructions, .. } = self.engine.monitor();
+        let Monitor { violations, .. } = self.engine.monitor();
         let violation = |&(check, address)| Violation { check, place: self.image.place(address) };
         let violations = violations.iter().map(violation).collect();
         Ok(Run {
             outcome,
             violations,
-            instructions: *instructions,
             steps: self.steps.unwrap_or_default(),
             entry_args: self.entry_args,
             second_result: None,
+            standard_error: self.standard_error,
         })
     }
 
@@ -194,11 +218,6 @@ impl<'a> Thread<'a> {
             let step = UnwindStep { frame: self.image.place(frame), action: action(self) };
             self.steps.get_or_insert_default().push(step);
         }
-    }
-
-    pub(crate) fn terminate(&mut self, frame: u64, reason: &'static str) -> Jump {
-        self.log(frame, |_| UnwindAction::Terminate(reason));
-        Jump::end(Outcome::Terminated)
     }
 
     /// Takes guest stack for the runtime's own use, until the guest next has control at this level.
@@ -241,16 +260,19 @@ impl<'a> Thread<'a> {
 
         let result = self.execute(call.function);
 
-        self.activations.pop();
+        let activation = self.activations.pop();
         if self.memory().bytes(canary, CANARY_SIZE)? != [CANARY; CANARY_SIZE as usize] {
             self.monitor_mut().report(Check::UnwinderStack, call.function);
         }
-        result?;
+        let catches = activation.is_some_and(|it| matches!(it.purpose, CallPurpose::Catching));
+        if result.as_ref().is_err_and(|jump| !catches || !matches!(jump, Jump::Caught(_))) {
+            return result;
+        }
         self.monitor_mut().truncate(depth);
         self.memory_mut().set_chain(chain);
         self.memory_mut().kill_stack(sp.saturating_sub(SCRATCH_STACK)..floor);
         (self.floor, self.site) = (floor, site);
-        Ok(())
+        result
     }
 
     /// Runs the innermost activation until it returns.

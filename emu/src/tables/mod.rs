@@ -1,17 +1,19 @@
 //! Readers for the personalities' tables. They decode bytes and decide nothing, so the unwinder and
 //! `inspect` see the same tables. Every read is checked: damage gives a [`TableError`].
 
+mod class_hierarchy;
 mod func_info;
 mod lsda;
 mod scope_table;
 mod throw_info;
 mod type_info;
 
+pub(crate) use class_hierarchy::{BaseDescriptor, BasePosition, ObjectLocator};
 pub(crate) use func_info::{FuncInfo, HandlerType, TryBlock};
 pub(crate) use lsda::Lsda;
 pub(crate) use scope_table::{Cookie, Filter, ScopeRange, ScopeTable, ScopeTree, SehScope};
 pub(crate) use throw_info::{CatchableType, ThrowInfo, descriptors_match};
-pub(crate) use type_info::{TypeInfo, TypeInfoClass};
+pub(crate) use type_info::{PointerType, TypeInfo, TypeInfoClass};
 
 use ehfuzz_platform::UnwindFormat;
 

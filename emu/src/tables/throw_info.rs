@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{FIELD_SIZE, ImageView, Result};
+use super::{BasePosition, FIELD_SIZE, ImageView, Result};
 
 #[derive(Clone, Debug)]
 pub(crate) struct ThrowInfo {
@@ -18,10 +18,7 @@ pub(crate) struct ThrowInfo {
 pub(crate) struct CatchableType {
     pub(crate) properties: u32,
     pub(crate) descriptor: Option<u64>,
-    /// The offset of this base in the object, or in the virtual base that holds it.
-    pub(crate) offset: i32,
-    /// For a virtual base: the offset of the pointer to the base table, and of the entry in it.
-    pub(crate) virtual_base: Option<(i32, i32)>,
+    pub(crate) position: BasePosition,
     pub(crate) size: u32,
     pub(crate) copy_constructor: Option<u64>,
 }
@@ -36,8 +33,7 @@ impl CatchableType {
         Ok(CatchableType {
             properties: record.unsigned(),
             descriptor: record.optional_address(),
-            offset: record.signed(),
-            virtual_base: Some((record.signed(), record.signed())).filter(|&(table, _)| table >= 0),
+            position: BasePosition::read(&mut record),
             size: record.unsigned(),
             copy_constructor: record.optional_address(),
         })

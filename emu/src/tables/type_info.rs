@@ -18,12 +18,19 @@ pub(crate) enum TypeInfoClass {
     Function,
     #[strum(serialize = "_ZTVN10__cxxabiv119__pointer_type_infoE")]
     Pointer,
+    #[strum(serialize = "_ZTVN10__cxxabiv129__pointer_to_member_type_infoE")]
+    MemberPointer,
+    #[strum(serialize = "_ZTVN10__cxxabiv117__array_type_infoE")]
+    Array,
     #[strum(serialize = "_ZTVN10__cxxabiv117__class_type_infoE")]
     Class,
     #[strum(serialize = "_ZTVN10__cxxabiv120__si_class_type_infoE")]
     SingleBase,
     #[strum(serialize = "_ZTVN10__cxxabiv121__vmi_class_type_infoE")]
     ManyBases,
+    /// libstdc++'s own class for what its streams throw. It has the layout of `SingleBase`.
+    #[strum(serialize = "_ZTVSt19__iosfail_type_info")]
+    StreamFailure,
 }
 
 impl TypeInfoClass {
@@ -49,6 +56,35 @@ pub(crate) struct BaseClass {
     pub(crate) offset: i64,
     pub(crate) is_virtual: bool,
     pub(crate) is_public: bool,
+}
+
+/// A pointer, or a pointer to a member.
+#[derive(Clone, Copy)]
+pub(crate) struct PointerType {
+    flags: u32,
+    pub(crate) pointee: TypeInfo,
+    /// The class whose member it points to.
+    pub(crate) class: Option<TypeInfo>,
+}
+
+impl PointerType {
+    const CONST: u32 = 1;
+    /// `const`, `volatile` and `restrict`.
+    const QUALIFIERS: u32 = 7;
+    const NOEXCEPT: u32 = 0x40;
+
+    /// Those of the pointee.
+    pub(crate) fn qualifiers(self) -> u32 {
+        self.flags & Self::QUALIFIERS
+    }
+
+    pub(crate) fn points_to_const(self) -> bool {
+        self.flags & Self::CONST != 0
+    }
+
+    pub(crate) fn points_to_noexcept(self) -> bool {
+        self.flags & Self::NOEXCEPT != 0
+    }
 }
 
 /// The address of a `type_info`.
@@ -81,12 +117,18 @@ impl TypeInfo {
         TypeInfoClass::iter().find(|class| image.address_of(class.vtable()) == Some(vtable))
     }
 
-    /// For a pointer type: the qualifiers of its pointee, and the pointee.
-    pub(crate) fn pointee(self, image: &Image) -> Result<Option<(u32, TypeInfo)>> {
-        if self.class(image) != Some(TypeInfoClass::Pointer) {
-            return Ok(None);
-        }
-        Ok(Some((self.field(image.view(), 2)? as u32, TypeInfo(self.field(image.view(), 3)?))))
+    pub(crate) fn is_function(self, image: &Image) -> bool {
+        self.class(image) == Some(TypeInfoClass::Function)
+    }
+
+    pub(crate) fn as_pointer(self, image: &Image) -> Result<Option<PointerType>> {
+        let field = |index| self.field(image.view(), index);
+        let class = match self.class(image) {
+            Some(TypeInfoClass::Pointer) => None,
+            Some(TypeInfoClass::MemberPointer) => Some(TypeInfo(field(4)?)),
+            _ => return Ok(None),
+        };
+        Ok(Some(PointerType { flags: field(2)? as u32, pointee: TypeInfo(field(3)?), class }))
     }
 
     pub(crate) fn bases(self, image: &Image) -> Result<Vec<BaseClass>> {
@@ -98,7 +140,9 @@ impl TypeInfo {
             is_public: flags & BASE_PUBLIC != 0,
         };
         match self.class(image) {
-            Some(TypeInfoClass::SingleBase) => Ok(vec![base(field(2)?, BASE_PUBLIC)]),
+            Some(TypeInfoClass::SingleBase | TypeInfoClass::StreamFailure) => {
+                Ok(vec![base(field(2)?, BASE_PUBLIC)])
+            }
             Some(TypeInfoClass::ManyBases) => {
                 let count = field(2)? >> u32::BITS;
                 (0..count).map(|i| Ok(base(field(3 + 2 * i)?, field(4 + 2 * i)?))).collect()

@@ -11,6 +11,7 @@ use crate::runtime::Thread;
 use crate::tables::MsvcForm;
 use crate::{Access, Cause, Escaped, System};
 
+pub(super) const STATUS_LONGJUMP: u32 = 0x8000_0026;
 const STATUS_ACCESS_VIOLATION: u32 = 0xc000_0005;
 const STATUS_NONCONTINUABLE_EXCEPTION: u32 = 0xc000_0025;
 const STATUS_INTEGER_DIVIDE_BY_ZERO: u32 = 0xc000_0094;
@@ -129,6 +130,17 @@ impl Exception {
             Payload::Msvc(thrown) => Some(thrown),
             _ => None,
         }
+    }
+
+    pub(crate) fn gnu_header(&self) -> Option<u64> {
+        match self.payload {
+            Payload::Gnu(header) => Some(header),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_longjmp(&self) -> bool {
+        self.code == STATUS_LONGJUMP
     }
 
     pub(crate) fn is_cxx(&self) -> bool {

@@ -13,6 +13,7 @@
 mod chain;
 mod exception;
 mod functions;
+mod longjmp;
 mod pdata;
 mod raise;
 mod walk;
@@ -20,6 +21,7 @@ mod walk;
 pub(crate) use chain::Thunks;
 pub(crate) use exception::{Exception, Payload};
 pub(crate) use functions::FunctionEntry;
+pub(crate) use longjmp::{FUNCTIONS as LONGJMP_FUNCTIONS, JumpBuffer};
 pub(crate) use walk::{Frame, FrameProgress, WalkPosition};
 
 use crate::isa::Registers;
@@ -35,6 +37,8 @@ pub(crate) enum UnwindTarget {
     Frame { address: u64, level: usize, landing: Landing },
     /// The outermost call, which catches everything.
     Entry,
+    /// The innermost call by the runtime that is `Catching`.
+    Runtime,
 }
 
 /// How a search ends.
@@ -95,12 +99,20 @@ impl Thread<'_> {
                     CallPurpose::Entry { catches: true } => {
                         return Ok(SearchResult::Handler(UnwindTarget::Entry));
                     }
-                    CallPurpose::Entry { catches: false } => return Err(self.escape(exception)),
+                    CallPurpose::Entry { catches: false } => {
+                        return Err(self
+                            .call_terminate_handler(Some(exception))
+                            .err()
+                            .unwrap_or_else(|| self.escape(exception)));
+                    }
+                    CallPurpose::Catching if matches!(exception.payload, Payload::Gnu(_)) => {
+                        return Ok(SearchResult::Handler(UnwindTarget::Runtime));
+                    }
                     CallPurpose::Filter { frame } => exception.left_filter_of(frame),
-                    CallPurpose::Sealed(reason)
+                    CallPurpose::Sealed { reason, .. }
                         if exception.is_cxx() || self.activations[level].beyond.is_none() =>
                     {
-                        return Err(self.terminate(self.site, reason));
+                        return Err(self.terminate_for(exception, self.site, reason));
                     }
                     CallPurpose::Catch(ref catch)
                         if exception.is_rethrow && catch.holds_exception() =>
@@ -108,7 +120,10 @@ impl Thread<'_> {
                         return Ok(SearchResult::LeavesCatch(level));
                     }
                     CallPurpose::Thunk => return Err(Thunks::unknown_handler().into()),
-                    CallPurpose::Catch(_) | CallPurpose::Open | CallPurpose::Sealed(_) => {}
+                    CallPurpose::Catch(_)
+                    | CallPurpose::Catching
+                    | CallPurpose::Open
+                    | CallPurpose::Sealed { .. } => {}
                 },
             }
         }
@@ -142,7 +157,19 @@ impl Thread<'_> {
         target: UnwindTarget,
         position: &mut WalkPosition,
     ) -> Flow<()> {
-        match self.next_stop(position)? {
+        let stop = self.next_stop(position)?;
+        self.pass(stop, exception, target, position)
+    }
+
+    /// Unwinds what a walk has just passed, which brought it to `position`.
+    fn pass(
+        &mut self,
+        stop: WalkStop,
+        exception: &Exception,
+        target: UnwindTarget,
+        position: &WalkPosition,
+    ) -> Flow<()> {
+        match stop {
             WalkStop::Frame(frame) => {
                 self.system.unwinder().unlink_to(self, &frame.at);
                 match target {
@@ -157,6 +184,9 @@ impl Thread<'_> {
             }
             WalkStop::Activation(level) => match (&self.activations[level].purpose, target) {
                 (CallPurpose::Entry { .. }, UnwindTarget::Entry) => Err(self.escape(exception)),
+                (CallPurpose::Catching, UnwindTarget::Runtime) => {
+                    Err(Jump::Caught(exception.gnu_header().unwrap_or_default()))
+                }
                 (CallPurpose::Entry { .. } | CallPurpose::Thunk, _) => {
                     Err(Cause::BadStack("the unwind missed the frame that the search chose").into())
                 }
@@ -164,9 +194,13 @@ impl Thread<'_> {
                     self.system.unwinder().unlink_to(self, position);
                     self.leave_catch(level, exception, position)
                 }
-                (CallPurpose::Filter { .. } | CallPurpose::Open | CallPurpose::Sealed(_), _) => {
-                    Ok(())
-                }
+                (
+                    CallPurpose::Filter { .. }
+                    | CallPurpose::Catching
+                    | CallPurpose::Open
+                    | CallPurpose::Sealed { .. },
+                    _,
+                ) => Ok(()),
             },
         }
     }

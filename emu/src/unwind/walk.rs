@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ehfuzz_platform::UnwindFormat;
 
-use super::{FunctionEntry, chain, pdata};
+use super::{FunctionEntry, JumpBuffer, chain, pdata};
 use crate::inspect::Listing;
 use crate::isa::{Disassembled, Gpr, Registers};
 use crate::machine::Monitor;
@@ -27,8 +27,17 @@ pub(crate) trait Unwinder {
     /// Moves a walk on by one frame. Gives what it has passed, unless that has no personality.
     fn step(&self, thread: &mut Thread<'_>, position: &mut WalkPosition) -> Flow<Option<WalkStop>>;
 
-    /// What would go wrong if an exception were raised before the instruction at `pc`.
-    fn audit(&self, monitor: &Monitor, pc: u64) -> Option<Check>;
+    /// Whether a walk is at the frame that called `setjmp`, or has only frames with no handler before it.
+    fn has_reached(
+        &self,
+        thread: &Thread<'_>,
+        position: &WalkPosition,
+        buffer: &JumpBuffer,
+    ) -> Result<bool, Cause>;
+
+    /// What would go wrong if an exception were raised before the instruction at `pc`. It fails on
+    /// tables that are not supported.
+    fn audit(&self, monitor: &Monitor, pc: u64) -> Result<Option<Check>, Cause>;
 
     /// The entries in one relocated section of the function table.
     fn read_functions(&self, view: ImageView<'_>, section: Range<u64>) -> Vec<FunctionEntry>;
@@ -106,11 +115,15 @@ pub(crate) enum WalkStop {
 impl Thread<'_> {
     pub(super) fn next_stop(&mut self, position: &mut WalkPosition) -> Flow<WalkStop> {
         loop {
-            self.monitor_mut().charge(FRAME_COST)?;
-            if let Some(stop) = self.system.unwinder().step(self, position)? {
+            if let Some(stop) = self.step(position)? {
                 return Ok(stop);
             }
         }
+    }
+
+    pub(super) fn step(&mut self, position: &mut WalkPosition) -> Flow<Option<WalkStop>> {
+        self.monitor_mut().charge(FRAME_COST)?;
+        self.system.unwinder().step(self, position)
     }
 
     pub(super) fn leave_activation(&self, position: &mut WalkPosition) -> WalkStop {

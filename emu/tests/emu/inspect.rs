@@ -68,8 +68,8 @@ fn a_listing_has_the_function_its_funclets_and_their_tables() {
 fn steps_name_the_frame_the_state_and_the_handler() {
     for triple in [X64, X86] {
         let (_, run) = exec(&[&program(triple, "c++", &["-O1"], CXX)]);
-        let kinds: Vec<_> = run.steps.iter().map(|step| step.action.kind()).collect();
-        assert_eq!(kinds, ["raise", "search-state", "match", "cleanup", "catch", "continue"]);
+        let kinds: Vec<_> = run.steps.iter().map(action_name).collect();
+        assert_eq!(kinds, ["Raise", "SearchState", "Match", "Cleanup", "Catch", "Continue"]);
         assert!(run.steps[0].to_string().ends_with(" raises a C++ exception of type ??_R0H@8"));
         let cleanup = run.steps[3].to_string();
         assert!(

@@ -97,3 +97,16 @@ fn a_closed_output_ends_the_program() {
     let run = Emulator::new().exec(&image, &Options::for_exec(), &mut full).unwrap();
     assert_eq!(run.outcome, Outcome::HostEnded);
 }
+
+#[test]
+fn a_longjmp_to_a_function_that_has_returned_fails() {
+    let source =
+        "__attribute__((aligned(16))) int buffer[64]; int _setjmp(int *); void longjmp(int *, int);
+        int mark(void) { return _setjmp(buffer); }
+        int deep(int n) { return n ? deep(n - 1) : mark(); }
+        int main() { if (!deep(2)) longjmp(buffer, 1); }";
+    for triple in [X64, X86] {
+        let (_, run) = exec(&[&program(triple, "c", &[], source)]);
+        assert_eq!(failure(&run).0.kind(), "bad-runtime-call");
+    }
+}

@@ -76,3 +76,90 @@ fn the_runtimes_symbols_are_known() {
         assert!(!is_runtime_symbol(name), "{name}");
     }
 }
+
+#[test]
+fn the_largest_comdat_wins_in_any_order() {
+    let table = |selection, values| {
+        assemble(
+            X64,
+            &format!(
+                ".section .rdata, \"dr\", {selection}, table\n.globl table\ntable: .long {values}"
+            ),
+        )
+    };
+    let main = program(X64, "c", &[], "extern int table[]; int main() { see(*table); }");
+    let (small, large, any) =
+        (table("largest", "1"), table("largest", "2, 0"), table("discard", "3"));
+    for [a, b] in [[&small, &large], [&large, &small], [&any, &large]] {
+        assert_eq!(exec(&[&main, a, b]).0, "2 ");
+    }
+}
+
+#[test]
+fn a_group_keeps_its_order_across_section_flags() {
+    let list = r#".section .list$c, "dr"; last: .long 3
+        .section .list$b, "dw"; .long 2
+        .section .list$a, "dr"; .globl head; head: .long 1"#;
+    let main = program(
+        X64,
+        "c",
+        &[],
+        "extern int head[]; int main() { for (int i = 0; i < 3; i++) see(head[i]); }",
+    );
+    assert_eq!(exec(&[&main, &assemble(X64, list)]).0, "1 2 3 ");
+}
+
+#[test]
+fn an_alternate_name_is_used_only_for_what_nothing_defines() {
+    let main = r#"
+        #pragma comment(linker, "/alternatename:absent=middle /ALTERNATENAME:middle=fallback")
+        #pragma comment(linker, "/alternatename:present=fallback /alternatename:strlen=fallback")
+        #pragma comment(linker, "/alternatename:ring=round /alternatename:round=ring")
+        int absent(), present(), ring(); __SIZE_TYPE__ strlen(const char *);
+        int fallback() { return 1; }
+        int main() { see(absent()); see(present()); see(strlen("abc")); return ring(); }"#;
+    let other = compile(X64, "c", &[], "int present() { return 2; }");
+    let (output, run) = exec(&[&program(X64, "c", &["-fno-builtin"], main), &other]);
+    assert_eq!((&*output, failure(&run).0.kind()), ("1 2 3 ", "missing-import"));
+}
+
+fn archive(operation: &str, members: &[&[u8]]) -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    let mut ar = std::process::Command::new("llvm-ar-22");
+    ar.current_dir(folder.path()).args([operation, "test.a"]);
+    for (index, member) in members.iter().enumerate() {
+        std::fs::write(folder.path().join(format!("{index}.obj")), member).unwrap();
+        ar.arg(format!("{index}.obj"));
+    }
+    assert!(ar.status().expect("llvm-ar-22 is missing: run `make setup`").success());
+    std::fs::read(folder.path().join("test.a")).unwrap()
+}
+
+#[test]
+fn only_the_needed_members_of_archives_are_linked() {
+    for triple in [X64, X86] {
+        let [main, one, two, unused, library] = [
+            "__declspec(dllimport) int one(); int puts(const char *); int main() { see(one()); puts(\"\"); }",
+            "int two(); int one() { return two() - 1; }",
+            "int two() { return 2; }",
+            "__attribute__((constructor)) void unused() { see(-1); }",
+            "int puts(const char *text) { see(3); return 0; }",
+        ]
+        .map(|source| program(triple, "c", &["-fno-builtin"], source));
+        // With an index, and without.
+        for operation in ["rcs", "rcS"] {
+            let (first, second) = (
+                archive(operation, &[&unused, &two, &main]),
+                archive(operation, &[&library, &one]),
+            );
+            assert_eq!(exec(&[&first, &second]).0, "1 3 ", "{triple} {operation}");
+            assert_eq!(exec(&[&second, &main, &first]).0, "1 3 ", "{triple} {operation}");
+        }
+        let whole = archive("rcs", &[&main]);
+        assert!(
+            error(&[&whole[..whole.len() - 100]])
+                .starts_with("test.obj(0.obj): the object is damaged")
+        );
+        assert!(error(&[&archive("rcT", &[&main])]).contains("a thin archive"));
+    }
+}

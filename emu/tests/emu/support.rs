@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use ehfuzz_emu::{Cause, Emulator, Externals, Image, Object, Options, Outcome, Run};
+use ehfuzz_emu::{Cause, Emulator, Externals, Image, Object, Options, Outcome, Run, UnwindStep};
 
 pub(crate) const X64: &str = "x86_64-pc-windows-msvc";
 pub(crate) const X86: &str = "i686-pc-windows-msvc";
@@ -117,3 +117,8 @@ pub(crate) fn expect(
 }
 
 pub(crate) const SUCCESS: &Outcome = &Outcome::Returned(0);
+
+/// The name of the step's variant.
+pub(crate) fn action_name(step: &UnwindStep) -> String {
+    format!("{:?}", step.action).chars().take_while(char::is_ascii_alphabetic).collect()
+}

@@ -56,7 +56,7 @@ fn with_info(body: &str, info: &str) -> String {
 fn a_far_xmm_save_and_an_epilog_code() {
     unwinds(&with_info(
         "sub rsp, 56; movaps [rsp + 32], xmm6; xorps xmm6, xmm6; call step; movaps xmm6, [rsp + 32]; add rsp, 56; ret",
-        ".byte 2, 9, 6, 0,  5, 0x16,  0, 0x06,  9, 0x69; .long 32; .byte 4, 0x62",
+        ".byte 2, 9, 6, 0,  1, 0x16,  0, 0x06,  9, 0x69; .long 32; .byte 4, 0x62",
     ));
 }
 
@@ -122,7 +122,7 @@ fn chained_info_undoes_both_prologs_and_finds_the_primary_handler() {
         chained: .byte 0x21, 5, 2, 0,  5, 0x64,  5, 0
            .long f@IMGREL, fragment@IMGREL, primary@IMGREL"#,
     );
-    assert!(run.steps.iter().any(|step| step.action.kind() == "finally"));
+    assert!(run.steps.iter().any(|step| action_name(step) == "Finally"));
 }
 
 #[test]
@@ -147,16 +147,16 @@ fn tail_calls_are_epilogs() {
 /// It also has an odd number of codes, so its handler follows a slot of padding.
 #[test]
 fn a_frame_stopped_at_its_epilog_gets_no_handler_call() {
-    for (padding, expected) in [("nop", "finally"), ("", "skip-handler")] {
+    for (padding, expected) in [("nop", "Finally"), ("", "SkipHandler")] {
         let info = ".byte 0x19, 4, 1, 0,  4, 0x42,  0, 0
             .long __C_specific_handler@IMGREL, 1, f@IMGREL, end@IMGREL, fflush@IMGREL, 0";
         let run = unwinds(&with_info(
             &format!("sub rsp, 40; call step; {padding}; add rsp, 40; ret"),
             info,
         ));
-        let kinds = run.steps.iter().map(|step| step.action.kind());
+        let kinds = run.steps.iter().map(action_name);
         assert_eq!(
-            kinds.rev().find(|kind| ["finally", "skip-handler"].contains(kind)),
+            kinds.rev().find(|kind| ["Finally", "SkipHandler"].contains(&&**kind)).as_deref(),
             Some(expected)
         );
     }
@@ -165,7 +165,7 @@ fn a_frame_stopped_at_its_epilog_gets_no_handler_call() {
 #[test]
 fn damaged_unwind_info_is_named() {
     let cases = [
-        (".byte 3, 4, 1, 0,  4, 0x42,  0, 0", TableError::UnwindVersion(3)),
+        (".byte 4, 4, 1, 0,  4, 0x42,  0, 0", TableError::UnwindVersion(4)),
         (".byte 1, 4, 1, 0,  4, 0x4b,  0, 0", TableError::UnwindOperation(11)),
         (".byte 1, 4, 1, 0,  4, 0x01,  5, 0", TableError::TruncatedUnwindCode),
         (".byte 1, 4, 1, 0,  4, 0x03,  0, 0", TableError::NoFrameRegister),
@@ -174,5 +174,61 @@ fn damaged_unwind_info_is_named() {
     for (info, error) in cases {
         let run = run(&with_info("sub rsp, 40; call step; nop; add rsp, 40; ret", info));
         assert_eq!(failure(&run), (&Cause::BadUnwindTable(error), "f"));
+    }
+}
+
+#[test]
+fn version_2_finds_epilogs_by_its_table_alone() {
+    let body = "push r12; push rsi; sub rsp, 40; not rsi; call step; cmp dword ptr [rip + calls], 1; jne 1f
+        add rsp, 40; pop rsi; pop r12; ret
+        1: add rsp, 40; pop rsi; pop r12; ret";
+    let function = |size, distance| {
+        with_info(
+            body,
+            &format!(
+                ".byte 2, 7, 5, 0,  {size}, 0x16,  {distance}, 0x06,  7, 0x42,  3, 0x60,  2, 0xc0,  0, 0"
+            ),
+        )
+    };
+    unwinds(&function(4, 12));
+    for (size, distance) in [(4, 0), (4, 11), (4, 13), (3, 12)] {
+        assert_eq!(
+            violations(&run(&function(size, distance))),
+            ["wrong-unwind"],
+            "{size} {distance}"
+        );
+    }
+    let listing = ehfuzz_emu::inspect(&link(&[&assemble(X64, &function(4, 12))]), None).unwrap();
+    assert_eq!(listing.matches("epilog from f+").count(), 2, "{listing}");
+}
+
+#[test]
+fn clangs_version_2_passes_the_audit() {
+    let source = "volatile double seed = 1; volatile int size = 8; void *volatile keep;
+        NOINLINE int leaf(int n) { if (n == 3) throw n; return n; }
+        NOINLINE int tail(int n) { double d = seed; int a = leaf(n); return a & 1 ? leaf(a + d) : a * n; }
+        NOINLINE int grows(int n) { keep = __builtin_alloca(size); return tail(n) + n; }";
+    // clang 22 crashes on version 2 for some functions that have handlers.
+    let main = "int grows(int);
+        int main() { for (int n = 0; n < 4; n++) try { Guard g{n}; grows(n); } catch (int e) { see(-e); } }";
+    for level in ["-O0", "-O2"] {
+        let object = program(X64, "c++", &[level, "-fwinx64-eh-unwindv2=best-effort"], source);
+        assert!(ehfuzz_emu::inspect(&link(&[&object]), None).unwrap().contains("version 2"));
+        let (output, run) = exec(&[&object, &program(X64, "c++", &[], main)]);
+        assert_eq!((&*output, run.violations), ("0 1 2 3 -3 ", vec![]), "{level}");
+    }
+}
+
+#[test]
+fn version_3_gives_no_verdict() {
+    let function = with_info(
+        "sub rsp, 40; call step; nop; add rsp, 40; ret",
+        ".byte 3, 4, 1, 0,  4, 0x42,  0, 0",
+    );
+    let image =
+        link(&[&assemble(X64, &format!(".globl f\n{function}")), &program(X64, "c", &[], DRIVER)]);
+    for options in [audited(), ehfuzz_emu::Options::default()] {
+        let (_, run) = exec_with(&image, &options);
+        assert_eq!((failure(&run).0.kind(), violations(&run)), ("unsupported", vec![]));
     }
 }

@@ -18,13 +18,21 @@ struct Facts<'a> {
 
 /// Each fault, with what a run must do to meet it. `docs/wine.md` describes them.
 #[expect(clippy::type_complexity, reason = "the type says all that a name would")]
-const FAULTS: [(&str, fn(&Facts<'_>) -> bool); 6] = [
+const FAULTS: [(&str, fn(&Facts<'_>) -> bool); 7] = [
     ("finally-runs-twice", |run| !run.has_registration_chain() && run.excepts_inside_finally),
     ("exception-code-is-zero", |run| run.reads_exception_code),
     ("x86-catch-left-by-exception", |run| run.on_x86(Behaviour::UnwindFromCatch)),
     ("no-terminate", |run| {
         run.has_microsofts_runtime()
             && run.steps.iter().any(|it| matches!(it, UnwindAction::Terminate(_)))
+    }),
+    ("rethrow-searches-first", |run| {
+        use Behaviour::*;
+        let did = |behaviour| run.behaviours.contains(behaviour);
+        let search_shows = [CatchByCopyConstructor, FilterHandles, FilterDeclines, RaiseInFilter]
+            .into_iter()
+            .any(did);
+        run.has_microsofts_runtime() && did(Rethrow) && did(UnwindFromCatch) && search_shows
     }),
     ("x86-raise-in-finally", |run| run.on_x86(Behaviour::RaiseInFinally)),
     ("x86-except-skips-destructors", |run| run.on_x86(Behaviour::CxxSwallowedByExcept)),

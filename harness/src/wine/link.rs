@@ -103,6 +103,7 @@ impl Linker {
         &self,
         target: Target,
         objects: &[&[u8]],
+        flags: &[&str],
         scratch: &Path,
         executable: &Path,
     ) -> Result<(), Error> {
@@ -126,29 +127,31 @@ impl Linker {
                 linker
             }
         };
-        succeed(linker.args(paths), b"").map(drop)
+        succeed(linker.args(flags).args(paths), b"").map(drop)
     }
 
     /// The start-up code and the import libraries.
     fn runtime(&self, target: Target, scratch: &Path) -> Result<Vec<PathBuf>, Error> {
         let mut paths = vec![self.compile_once(target, "c", START)?];
         for (_, definition) in import_definitions(target) {
-            paths.push(self.cached(target, &definition, "lib", || {
-                let (input, output) = (scratch.join("imports.def"), scratch.join("imports.lib"));
-                std::fs::write(&input, &definition).doing("write", &input)?;
-                let mut dlltool = Command::new(require("llvm-dlltool")?);
-                succeed(
-                    dlltool
-                        .args(dlltool_flags(target))
-                        .arg("-d")
-                        .arg(&input)
-                        .arg("-l")
-                        .arg(&output),
-                    b"",
-                )?;
-                std::fs::read(&output).doing("read", &output)
-            })?);
+            paths.push(self.import_library(target, &definition, scratch)?);
         }
         Ok(paths)
+    }
+
+    pub(super) fn import_library(
+        &self,
+        target: Target,
+        definition: &str,
+        scratch: &Path,
+    ) -> Result<PathBuf, Error> {
+        self.cached(target, definition, "lib", || {
+            let (input, output) = (scratch.join("imports.def"), scratch.join("imports.lib"));
+            std::fs::write(&input, definition).doing("write", &input)?;
+            let mut dlltool = Command::new(require("llvm-dlltool")?);
+            dlltool.args(dlltool_flags(target)).arg("-d").arg(&input).arg("-l").arg(&output);
+            succeed(&mut dlltool, b"")?;
+            std::fs::read(&output).doing("read", &output)
+        })
     }
 }

@@ -4,6 +4,7 @@
 mod faults;
 mod glue;
 mod link;
+mod program;
 mod replay;
 pub mod reproducer;
 mod source;
@@ -17,6 +18,7 @@ use std::time::Duration;
 use ehfuzz_ir::Target;
 use tempfile::TempDir;
 
+pub use program::ProgramRun;
 pub use replay::replay;
 pub use source::run_source;
 
@@ -84,7 +86,7 @@ impl Wine {
 
     /// Links `objects`, one of which defines `main`, in place of the last program.
     pub fn link(&self, target: Target, objects: &[&[u8]]) -> Result<(), Error> {
-        self.linker.link(target, objects, self.scratch.path(), &self.executable())
+        self.linker.link(target, objects, &[], self.scratch.path(), &self.executable())
     }
 
     /// Runs the linked program with these environment variables.

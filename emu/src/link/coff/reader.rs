@@ -10,12 +10,18 @@ use super::relocations::read_relocation;
 use crate::System;
 use crate::link::ObjectProblem;
 use crate::link::input::{
-    Comdat, Definition, ObjectFile, Section, SectionRole, Segment, Symbol, Visibility, damaged,
+    CallList, Comdat, Definition, ObjectFile, Section, SectionRole, Segment, Symbol, Visibility,
+    damaged,
 };
 
 const BIG_OBJECT_MAGIC: &[u8] = b"\0\0\xff\xff";
 
 impl<'a> ObjectFile<'a> {
+    /// Whether this is an import library's short record, which has a big object's magic and version 0.
+    pub(in crate::link) fn is_short_import(bytes: &[u8]) -> bool {
+        bytes.strip_prefix(BIG_OBJECT_MAGIC).is_some_and(|rest| rest.starts_with(&[0, 0]))
+    }
+
     pub(super) fn read_coff(bytes: &'a [u8]) -> Result<Self, ObjectProblem> {
         if bytes.starts_with(BIG_OBJECT_MAGIC) {
             Self::read_coff_with::<pe::AnonObjectHeaderBigobj>(bytes)
@@ -41,6 +47,9 @@ impl<'a> ObjectFile<'a> {
             system,
             sections: sections.collect::<Result<_, _>>()?,
             symbols: vec![None; table.len()],
+            alternates: Vec::new(),
+            required: Vec::new(),
+            is_import: false,
         };
         // Sections may share a range of the file, which would make a small file a long job.
         let mut relocation_bytes = 0;
@@ -59,6 +68,8 @@ impl<'a> ObjectFile<'a> {
             input.symbols[index.0] = input.read_symbol(&table, index, symbol)?;
         }
         input.associate_by_name();
+        input.read_directives();
+        input.is_import = input.sections.iter().any(|section| section.group == ".idata");
         Ok(input)
     }
 
@@ -116,6 +127,7 @@ impl<'a> ObjectFile<'a> {
         }
         self.sections[section].comdat = match aux.selection {
             pe::IMAGE_COMDAT_SELECT_NODUPLICATES => Comdat::Unique,
+            pe::IMAGE_COMDAT_SELECT_LARGEST => Comdat::Largest,
             pe::IMAGE_COMDAT_SELECT_ASSOCIATIVE => {
                 let high = if big { usize::from(aux.high_number.get(Le)) } else { 0 };
                 let number = high << u16::BITS | usize::from(aux.number.get(Le));
@@ -124,6 +136,23 @@ impl<'a> ObjectFile<'a> {
             _ => Comdat::Any,
         };
         Ok(())
+    }
+
+    /// Reads the linker options that change which definition a symbol gets.
+    fn read_directives(&mut self) {
+        let sections = self.sections.iter().filter(|section| section.name == ".drectve");
+        let words = sections.flat_map(|section| section.data.split(|&byte| byte <= b' '));
+        let unquote = |text: &'a str| text.trim_matches('"');
+        for word in words.filter_map(|word| str::from_utf8(word).ok()) {
+            let Some((option, value)) = word.split_once(':') else { continue };
+            match &*option.trim_start_matches(['"', '/', '-']).to_ascii_lowercase() {
+                "include" => self.required.push(unquote(value)),
+                "alternatename" => self
+                    .alternates
+                    .extend(value.split_once('=').map(|(from, to)| (unquote(from), unquote(to)))),
+                _ => {}
+            }
+        }
     }
 
     /// MinGW ties `.pdata$f` and `.xdata$f` to `.text$f` by their names alone.
@@ -166,6 +195,7 @@ fn read_section<'a>(
     }
     Ok(Section {
         name,
+        group: name.split_once('$').map_or(name, |(group, _)| group),
         segment,
         data,
         size,
@@ -177,10 +207,16 @@ fn read_section<'a>(
 }
 
 fn role_of(section: &str) -> SectionRole {
-    const ROLES: [(&str, SectionRole); 3] = [
+    const ROLES: [(&str, SectionRole); 9] = [
         (".pdata", SectionRole::FunctionTable),
-        (".CRT$XC", SectionRole::Constructors),
-        (".ctors", SectionRole::ReversedConstructors),
+        (".CRT$XL", SectionRole::Calls(CallList::TlsCallbacks)),
+        (".CRT$XI", SectionRole::Calls(CallList::CInitializers)),
+        (".CRT$XC", SectionRole::Calls(CallList::Constructors)),
+        (".ctors", SectionRole::Calls(CallList::GnuConstructors)),
+        (".CRT$XD", SectionRole::Calls(CallList::ThreadLocalInitializers)),
+        (".dtors", SectionRole::Calls(CallList::GnuDestructors)),
+        (".CRT$XP", SectionRole::Calls(CallList::Terminators)),
+        (".CRT$XT", SectionRole::Calls(CallList::Terminators)),
     ];
     ROLES.iter().find(|role| section.starts_with(role.0)).map_or(SectionRole::Plain, |role| role.1)
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 pub(crate) use thunks::Thunks;
 
 use super::walk::{Unwinder, WalkStop};
-use super::{Frame, FrameProgress, FunctionEntry, WalkPosition};
+use super::{Frame, FrameProgress, FunctionEntry, JumpBuffer, WalkPosition};
 use crate::inspect::Listing;
 use crate::isa::x86::BP;
 use crate::isa::{Disassembled, Gpr, Registers};
@@ -54,7 +54,16 @@ impl Unwinder for Chain {
         thread.step_by_chain(position).map(Some)
     }
 
-    fn audit(&self, monitor: &Monitor, _: u64) -> Option<Check> {
+    fn has_reached(
+        &self,
+        _: &Thread<'_>,
+        position: &WalkPosition,
+        buffer: &JumpBuffer,
+    ) -> Result<bool, Cause> {
+        Ok(position.node == buffer.frame)
+    }
+
+    fn audit(&self, monitor: &Monitor, _: u64) -> Result<Option<Check>, Cause> {
         let (mut node, mut floor) = (monitor.memory.chain(), monitor.cpu.get(Gpr::SP));
         for _ in 0..AUDITED_NODES {
             if node == END_OF_CHAIN {
@@ -64,10 +73,10 @@ impl Unwinder for Chain {
                 Ok(RegistrationNode { next, .. }) => {
                     (node, floor) = (next, node + RegistrationNode::SIZE)
                 }
-                Err(reason) => return Some(Check::BrokenChain { node, reason }),
+                Err(reason) => return Ok(Some(Check::BrokenChain { node, reason })),
             }
         }
-        None
+        Ok(None)
     }
 
     fn read_functions(&self, _: ImageView<'_>, _: Range<u64>) -> Vec<FunctionEntry> {

@@ -21,9 +21,17 @@ impl Listing<'_> {
                 frame.unwrap_or_default()
             ),
         );
+        for epilog in info.epilogs(entry.end) {
+            self.line(
+                2,
+                format!("epilog from {} to {}", self.place(epilog.start), self.place(epilog.end)),
+            );
+        }
         for operation in info.operations() {
             let (after, operation) = operation?;
-            self.line(2, format!("+{after:<#4x} {}", describe(operation)));
+            if let Some(text) = describe(operation) {
+                self.line(2, format!("+{after:<#4x} {text}"));
+            }
         }
         match info.trailer {
             Trailer::Nothing => Ok(()),
@@ -39,8 +47,8 @@ impl Listing<'_> {
     }
 }
 
-fn describe(operation: UnwindCode) -> String {
-    match operation {
+fn describe(operation: UnwindCode) -> Option<String> {
+    Some(match operation {
         UnwindCode::Push(register) => format!("push {}", X64_REGISTERS.name(register)),
         UnwindCode::Allocate(size) => format!("allocate {size:#x}"),
         UnwindCode::SetFrame => "set the frame register".to_owned(),
@@ -54,6 +62,6 @@ fn describe(operation: UnwindCode) -> String {
         UnwindCode::MachineFrame { error_code: true } => {
             "machine frame with an error code".to_owned()
         }
-        UnwindCode::Epilog => "epilog".to_owned(),
-    }
+        UnwindCode::Epilog { .. } => return None,
+    })
 }

@@ -7,7 +7,7 @@ mod x64;
 use std::ops::Range;
 
 use super::walk::{Unwinder, WalkStop};
-use super::{Frame, FrameProgress, FunctionEntry, WalkPosition};
+use super::{Frame, FrameProgress, FunctionEntry, JumpBuffer, WalkPosition};
 use crate::inspect::Listing;
 use crate::isa::{Disassembled, RegisterGroup, Registers};
 use crate::machine::Monitor;
@@ -24,14 +24,28 @@ impl Unwinder for Pdata {
         thread.step_by_tables(position)
     }
 
-    fn audit(&self, monitor: &Monitor, pc: u64) -> Option<Check> {
+    fn has_reached(
+        &self,
+        thread: &Thread<'_>,
+        position: &WalkPosition,
+        buffer: &JumpBuffer,
+    ) -> Result<bool, Cause> {
+        let (monitor, mut caller) = (thread.monitor(), position.registers);
+        virtual_unwind(&monitor.memory, &monitor.functions, &mut caller)?;
+        Ok(caller.sp() > buffer.registers.sp())
+    }
+
+    fn audit(&self, monitor: &Monitor, pc: u64) -> Result<Option<Check>, Cause> {
         // LLVM gives a `nounwind` function no entry unless it has `uwtable`. If an exception does
         // meet such a frame, `check_unwind` sees it.
-        FunctionEntry::find(&monitor.functions, pc)?;
+        if FunctionEntry::find(&monitor.functions, pc).is_none() {
+            return Ok(None);
+        }
         let mut registers = Registers { pc, ..monitor.cpu.read(RegisterGroup::All) };
         match virtual_unwind(&monitor.memory, &monitor.functions, &mut registers) {
-            Ok(_) => monitor.compare_caller(&registers),
-            Err(_) => Some(Check::UnusableUnwind),
+            Ok(_) => Ok(monitor.compare_caller(&registers)),
+            Err(cause) if cause.is_inconclusive() => Err(cause),
+            Err(_) => Ok(Some(Check::UnusableUnwind)),
         }
     }
 

@@ -1,5 +1,7 @@
 //! x64 `.pdata` and `.xdata`: `RUNTIME_FUNCTION`, `UNWIND_INFO` and the unwind codes.
 
+use std::ops::Range;
+
 use crate::TableError;
 use crate::isa::Gpr;
 use crate::machine::little_endian;
@@ -55,8 +57,10 @@ pub(super) enum UnwindCode {
     MachineFrame {
         error_code: bool,
     },
-    /// Version 2's note of where an epilog is; nothing to undo.
-    Epilog,
+    /// Version 2's note of where an epilog is; see [`UnwindInfo::epilogs`].
+    Epilog {
+        info: u8,
+    },
 }
 
 pub(super) struct UnwindInfo<'a> {
@@ -82,6 +86,8 @@ const UWOP_EPILOG: u8 = 6;
 const UWOP_SAVE_XMM128: u8 = 8;
 const UWOP_SAVE_XMM128_FAR: u8 = 9;
 const UWOP_PUSH_MACHFRAME: u8 = 10;
+
+const EPILOG_AT_END: u64 = 1;
 
 const HEADER_SIZE: u64 = 4;
 const SLOT_SIZE: u64 = 2;
@@ -124,6 +130,23 @@ impl<'a> UnwindInfo<'a> {
         })
     }
 
+    /// Where version 2 says that the epilogs of a function are, from their first pop to the first
+    /// byte of their return. The first code has their size and says whether one ends the function;
+    /// each other has the distance of one from the end, or 0 as padding.
+    pub(super) fn epilogs(&self, end: u64) -> impl Iterator<Item = Range<u64>> + use<'a> {
+        let mut codes = self.operations().map_while(|code| match code {
+            Ok((offset, UnwindCode::Epilog { info })) => Some((u64::from(offset), u64::from(info))),
+            _ => None,
+        });
+        let (size, flags) = codes.next().unwrap_or_default();
+        let last = (flags & EPILOG_AT_END != 0).then_some(size);
+        let distances = last.into_iter().chain(codes.map(|(low, high)| high << u8::BITS | low));
+        distances
+            .filter(|&distance| distance != 0)
+            .map(move |distance| end.saturating_sub(distance))
+            .map(move |start| start..start + size)
+    }
+
     /// The prolog's steps, last first, each with the offset of the instruction after it.
     pub(super) fn operations(&self) -> impl Iterator<Item = Result<(u8, UnwindCode)>> + use<'a> {
         let (mut codes, version) = (self.codes, self.version);
@@ -150,7 +173,7 @@ fn decode(code: u8, version: u8, rest: &mut &[u8]) -> Result<UnwindCode> {
             UnwindCode::Save { register: Gpr(r), offset: slots(1)? * GPR_SCALE }
         }
         (UWOP_SAVE_NONVOL_FAR, r) => UnwindCode::Save { register: Gpr(r), offset: slots(2)? },
-        (UWOP_EPILOG, _) if version == 2 => UnwindCode::Epilog,
+        (UWOP_EPILOG, info) if version == 2 => UnwindCode::Epilog { info },
         (UWOP_SAVE_XMM128, register) => {
             UnwindCode::SaveXmm { register, offset: slots(1)? * XMM_SCALE }
         }

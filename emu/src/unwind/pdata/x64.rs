@@ -1,12 +1,13 @@
 //! Finds an x64 frame's caller from `.pdata` and `.xdata`, as `RtlVirtualUnwind` does.
 //!
 //! In a function's body, undo all of its prolog's operations. In the prolog, undo those that have
-//! run. An epilog has no table: it is recognised from the code, and the rest of it is simulated.
+//! run. In an epilog, simulate the rest of it. Version 1 recognises an epilog from the code; version 2
+//! goes by its table alone.
 
 use iced_x86::{Code, Instruction, Register};
 
 use super::unwind_info::{LanguageHandler, Trailer, UnwindCode, UnwindInfo};
-use crate::isa::x86::decode;
+use crate::isa::x86::{R8, decode};
 use crate::isa::{Gpr, Registers};
 use crate::machine::Memory;
 use crate::tables::ImageView;
@@ -58,7 +59,12 @@ pub(super) fn virtual_unwind(
         target != primary.begin
             && holder.is_some_and(|holder| primary_of(view, holder).is_ok_and(|p| p.0 == primary))
     };
-    if executed.is_none() && finish_epilog(memory, &info, is_inside, registers)? {
+    let in_epilog = match (executed, info.version) {
+        (Some(_), _) => false,
+        (None, 1) => finish_epilog(memory, &info, is_inside, registers)?,
+        (None, _) => finish_listed_epilog(memory, entry, registers)?,
+    };
+    if in_epilog {
         unwound.in_body = false;
         return Ok(unwound);
     }
@@ -143,7 +149,7 @@ fn undo_prolog(
                 registers[Gpr::SP] = load(memory, registers.sp(), start + MACHINE_FRAME_SP)?;
                 has_returned = true;
             }
-            UnwindCode::Epilog => {}
+            UnwindCode::Epilog { .. } => {}
         }
     }
     Ok(has_returned)
@@ -189,6 +195,41 @@ fn finish_epilog(
         registers.pc = pop(memory, registers)?;
     }
     Ok(leaves)
+}
+
+/// If version 2 has the pc in an epilog, does the pops that are left, which mirror the prolog's pushes.
+fn finish_listed_epilog(
+    memory: &Memory,
+    entry: FunctionEntry,
+    registers: &mut Registers,
+) -> Result<bool, Cause> {
+    let mut info = UnwindInfo::read(memory.view(), entry.unwind_info)?;
+    let Some(epilog) = info.epilogs(entry.end).find(|it| it.contains(&registers.pc)) else {
+        return Ok(false);
+    };
+    let mut next = epilog.start;
+    loop {
+        for operation in info.operations() {
+            let (register, size) = match operation?.1 {
+                // A prefix names the registers from `r8` on.
+                UnwindCode::Push(register) => {
+                    (Some(register), if register.0 < R8.0 { 1 } else { 2 })
+                }
+                // A word that was pushed before the registers is popped after them.
+                UnwindCode::Allocate(WORD) if next > epilog.start => (None, 1),
+                _ => continue,
+            };
+            if next >= registers.pc {
+                let value = pop(memory, registers)?;
+                register.into_iter().for_each(|register| registers[register] = value);
+            }
+            next += size;
+        }
+        let Trailer::Chain(parent) = info.trailer else { break };
+        info = UnwindInfo::read(memory.view(), parent.unwind_info)?;
+    }
+    registers.pc = pop(memory, registers)?;
+    Ok(true)
 }
 
 /// False for the commonest instructions that no epilog has. It saves setting up a decoder.

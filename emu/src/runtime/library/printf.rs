@@ -1,7 +1,7 @@
 //! `printf`, with Windows' sizes: `long` has 32 bits.
 
-use super::{Flow, Thread};
 use crate::abi::IncomingCall;
+use crate::runtime::Thread;
 use crate::{Cause, ValueType};
 
 /// The largest width or precision.
@@ -26,10 +26,34 @@ struct Converted {
     pads_with_zeros: bool,
 }
 
+/// Where the values to print come from.
+pub(super) enum Variadic<'a> {
+    Call(&'a mut IncomingCall),
+    /// A `va_list`, which on Windows points to the next value.
+    List(u64),
+}
+
+impl Variadic<'_> {
+    fn next(&mut self, thread: &Thread<'_>, ty: ValueType) -> Result<u64, Cause> {
+        match self {
+            Variadic::Call(call) => call.next(thread, ty),
+            Variadic::List(address) => {
+                let size = ty.size(thread.system);
+                let value = thread.memory().integer(*address, size)?;
+                *address += size.max(thread.system.word());
+                Ok(value)
+            }
+        }
+    }
+}
+
 impl Thread<'_> {
-    pub(super) fn printf(&mut self, call: &mut IncomingCall) -> Flow<u64> {
-        let template = self.text_argument(call)?;
-        let (mut rest, mut count) = (&template[..], 0);
+    pub(super) fn format(
+        &mut self,
+        template: &[u8],
+        call: &mut Variadic<'_>,
+    ) -> Result<Vec<u8>, Cause> {
+        let (mut rest, mut text) = (template, Vec::new());
         while !rest.is_empty() {
             let piece = if skip(&mut rest, "%") {
                 let format = self.read_format(&mut rest, call)?;
@@ -38,13 +62,13 @@ impl Thread<'_> {
             } else {
                 take_while(&mut rest, |byte| byte != b'%').to_vec()
             };
-            self.print(&piece)?;
-            count += piece.len() as u64;
+            self.monitor_mut().charge(piece.len() as u64)?;
+            text.extend(piece);
         }
-        Ok(count)
+        Ok(text)
     }
 
-    fn read_format(&self, rest: &mut &[u8], call: &mut IncomingCall) -> Result<FormatSpec, Cause> {
+    fn read_format(&self, rest: &mut &[u8], call: &mut Variadic<'_>) -> Result<FormatSpec, Cause> {
         let mut flags = take_while(rest, |byte| b"-+ #0".contains(&byte)).to_vec();
         let width = self.read_number(rest, call)?;
         if width < 0 {
@@ -78,7 +102,7 @@ impl Thread<'_> {
         Ok(FormatSpec { flags, width, precision, bits })
     }
 
-    fn read_number(&self, rest: &mut &[u8], call: &mut IncomingCall) -> Result<i32, Cause> {
+    fn read_number(&self, rest: &mut &[u8], call: &mut Variadic<'_>) -> Result<i32, Cause> {
         if skip(rest, "*") {
             return Ok(call.next(self, ValueType::I32)? as i32);
         }
@@ -92,7 +116,7 @@ impl Thread<'_> {
         &self,
         format: &FormatSpec,
         letter: u8,
-        call: &mut IncomingCall,
+        call: &mut Variadic<'_>,
     ) -> Result<Converted, Cause> {
         let text =
             |body: &[u8]| Converted { prefix: "", body: body.to_vec(), pads_with_zeros: false };

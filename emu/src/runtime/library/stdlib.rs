@@ -1,0 +1,146 @@
+//! Allocation, and the conversion of text to integers.
+
+use super::strings::is_space;
+use super::{LibraryFunction, function};
+use crate::abi::IncomingCall;
+use crate::runtime::{Flow, Thread};
+use crate::{Cause, ValueType, layout};
+
+const ERANGE: i32 = 34;
+/// No x64 process has this much address space.
+const IMPOSSIBLE_SIZE: u64 = 1 << 47;
+
+pub(super) const FUNCTIONS: &[LibraryFunction] = &[
+    function(
+        "malloc ??2@YAPEAX_KAEBUnothrow_t@std@@@Z ??_U@YAPEAX_KAEBUnothrow_t@std@@@Z \
+         ??2@YAPAXIABUnothrow_t@std@@@Z ??_U@YAPAXIABUnothrow_t@std@@@Z",
+        |thread, call| Ok(thread.allocate_or_null(call.next(thread, ValueType::Ptr)?)?),
+    )
+    .word(),
+    function(
+        "??2@YAPEAX_K@Z ??_U@YAPEAX_K@Z ??2@YAPAXI@Z ??_U@YAPAXI@Z _Znwy _Znay",
+        |thread, call| Ok(thread.allocate(call.next(thread, ValueType::Ptr)?)?),
+    )
+    .word(),
+    function(
+        "_aligned_malloc ??2@YAPEAX_KW4align_val_t@std@@@Z ??_U@YAPEAX_KW4align_val_t@std@@@Z \
+         ??2@YAPAXIW4align_val_t@std@@@Z ??_U@YAPAXIW4align_val_t@std@@@Z",
+        |thread, call| match call.words(thread)? {
+            [size, align] if align.is_power_of_two() && align <= u32::MAX.into() => {
+                Ok(thread.guest_memory().allocate_aligned(size, align)?)
+            }
+            _ => Err(Cause::BadRuntimeCall("an alignment that is not a power of two").into()),
+        },
+    )
+    .word(),
+    function("calloc", |thread, call| {
+        let [count, size] = call.words(thread)?;
+        let size = count.saturating_mul(size);
+        let address = thread.allocate_or_null(size)?;
+        if address != 0 {
+            thread.memory_mut().bytes_mut(address, size)?.fill(0);
+        }
+        Ok(address)
+    })
+    .word(),
+    function("realloc", |thread, call| thread.reallocate(call)).word(),
+    function(
+        "free _aligned_free _ZdlPv _ZdlPvy _ZdaPv _ZdaPvy \
+         ??3@YAXPEAX@Z ??3@YAXPEAX_K@Z ??_V@YAXPEAX@Z ??_V@YAXPEAX_K@Z \
+         ??3@YAXPAX@Z ??3@YAXPAXI@Z ??_V@YAXPAX@Z ??_V@YAXPAXI@Z \
+         ??3@YAXPEAXW4align_val_t@std@@@Z ??3@YAXPEAX_KW4align_val_t@std@@@Z \
+         ??_V@YAXPEAXW4align_val_t@std@@@Z ??_V@YAXPEAX_KW4align_val_t@std@@@Z \
+         ??3@YAXPAXW4align_val_t@std@@@Z ??3@YAXPAXIW4align_val_t@std@@@Z \
+         ??_V@YAXPAXW4align_val_t@std@@@Z ??_V@YAXPAXIW4align_val_t@std@@@Z",
+        |thread, call| {
+            if let [address @ 1..=u64::MAX] = call.words(thread)? {
+                thread.release(address)?;
+            }
+            Ok(0)
+        },
+    ),
+    function("fmod", |thread, call| {
+        let mut next = || call.next(thread, ValueType::F64).map(f64::from_bits);
+        Ok((next()? % next()?).to_bits())
+    })
+    .returning(ValueType::F64),
+    function("abs labs", |thread, call| {
+        Ok((call.next(thread, ValueType::I32)? as i32).unsigned_abs().into())
+    })
+    .int(),
+    function("atoi atol", |thread, call| {
+        let (value, _) = parse_integer(&thread.text_argument(call)?, 10);
+        Ok(value.clamp(i32::MIN.into(), i32::MAX.into()) as u64)
+    })
+    .int(),
+    function("strtol", |thread, call| thread.read_integer(call, i32::MIN.into(), i32::MAX.into()))
+        .int(),
+    function("strtoul", |thread, call| thread.read_integer(call, 0, u32::MAX.into())).int(),
+    function("strtoll _strtoi64", |thread, call| {
+        thread.read_integer(call, i64::MIN.into(), i64::MAX.into())
+    })
+    .returning(ValueType::I64),
+    function("strtoull _strtoui64", |thread, call| thread.read_integer(call, 0, u64::MAX.into()))
+        .returning(ValueType::I64),
+    function("_errno", |thread, _| Ok(thread.memory().address(layout::ERRNO))).word(),
+    // The environment is empty.
+    function("getenv", |_, _| Ok(0)).word(),
+];
+
+impl Thread<'_> {
+    /// Fails as the real one does only where that must. Short of that, a full heap gives no verdict.
+    fn allocate_or_null(&mut self, size: u64) -> Result<u64, Cause> {
+        let is_possible = size < IMPOSSIBLE_SIZE && size <= self.system.truncate(u64::MAX) / 2;
+        if is_possible { self.allocate(size) } else { Ok(0) }
+    }
+
+    fn reallocate(&mut self, call: &mut IncomingCall) -> Flow<u64> {
+        let [old, size] = call.words(self)?;
+        let new = if old != 0 && size == 0 { 0 } else { self.allocate_or_null(size)? };
+        if old != 0 && (new != 0 || size == 0) {
+            let kept = self.allocated_size(old)?.min(size);
+            self.memory_mut().copy(new, old, kept)?;
+            self.release(old)?;
+        }
+        Ok(new)
+    }
+
+    /// `strtol` and its kin, for a type with these bounds.
+    fn read_integer(&mut self, call: &mut IncomingCall, min: i128, max: i128) -> Flow<u64> {
+        let [start, end] = call.words(self)?;
+        let base = call.next(self, ValueType::I32)? as u32;
+        let (value, length) = parse_integer(&self.read_text(start, u64::MAX)?, base);
+        if end != 0 {
+            self.memory_mut().set_word(end, start + length as u64)?;
+        }
+        // An unsigned type takes a minus sign, and wraps.
+        let fits = if min == 0 { value.abs() <= max } else { (min..=max).contains(&value) };
+        if fits {
+            return Ok(value as u64);
+        }
+        let errno = self.memory().address(layout::ERRNO);
+        self.memory_mut().set_int(errno, ERANGE)?;
+        Ok(if value < 0 && min != 0 { min } else { max } as u64)
+    }
+}
+
+/// The value of the integer at the start of a text, and its length with the space before it.
+fn parse_integer(text: &[u8], base: u32) -> (i128, usize) {
+    let spaces = text.iter().take_while(|byte| is_space(byte)).count();
+    let (sign, rest) = match &text[spaces..] {
+        [b'-', rest @ ..] => (-1, rest),
+        [b'+', rest @ ..] | rest => (1, rest),
+    };
+    let (base, rest) = match (base, rest) {
+        (0 | 16, [b'0', b'x' | b'X', digit, ..]) if digit.is_ascii_hexdigit() => (16, &rest[2..]),
+        (0, [b'0', ..]) => (8, rest),
+        (0, _) => (10, rest),
+        (2..=36, _) => (base, rest),
+        _ => return (0, 0),
+    };
+    let digits = rest.iter().map_while(|&byte| char::from(byte).to_digit(base));
+    let (value, count) = digits.fold((0i128, 0), |(value, count), digit| {
+        (value.saturating_mul(base.into()).saturating_add(digit.into()), count + 1)
+    });
+    (sign * value, if count == 0 { 0 } else { text.len() - rest.len() + count })
+}

@@ -1,0 +1,147 @@
+//! `setjmp` and `longjmp`. On Windows a `longjmp` is an unwind with no search: it runs `__finally`
+//! blocks and Microsoft's cleanups, and ends the catches that it leaves. GNU frames ignore it.
+
+use super::exception::STATUS_LONGJUMP;
+use super::walk::WalkStop;
+use super::{Exception, UnwindTarget};
+use crate::abi::IncomingCall;
+use crate::isa::{Gpr, Registers};
+use crate::runtime::{Flow, Jump, LibraryFunction, Resume, Thread, function};
+use crate::tables::MsvcForm;
+use crate::{Cause, UnwindAction, ValueType};
+
+pub(crate) const FUNCTIONS: &[LibraryFunction] = &[
+    function("_setjmp _setjmpex __intrinsic_setjmp __intrinsic_setjmpex", |thread, call| {
+        let [address] = call.words(thread)?;
+        let frame = match thread.system.msvc_form() {
+            MsvcForm::ByPc => call.next(thread, ValueType::Ptr)?,
+            MsvcForm::ByNode => thread.memory().chain(),
+        };
+        thread.setjmp(call, address, frame, None)
+    })
+    .int()
+    .reserved(),
+    // A function with a node passes two more arguments or three: a routine to unwind it, and its state.
+    function("_setjmp3", |thread, call| {
+        let [address, count] = call.words(thread)?;
+        let state = if count >= 2 { Some(call.words::<2>(thread)?[1] as i32) } else { None };
+        thread.setjmp(call, address, thread.memory().chain(), state)
+    })
+    .int()
+    .reserved(),
+    function("longjmp", |thread, call| thread.longjmp(call)).reserved(),
+];
+
+/// What a `jmp_buf` holds. It fits the real one, and has `frame` first as that has on x64.
+pub(crate) struct JumpBuffer {
+    /// The head of the chain on x86. On x64, 0 asks for a jump with no unwind.
+    pub(crate) frame: u64,
+    /// On x86, the state of the function that called `setjmp`, if it has one.
+    pub(crate) state: Option<i32>,
+    /// How many frames the shadow stack had, up to that function's.
+    depth: usize,
+    pub(crate) registers: Registers,
+}
+
+const NO_STATE: i32 = i32::MIN;
+const DEAD_FRAME: Cause = Cause::BadRuntimeCall("a longjmp to a function that has returned");
+
+impl Thread<'_> {
+    fn setjmp(
+        &mut self,
+        call: &IncomingCall,
+        address: u64,
+        frame: u64,
+        state: Option<i32>,
+    ) -> Flow<u64> {
+        let (registers, saved) = (self.caller_of(call).registers, call.callee_saved());
+        let fixed = [frame, registers.pc, registers.sp()];
+        let words = fixed.into_iter().chain(saved.gprs().map(|gpr| registers[gpr]));
+        let width = self.system.word() as usize;
+        let mut bytes: Vec<u8> =
+            words.flat_map(|word| word.to_le_bytes().into_iter().take(width)).collect();
+        bytes.extend(saved.vectors().flat_map(|index| registers.vectors[index].to_le_bytes()));
+        let depth = self.monitor().depth().saturating_sub(1) as u32;
+        bytes.extend([state.unwrap_or(NO_STATE) as u32, depth].map(u32::to_le_bytes).concat());
+        self.memory_mut().write(address, &bytes)?;
+        Ok(0)
+    }
+
+    fn read_jump_buffer(&self, mut address: u64) -> Result<JumpBuffer, Cause> {
+        let mut next = || {
+            let word = self.memory().word(address)?;
+            address += self.system.word();
+            Ok::<_, Cause>(word)
+        };
+        let frame = next()?;
+        let (mut registers, saved) =
+            (Registers { pc: next()?, ..Registers::JUNK }, self.system.abi().callee_saved());
+        for gpr in [Gpr::SP].into_iter().chain(saved.gprs()) {
+            registers[gpr] = next()?;
+        }
+        for index in saved.vectors() {
+            registers.vectors[index] = u128::from(next()?) | u128::from(next()?) << u64::BITS;
+        }
+        let state = Some(self.memory().int(address)?).filter(|&state| state != NO_STATE);
+        let depth = self.memory().int(address + size_of::<u32>() as u64)? as usize;
+        Ok(JumpBuffer { frame, state, depth, registers })
+    }
+
+    fn longjmp(&mut self, call: &mut IncomingCall) -> Flow<u64> {
+        let buffer = self.read_jump_buffer(call.next(self, ValueType::Ptr)?)?;
+        let value = call.next(self, ValueType::I32)?.max(1);
+        let (mut registers, sp) = (buffer.registers, buffer.registers.sp());
+        let is_live = buffer.depth <= self.monitor().depth() && self.image.is_code(registers.pc);
+        let level = self.activations.iter().rposition(|activation| activation.sp >= sp);
+        let level = level.filter(|_| is_live).ok_or(DEAD_FRAME)?;
+        if buffer.frame != 0 {
+            let exception = Exception::structured(STATUS_LONGJUMP, self.caller_of(call));
+            self.unwind_to_setjmp(&exception, &buffer, level)?;
+        }
+        // The stack pointer cannot tell: the arguments of `setjmp` may lie below later frames.
+        self.monitor_mut().truncate(buffer.depth);
+        self.system.abi().write_result(self, &mut registers, ValueType::I32, value)?;
+        self.log(registers.pc, |thread| UnwindAction::Continue {
+            target: thread.image.place(registers.pc),
+        });
+        Err(Jump::Resume(Box::new(Resume {
+            level,
+            registers,
+            frame: sp,
+            dead: self.stack_below(sp),
+        })))
+    }
+
+    fn unwind_to_setjmp(
+        &mut self,
+        exception: &Exception,
+        buffer: &JumpBuffer,
+        level: usize,
+    ) -> Flow<()> {
+        let (unwinder, mut position) = (self.system.unwinder(), exception.origin);
+        while position.level > level || !unwinder.has_reached(self, &position, buffer)? {
+            match self.step(&mut position)? {
+                Some(WalkStop::Activation(left)) if left <= level => return Err(DEAD_FRAME.into()),
+                // Such as a terminate handler: the runtime has given up the frames beyond it.
+                Some(WalkStop::Activation(left)) if self.activations[left].beyond.is_none() => {
+                    position.node = buffer.frame;
+                    unwinder.unlink_to(self, &position);
+                    return Ok(());
+                }
+                Some(stop) => self.pass(stop, exception, UnwindTarget::Entry, &position)?,
+                None => {}
+            }
+        }
+        unwinder.unlink_to(self, &position);
+        let has_own_scopes = match self.system.msvc_form() {
+            MsvcForm::ByPc => true,
+            MsvcForm::ByNode => buffer.state.is_some(),
+        };
+        match has_own_scopes.then(|| self.step(&mut position)).transpose()?.flatten() {
+            Some(WalkStop::Frame(frame)) if frame.unwinds => {
+                self.unwind_frame_to(&frame, exception, buffer)
+            }
+            _ => Ok(()),
+        }
+    }
+}
