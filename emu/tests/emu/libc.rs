@@ -110,3 +110,17 @@ fn a_longjmp_to_a_function_that_has_returned_fails() {
         assert_eq!(failure(&run).0.kind(), "bad-runtime-call");
     }
 }
+
+#[test]
+fn qsort_calls_back_and_lets_an_exception_pass() {
+    let source = r#"
+        extern "C" { void qsort(void *, __SIZE_TYPE__, __SIZE_TYPE__, int (*)(const void *, const void *)); char *strerror(int); }
+        int compare(const void *a, const void *b) { if (!*(int *)a || !*(int *)b) throw 22; return *(int *)a - *(int *)b; }
+        int main() {
+          int values[] = {3, 1, 4, 2, 0};
+          qsort(values, 4, sizeof(int), compare);
+          for (int value : values) see(value);
+          try { qsort(values, 5, sizeof(int), compare); } catch (int n) { printf("%s", strerror(n)); }
+        }"#;
+    expect(&[X64, X86, GNU], "c++", source, "1 2 3 4 0 Invalid argument", SUCCESS);
+}

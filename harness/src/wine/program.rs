@@ -14,7 +14,7 @@ const START_UP: &str = include_str!("program.c");
 const IMPORTS: &str = "_cexit _exit _onexit fopen fclose fprintf vprintf vfprintf sprintf vsprintf fputs fputc putc \
     fwrite __iob_func _assert _wassert calloc realloc memcmp memchr strnlen strcmp strncmp strcpy strncpy strcat \
     strncat strchr strrchr strstr strpbrk strspn strcspn _strdup wcslen toupper tolower isalnum isalpha iscntrl \
-    isdigit isgraph islower isprint ispunct isspace isupper isxdigit abs labs atol strtol strtoul _errno longjmp \
+    isdigit isgraph islower isprint ispunct isspace isupper isxdigit abs labs atol strtol strtoul _errno qsort strerror longjmp \
     _setjmp _purecall __RTDynamicCast __RTCastToVoid __RTtypeid __uncaught_exception \
     ?set_unexpected@@YAP6AXXZP6AXXZ@Z ?unexpected@@YAXXZ";
 const IMPORTS_X64: &str = "_setjmpex ??2@YAPEAX_K@Z ??_U@YAPEAX_K@Z ??3@YAXPEAX@Z ??_V@YAXPEAX@Z";

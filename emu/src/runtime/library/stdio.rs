@@ -75,7 +75,7 @@ pub(super) const FUNCTIONS: &[LibraryFunction] = &[
         Ok(if size == 0 { 0 } else { count })
     })
     .word(),
-    function("fflush setvbuf setbuf _lock_file _unlock_file", |_, _| Ok(0)).int(),
+    function("fflush setvbuf setbuf _lock_file _unlock_file _lock _unlock", |_, _| Ok(0)).int(),
     function("__acrt_iob_func", |thread, call| Ok(thread.file(call.next(thread, ValueType::I32)?)))
         .word(),
     function("__iob_func", |thread, _| Ok(thread.file(0))).word(),

@@ -1,4 +1,6 @@
-//! Allocation, and the conversion of text to integers.
+//! Allocation, sorting, errors, and the conversion of text to integers.
+
+use std::ffi::CStr;
 
 use super::strings::is_space;
 use super::{LibraryFunction, function};
@@ -7,6 +9,17 @@ use crate::runtime::{Flow, Thread};
 use crate::{Cause, ValueType, layout};
 
 const ERANGE: i32 = 34;
+/// What Windows says of the commonest values of `errno`.
+const ERROR_TEXTS: [(u64, &CStr); 8] = [
+    (1, c"Operation not permitted"),
+    (2, c"No such file or directory"),
+    (5, c"Input/output error"),
+    (13, c"Permission denied"),
+    (17, c"File exists"),
+    (22, c"Invalid argument"),
+    (33, c"Domain error"),
+    (34, c"Result too large"),
+];
 /// No x64 process has this much address space.
 const IMPOSSIBLE_SIZE: u64 = 1 << 47;
 
@@ -83,6 +96,14 @@ pub(super) const FUNCTIONS: &[LibraryFunction] = &[
     function("strtoull _strtoui64", |thread, call| thread.read_integer(call, 0, u64::MAX.into()))
         .returning(ValueType::I64),
     function("_errno", |thread, _| Ok(thread.memory().address(layout::ERRNO))).word(),
+    function("qsort", |thread, call| thread.qsort(call).map(|()| 0)),
+    function("strerror", |thread, call| {
+        let number = call.next(thread, ValueType::I32)?;
+        let unknown = || Cause::Unsupported(format!("the text of error {number}"));
+        let (_, text) = ERROR_TEXTS.iter().find(|it| it.0 == number).ok_or_else(unknown)?;
+        Ok(thread.new_buffer(text.to_bytes_with_nul())?)
+    })
+    .word(),
     // The environment is empty.
     function("getenv", |_, _| Ok(0)).word(),
 ];
@@ -103,6 +124,29 @@ impl Thread<'_> {
             self.release(old)?;
         }
         Ok(new)
+    }
+
+    /// Sorts by binary insertion. Nothing moves until the last comparison, which may throw.
+    fn qsort(&mut self, call: &mut IncomingCall) -> Flow<()> {
+        let [start, count, size, compare] = call.words(self)?;
+        self.memory().bytes(start, count.saturating_mul(size))?;
+        let mut sorted: Vec<u64> = Vec::new();
+        for element in (0..count).map(|index| start + index * size) {
+            let (mut low, mut high) = (0, sorted.len());
+            while low < high {
+                let middle = low.midpoint(high);
+                self.call_back(call, compare, &[element, sorted[middle]])?;
+                match self.result(ValueType::I32)? as i32 {
+                    ..0 => high = middle,
+                    0.. => low = middle + 1,
+                }
+            }
+            self.charge_bytes(sorted.len() as u64)?;
+            sorted.insert(low, element);
+        }
+        let elements = sorted.iter().map(|&element| self.memory().bytes(element, size));
+        let bytes = elements.collect::<Result<Vec<_>, _>>()?.concat();
+        Ok(self.memory_mut().write(start, &bytes)?)
     }
 
     /// `strtol` and its kin, for a type with these bounds.
