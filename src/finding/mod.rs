@@ -1,5 +1,6 @@
 //! A finding: a failing program with everything needed to see it fail, as a folder that stands alone.
 
+mod clearest_run;
 mod opening;
 mod reduce;
 mod repeat;
@@ -291,6 +292,7 @@ impl Finding {
     ) -> Result<(), Error> {
         let subject = self.subject()?;
         self.repeat(harness, subject.as_deref())?;
+        self.choose_run(harness, subject.as_deref())?;
         if let Some((subject, budget)) = subject.as_deref().zip(budget)
             && !self.info.evidence.flaky
             && let Some(reduced) = reduce::reduce(self, harness, subject, budget)?
@@ -316,6 +318,7 @@ impl Finding {
     pub(crate) fn examine(&mut self, harness: &mut Harness, is_new: bool) -> Result<(), Error> {
         let subject = self.subject()?;
         self.repeat(harness, subject.as_deref())?;
+        self.choose_run(harness, subject.as_deref())?;
         self.examine_with(harness, subject.as_deref(), is_new)?;
         outage::check()
     }
@@ -334,6 +337,23 @@ impl Finding {
         if let Some(subject) = subject {
             self.info.evidence.flaky =
                 self.files.contains_key(BATCH_FILE) || repeat::is_flaky(self, harness, subject)?;
+        }
+        Ok(())
+    }
+
+    /// Takes another run of the smallest program, if that shows the fault more clearly.
+    fn choose_run(
+        &mut self,
+        harness: &mut Harness,
+        subject: Option<&dyn Subject>,
+    ) -> Result<(), Error> {
+        let (module, recipe) = self.open(self.smallest())?;
+        let program = self.info.reduced.as_mut().unwrap_or(&mut self.info.original);
+        if let Some(subject) = subject
+            && let Ok(case) = Case::new(harness, module, recipe)
+            && let Some(clearer) = clearest_run::find(harness, subject, &case, &program.failure)
+        {
+            program.failure = clearer;
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ use ehfuzz_harness::error::Error;
 use ehfuzz_harness::outage;
 use ehfuzz_harness::source::{self, SourceText};
 use ehfuzz_harness::subject::Subject;
-use ehfuzz_harness::verdict::{Failure, Invocation, Kind, TestError};
+use ehfuzz_harness::verdict::{Failure, Invocation, TestError};
 use ehfuzz_ir::Module;
 use ehfuzz_oracle::Interpreter;
 use ehfuzz_reduce::{Entered, Judge, Rewrite, Verdict};
@@ -72,7 +72,6 @@ pub(super) fn reduce(
     if !search.try_module(&search.module.clone()) && !search.name_again() {
         return Ok(None);
     }
-    search.prefer_a_wrong_trace();
     let source = match generated {
         Some(source) => Some(search.shrink_source(source)),
         // Source cannot follow a change of its twin.
@@ -151,22 +150,6 @@ impl Search<'_, '_> {
             self.failure = *found;
         }
         is_same_place
-    }
-
-    /// Looks for a run with a wrong trace, if a machine check was first to see a fault that gives one.
-    fn prefer_a_wrong_trace(&mut self) {
-        if self.failure.changes_trace || self.failure.signature.kind != Kind::Mismatch {
-            return;
-        }
-        let Ok(case) = Case::new(self.harness, self.module.clone(), self.recipe.clone()) else {
-            return;
-        };
-        self.failure.changes_trace = true;
-        let found = case.expectations.iter().any(|run| {
-            let recipe = self.only(Some(case.invocation(run)));
-            !self.is_over() && self.attempt(&case.module, recipe, self.failure.pipeline.clone())
-        });
-        self.failure.changes_trace = found;
     }
 
     /// Tries many runs. Until those show just the wanted fault, the failing run alone counts too.

@@ -84,6 +84,16 @@ impl Reproducer {
                 "Only a machine check sees this fault: the run makes the right calls and ends rightly",
             ),
         };
+        let trial = match trial {
+            // With no control, such a script might go on failing after the compiler is mended.
+            Trial::NotMade(_)
+                if failure.invocation.is_some()
+                    && wine::reproducer::wine_fault(case, &case.expectations[0]).is_some() =>
+            {
+                Trial::Useless("The run meets a known fault of Wine's, so Wine is no witness")
+            }
+            other => other,
+        };
         let (account, confirmed, output) = match trial {
             Trial::Confirmed(by, output) => {
                 let how = match by {

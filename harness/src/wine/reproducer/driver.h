@@ -59,6 +59,18 @@ inline Word load(const void *from, unsigned bytes) {
   return bits;
 }
 
+inline void store(void *to, unsigned bytes, Word bits) { __builtin_memcpy(to, &bits, bytes); }
+
+// A pointer that an earlier call was given.
+template <unsigned call, unsigned position> char *argument;
+
+// `pattern` has two hexadecimal digits for each byte, or ?? where any will do.
+inline void expect_bytes(const char *at, const char *pattern) {
+  auto digit = [](char c) { return c <= '9' ? c - '0' : c - 'a' + 10; };
+  for (; *pattern; at++, pattern += 2)
+    if (*pattern != '?') expect("a byte in memory", load(at, 1), digit(pattern[0]) * 16 + digit(pattern[1]));
+}
+
 inline double from_bits(Word bits) {
   double value;
   __builtin_memcpy(&value, &bits, sizeof value);

@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 
 use ehfuzz_ir::{CallConv, DataLayout, Signature, Type};
-use ehfuzz_oracle::{Answer, DECLARED_BYTES, Input, Outcome, Pointer, Recorder, Value};
+use ehfuzz_oracle::{
+    Address, Answer, Base, Contents, DECLARED_BYTES, Datum, Event, Input, Outcome, Pointer, Read,
+    Recorder, Value, Write,
+};
 use ehfuzz_platform::CallingConvention;
 
 use crate::case::{Case, Expectation};
@@ -58,8 +61,11 @@ impl Driver<'_> {
             let checks = (event.args.iter().enumerate().take(signature.params.len())).filter_map(
                 |(at, value)| check(&format!("argument {at}"), &format!("a{at}"), value),
             );
-            let answer = self.answer(recorder.call(index, &[], |_| None), &signature.ret)?;
-            let lines: String = checks.chain(answer).map(|line| format!("    {line}\n")).collect();
+            let memory = self.memory(number, event)?;
+            let arguments: Vec<_> = event.args.iter().map(bits).collect();
+            let answer = self.answer(recorder.call(index, &arguments, |_| None), &signature.ret)?;
+            let lines: String =
+                checks.chain(memory).chain(answer).map(|line| format!("    {line}\n")).collect();
             bodies[index] += &format!("  case {number}:\n{lines}");
         }
         let mut text = String::new();
@@ -73,6 +79,45 @@ impl Driver<'_> {
             text += "  driver::unexpected_call();\n}\n\n";
         }
         Some(text)
+    }
+
+    /// The statements by which a call checks the memory that has escaped, and writes it.
+    fn memory(&mut self, number: usize, event: &Event) -> Option<Vec<String>> {
+        let Some(exchange) = &event.exchange else { return Some(Vec::new()) };
+        let pointers =
+            event.args.iter().enumerate().filter(|(_, it)| matches!(it, Value::Pointer(_)));
+        let mut lines: Vec<_> = pointers
+            .map(|(at, _)| format!("driver::argument<{number}, {at}> = (char *)a{at};"))
+            .collect();
+        for Read { from, contents } in &exchange.reads {
+            if let (Some(address), Contents::Bytes(bytes)) = (self.address(from), contents) {
+                let pattern =
+                    bytes.iter().map(|it| it.map_or("??".to_owned(), |it| format!("{it:02x}")));
+                lines.push(format!(
+                    "driver::expect_bytes({address}, \"{}\");",
+                    pattern.collect::<String>()
+                ));
+            }
+        }
+        for Write { to, size, value } in &exchange.writes {
+            let value = match value {
+                Datum::Bits(bits) => self::number(*bits),
+                Datum::Pointer(address) => format!("Address({})", self.address(address)?),
+                _ => return None,
+            };
+            lines.push(format!("driver::store({}, {size}, {value});", self.address(to)?));
+        }
+        Some(lines)
+    }
+
+    fn address(&mut self, Address { base, offset }: &Address) -> Option<String> {
+        match base {
+            Base::Global(name) => Some(format!("{} + {offset}", self.symbol(name))),
+            Base::Argument { call, index } => {
+                Some(format!("driver::argument<{call}, {index}> + {offset}"))
+            }
+            _ => None,
+        }
     }
 
     fn answer(&mut self, answer: Answer, result: &Type) -> Option<Vec<String>> {
@@ -220,6 +265,13 @@ fn literal(ty: &Type, input: &Input) -> Option<String> {
         (Type::Int(..=32), &Input::Bits(bits)) => number((bits as u32).into()),
         (_, &Input::Bits(bits)) => number(bits),
     })
+}
+
+fn bits(value: &Value) -> u64 {
+    match *value {
+        Value::Int { bits, .. } | Value::Double(bits) => bits,
+        _ => 0,
+    }
 }
 
 fn number(bits: u64) -> String {

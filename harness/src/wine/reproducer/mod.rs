@@ -12,6 +12,11 @@ pub const SCRIPT_FILE: &str = "run-on-wine.sh";
 /// The line of the script that the commands which link replace.
 const LINK_MARK: &str = "# LINK\n";
 
+/// The known fault of Wine's that the run meets, if there is one.
+pub fn wine_fault(case: &Case, run: &Expectation) -> Option<&'static str> {
+    super::faults::explain(case, run, &[])
+}
+
 /// The files by name; none if the driver cannot make the run.
 pub fn files(case: &Case, run: &Expectation) -> Option<Vec<(String, String)>> {
     let target = case.recipe.target;
