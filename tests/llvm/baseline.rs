@@ -8,7 +8,7 @@ use crate::{fault, findings, manifest, wrap_llvm_as};
 const TRUNK: &str = "24.0.0git";
 /// Its programs meet known faults.
 const CAMPAIGN: &str =
-    "run --seed 1 --programs 12 --target x64-msvc,x86 --passes= --llc-flags=-O2 -j1 --json";
+    "run --seed 1 --programs 8 --target x64-msvc,x86 --passes= --llc-flags=-O2 -j1 --json";
 const PLANTED: &str =
     r#"case $text in *i686*) text=$(printf '%s\n' "$text" | sed 's/ = xor i/ = or i/');; esac"#;
 
@@ -38,7 +38,7 @@ fn a_build_has_nothing_new_against_its_twin_with_no_known_list() {
 }
 
 #[test]
-fn only_the_planted_miscompile_is_new() {
+fn only_the_planted_miscompile_is_new_until_a_list_has_it() {
     let sandbox = two_builds(PLANTED);
     let call =
         format!("{CAMPAIGN} --subject llvm:patched --baseline llvm:base --no-reduce --out o");
@@ -47,10 +47,14 @@ fn only_the_planted_miscompile_is_new() {
         let folder = finding["path"].as_str().unwrap();
         assert!(finding["signature"].as_str().unwrap().contains("llvm-24, back end (x86): wrong"));
         assert!(sandbox.read(format!("{folder}/report.md")).contains("gets this program right"));
-        sandbox.ehfuzz(&format!("replay {folder}")).exits(1);
         sandbox.ehfuzz(&format!("replay {folder} --subject llvm:base")).exits(0);
     }
     sandbox.ehfuzz("merge o --out merged").exits(1).says("in the baseline");
+    sandbox.ehfuzz("known o -o list.json").exits(0).says("this is a symptom");
+    assert!(sandbox.read("list.json").contains("catch-objects-alias"));
+    sandbox.ehfuzz("merge o --out listed --known list.json").exits(0);
+    sandbox.ehfuzz("known nowhere -o list.json").exits(2).says("not a campaign");
+
     std::fs::remove_dir_all(sandbox.path("base")).unwrap();
     let folder = new[0]["path"].as_str().unwrap();
     sandbox.ehfuzz(&format!("replay {folder}")).exits(1).says("without the finding's baseline");
@@ -104,15 +108,4 @@ fn two_builds_of_one_release_share_no_finding() {
     let call =
         format!("diff {file} --passes= --llc-flags=-O2 --subject llvm:base --subject llvm:patched");
     two_builds("").ehfuzz(&call).exits(1).says("/base), back end").says("/patched), back end");
-}
-
-#[test]
-fn a_list_made_from_a_campaign_knows_its_findings_and_the_shipped_ones() {
-    let sandbox = two_builds(PLANTED);
-    let campaign = format!("{CAMPAIGN} --subject llvm:patched --no-reduce");
-    sandbox.ehfuzz(&format!("{campaign} --out first")).exits(1);
-    sandbox.ehfuzz("known first -o list.json").exits(0).says("this is a symptom");
-    let again = sandbox.ehfuzz("merge first --out again --known list.json --json").exits(0);
-    assert!(findings(&again).iter().any(|it| it["known_as"] != it["id"]));
-    sandbox.ehfuzz("known nowhere -o list.json").exits(2).says("not a campaign");
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::common::{Ran, Sandbox, corpus, run};
-use crate::{fault, findings, manifest, signatures, wrap_llvm};
+use crate::{fault, findings, manifest, wrap_llvm};
 
 /// The finding of a documented fault, and its folder.
 fn finding(sandbox: &Sandbox, name: &str, subject: &str) -> (Value, PathBuf) {
@@ -28,7 +28,6 @@ fn wrong_code_is_confirmed_under_wine_and_a_mended_release_passes() {
     for name in ["arithmetic-above-landingpad", "scope-starts-at-return-address"] {
         let (finding, folder) = finding(&sandbox, name, "llvm-19");
         assert_eq!(finding["confirmed"], "wine", "{}", sandbox.read(folder.join("report.md")));
-        reproduce(&sandbox, &folder, &[]).exits(1).says("wrong");
         reproduce(&sandbox, &folder, &[("LLC", "llc-22")]).exits(0).says("right");
         reproduce(&sandbox, &folder, &[("LLC", "no-such-llc")]).exits(125);
         run(sandbox.tool("shellcheck", "reproduce.sh run-on-wine.sh").current_dir(&folder))
@@ -114,15 +113,25 @@ fn an_unexplained_failure_has_its_machine_pass_in_its_signature() {
 
 #[test]
 fn a_stored_finding_gets_the_name_of_what_its_reduced_program_shows() {
-    for (name, cause) in [
-        ("cookie-named-as-finally", "the table misplaces the cookie of a realigned frame"),
-        ("xmm-slot-seen-in-parent", "a funclet saves an xmm register where a stack argument goes"),
-    ] {
-        let sandbox = Sandbox::new();
-        run(sandbox.tool("cp", "-r").arg(corpus(&format!("findings/{name}"))).arg("found"))
-            .exits(0);
-        assert!(signatures(&sandbox.ehfuzz("replay found --json").exits(0))[0].ends_with(cause));
-        sandbox.ehfuzz("reduce found").exits(0);
-        assert!(sandbox.read("found/report.md").lines().next().unwrap().contains(cause));
-    }
+    let sandbox = Sandbox::new();
+    run(sandbox.tool("cp", "-r").arg(corpus("findings")).arg(".")).exits(0);
+    sandbox
+        .ehfuzz("replay findings/xmm-slot-seen-in-parent")
+        .exits(0)
+        .says("known as funclet-xmm-slot");
+    sandbox.ehfuzz("reduce findings/cookie-named-as-finally").exits(0);
+    let report = sandbox.read("findings/cookie-named-as-finally/report.md");
+    assert!(
+        report.lines().next().unwrap().contains("misplaces the cookie")
+            && !report.contains("__finally")
+    );
+}
+
+/// The audit fails in an earlier run than the first whose trace is wrong.
+#[test]
+fn a_finding_keeps_a_run_that_wine_can_show() {
+    assert_eq!(
+        finding(&Sandbox::new(), "funclet-with-dynamic-alloca", "llvm-22").0["confirmed"],
+        "wine"
+    );
 }

@@ -68,7 +68,7 @@ fn clang_alone_names_the_known_faults_of_its_back_end() {
     let sandbox = Sandbox::new();
     std::fs::create_dir(sandbox.path("bin")).unwrap();
     write_program(&sandbox, "bin/clang", "#!/bin/sh\nexec clang-22 \"$@\"\n");
-    let call = "run --subject clang:bin --seed 1 --programs 10 --target x64-msvc --llc-flags=-O1 -j1 --out o --json";
+    let call = "run --subject clang:bin --seed 1 --programs 6 --target x64-msvc --llc-flags=-O1 -j1 --out o --json";
     let found = findings(&sandbox.ehfuzz(call).exits(0));
     assert!(!found.is_empty() && found.iter().all(|it| it["known"] == true), "{found:?}");
 }

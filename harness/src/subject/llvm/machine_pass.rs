@@ -11,7 +11,7 @@ use super::driver::PrintedModule;
 use super::mixed;
 use super::single::Single;
 use crate::subject::{BlamedMachinePass, crash};
-use crate::verdict::{Kind, TestError};
+use crate::verdict::{Kind, Symptom, TestError};
 use crate::{Harness, Pipeline};
 
 const RUNNING: &str = "BISECT: running pass (";
@@ -59,11 +59,7 @@ impl Single<'_> {
             match (Single { case, pipeline, input: input.clone(), ..*self })
                 .execute(harness, &input)
             {
-                // One fault gives a wrong value or a wrong path, as the code around it has it.
-                Err(TestError::Failed(found)) => {
-                    found.kind == wanted.kind
-                        && (found.kind == Kind::Mismatch || found.class == wanted.class)
-                }
+                Err(TestError::Failed(found)) => is_alike(&found, wanted),
                 _ => false,
             }
         };
@@ -127,6 +123,16 @@ impl Single<'_> {
             .start(&self.llvm.tools.llc, &args, text)
             .map(|done| done.stderr)
             .unwrap_or_default()
+    }
+}
+
+/// One fault gives a wrong value, a wrong path or only a broken rule, as the code around it has it.
+fn is_alike(found: &Symptom, wanted: &Symptom) -> bool {
+    let rule = |it: &Symptom| it.violation.as_ref().map(|violation| violation.check.kind());
+    match (found.kind, wanted.kind) {
+        (Kind::Mismatch, Kind::Mismatch) => true,
+        (Kind::MachineCheck, Kind::MachineCheck) => found.class == wanted.class,
+        _ => rule(wanted).is_some() && rule(found) == rule(wanted),
     }
 }
 

@@ -21,7 +21,7 @@ wine=$(tool wine) || exit 125
 
 export WINEPREFIX="${WINEPREFIX:-${XDG_CACHE_HOME:-$HOME/.cache}/ehfuzz/wine}" WINEDEBUG=-all
 export WINEDLLOVERRIDES='mscoree,mshtml=;winedbg.exe=d'
-if [ ! -f "$WINEPREFIX/system.reg" ]; then
+if [ ! -d "$WINEPREFIX/drive_c" ]; then
   mkdir -p "$WINEPREFIX" && "$wine" wineboot --init >/dev/null 2>&1
 fi
 
