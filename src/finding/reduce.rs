@@ -13,7 +13,7 @@ use ehfuzz_harness::source::{self, SourceText};
 use ehfuzz_harness::subject::Subject;
 use ehfuzz_harness::verdict::{Failure, Invocation, TestError};
 use ehfuzz_ir::Module;
-use ehfuzz_oracle::Interpreter;
+use ehfuzz_oracle::{Interpreter, Thrown};
 use ehfuzz_reduce::{Entered, Judge, Rewrite, Verdict};
 
 use super::Finding;
@@ -85,6 +85,7 @@ pub(super) fn reduce(
     };
     search.shrink_pipeline();
     search.shrink_schedule();
+    search.drop_thrown_types();
     // The message must name the lines and values of the text that the user reads.
     search.crowded = true;
     search.try_module(&input::parse(&start.file, &search.module.to_string())?);
@@ -263,6 +264,25 @@ impl Search<'_, '_> {
                     let recipe = self.only(self.failure.invocation.clone());
                     self.attempt(&self.module.clone(), recipe, pipeline);
                 }
+            }
+        }
+    }
+
+    /// Where the type of an exception does not matter, throws one that no handler names.
+    fn drop_thrown_types(&mut self) {
+        let throws = self.failure.invocation.iter().flat_map(|it| it.schedule.throws.keys());
+        for call in throws.copied().collect::<Vec<_>>() {
+            let mut invocation = self.failure.invocation.clone();
+            let thrown = invocation.as_mut().and_then(|it| it.schedule.throws.get_mut(&call));
+            if let Some(Thrown::Cxx { ty, .. }) = thrown
+                && ty.take().is_some()
+                && !self.is_over()
+            {
+                self.attempt(
+                    &self.module.clone(),
+                    self.only(invocation),
+                    self.failure.pipeline.clone(),
+                );
             }
         }
     }

@@ -15,6 +15,7 @@ use ehfuzz_harness::verdict::{Failure, Kind};
 use ehfuzz_harness::wine::{self, Wine};
 
 use super::Confirmation;
+use super::report::span;
 use super::script::{Proof, SCRIPT_FILE, Script};
 
 const FAULT_IS_THERE: Exit = Exit::Exited(1);
@@ -163,7 +164,9 @@ fn try_wine(files: &Files, case: &Case) -> Trial {
 fn not_made(result: Result<Finished, Error>) -> Trial {
     Trial::NotMade(match result {
         Ok(done) => {
-            done.stderr.lines().last().map_or(done.exit.to_string(), |it| it.replace('`', "'"))
+            let said =
+                done.stderr.lines().find(|it| it.contains("error")).or(done.stderr.lines().last());
+            said.map_or(done.exit.to_string(), span)
         }
         Err(error) => error.to_string(),
     })

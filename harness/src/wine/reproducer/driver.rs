@@ -129,6 +129,9 @@ impl Driver<'_> {
             Answer::Return(bits) => vec![give(Input::Bits(bits))?],
             Answer::ReturnBuffer(bytes) => vec![give(Input::Buffer(bytes))?],
             Answer::Throw { type_symbol, object, copy_size } => {
+                // A reduction may have removed the type with its last handler.
+                let type_symbol =
+                    type_symbol.filter(|it| self.case.module.global_named(it).is_some());
                 let ty =
                     type_symbol.map_or("driver::unnamed_type".to_owned(), |it| self.symbol(&it));
                 let bits = u64::from_le_bytes(*object.first_chunk()?);
@@ -297,4 +300,29 @@ fn check(what: &str, actual: &str, expected: &Value) -> Option<String> {
         _ => return None,
     };
     Some(format!("driver::{function}({what:?}, {actual}, {expected});"))
+}
+
+#[cfg(test)]
+mod tests {
+    use ehfuzz_oracle::{Schedule, Thrown};
+    use ehfuzz_platform::Target;
+
+    use super::*;
+    use crate::Harness;
+    use crate::case::{Checks, Recipe};
+    use crate::verdict::Invocation;
+
+    #[test]
+    fn the_driver_names_no_type_that_the_program_lacks() {
+        let text = "declare void @g()\ndefine void @f() {\n  call void @g()\n  ret void\n}\n";
+        let throws = [(0, Thrown::Cxx { ty: Some("??_R0H@8".into()), value: 7 })].into();
+        let mut recipe = Recipe::new(Target::DEFAULT, vec!["f".into()], 0, Checks::default());
+        recipe.first_runs.push(Invocation {
+            entry: "f".into(),
+            schedule: Schedule { throws, ..Schedule::default() },
+        });
+        let case = Case::new(&mut Harness::new(), ehfuzz_ir::parse(text).unwrap(), recipe).unwrap();
+        let driver = write(&case, &case.expectations[0]).unwrap();
+        assert!(driver.contains("throw_object(driver::unnamed_type, 0x7,"), "{driver}");
+    }
 }
