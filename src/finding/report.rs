@@ -11,8 +11,9 @@ use ehfuzz_harness::tools::shell_line;
 use ehfuzz_harness::verdict::{BACK_END, Failure};
 use ehfuzz_oracle::Trace;
 
+use super::finish::Examined;
 use super::script::SCRIPT_FILE;
-use super::{Examined, Finding, opening};
+use super::{Finding, opening};
 
 /// A longer listing would bury the report; the folder has the whole program.
 const MAX_LINES: usize = 200;
