@@ -35,6 +35,12 @@ campaign() {
 
 step corpus "$ehfuzz" replay --json corpus/regressions corpus/seeds/generator
 campaign equiv --equiv
+# The two standing checks of `equiv`, at full size.
+for check in optimised:300 mutants:2000; do
+  echo "== equiv-${check%:*}" >&2
+  EHFUZZ_PAIRS=${check#*:} EHFUZZ_KEEP=$(realpath "$out")/pairs cargo test --workspace --test oracle \
+    "equiv::${check%:*}" -- --nocapture >"$out/equiv-${check%:*}.txt" || failed+=("equiv-${check%:*}")
+done
 for subject in "${subjects[@]}"; do
   campaign "${subject//[^a-zA-Z0-9-]/_}" --subject "$subject"
 done

@@ -10,10 +10,9 @@ use std::process::Command;
 /// The size of a generated program, ten times that, and a hundred times.
 const SIZES: [usize; 3] = [100, 1000, 10_000];
 
-const COMMANDS: [(&str, &str); 5] = [
+const COMMANDS: [(&str, &str); 4] = [
     ("check", "check a.ll"),
     ("compile", "compile a.ll -o a.obj"),
-    ("equiv", "equiv a.ll a.ll"),
     ("diff", "diff a.ll --entry f --passes="),
     ("reduce", "reduce a.ll --entry f --passes= --inject state-ends-at-return-address"),
 ];

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use ehfuzz_harness::error::Error;
 use ehfuzz_harness::judge::answer_name;
-use ehfuzz_oracle::smt::{EquivOptions, Equivalence, FunctionEquivalence, Solver};
+use ehfuzz_oracle::smt::{Comparison, EquivOptions, Equivalence, FunctionEquivalence};
+use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
 use super::{Status, check, output};
@@ -12,10 +13,11 @@ use crate::campaign::SUMMARY_VERSION;
 use crate::input::IrFile;
 use crate::target_name::TargetName;
 
-/// Ask z3 whether AFTER refines BEFORE, for all arguments and all throw schedules
+/// Ask z3 whether AFTER refines BEFORE, whatever the arguments are and whatever calls do
 #[derive(clap::Args)]
 #[command(after_help = "\
 Each function gets one of: proved, proved up to N iterations, refuted, unknown.
+What a proof rests on beyond LLVM's language reference is printed under it.
 
 Example:
   opt -S -passes=simplifycfg before.ll | ehfuzz equiv before.ll -")]
@@ -52,8 +54,8 @@ impl Args {
         options.rlimit = self.rlimit;
         options.function = self.function.as_deref().map(|name| name.trim_start_matches('@').into());
         options.target = self.target.map(|name| before.target(Some(name))).transpose()?;
-        let verdicts = Solver::new().equiv(&before.module, &after.module, &options);
-        if verdicts.is_empty() {
+        let comparison = Comparison::new(&before.module, &after.module, &options);
+        if comparison.upcoming().is_none() {
             return Err(match options.function {
                 Some(name) => Error::BadInput {
                     place: before.name,
@@ -65,7 +67,7 @@ impl Args {
                 )),
             });
         }
-        self.print(&verdicts)?;
+        let verdicts = self.report(comparison)?;
         let statuses = verdicts.iter().map(|function| match function.verdict {
             Equivalence::Proved | Equivalence::ProvedUpTo(_) => Status::Clean,
             Equivalence::Refuted(_) => Status::Found,
@@ -74,18 +76,36 @@ impl Args {
         Ok(statuses.fold(Status::Clean, Status::max))
     }
 
-    fn print(&self, verdicts: &[FunctionEquivalence]) -> Result<(), Error> {
-        if !self.json {
-            return verdicts
-                .iter()
-                .try_for_each(|it| output::line(format!("@{}: {}", it.name, it.verdict)));
+    /// Prints each answer as it comes, and on a terminal shows how far the work is.
+    fn report(&self, mut comparison: Comparison<'_>) -> Result<Vec<FunctionEquivalence>, Error> {
+        let style =
+            ProgressStyle::with_template("{pos}/{len} @{wide_msg}").expect("it is well formed");
+        let (progress, mut answers) =
+            (ProgressBar::new(comparison.len() as u64).with_style(style), Vec::new());
+        while let Some(name) = comparison.upcoming() {
+            progress.set_message(name.to_owned());
+            answers.extend(comparison.next());
+            if let Some(answer) = answers.last().filter(|_| !self.json) {
+                progress.suspend(|| output::line(answer))?;
+            }
+            progress.inc(1);
         }
-        let functions = verdicts.iter().map(|FunctionEquivalence { name, verdict, .. }| {
-            json!({ "name": name, "answer": answer_name(verdict), "detail": verdict.to_string() })
-        });
-        let functions: Vec<_> = functions.collect();
-        output::json(
-            &json!({ "version": SUMMARY_VERSION, "bound": self.bound, "functions": functions }),
-        )
+        progress.finish_and_clear();
+        if self.json {
+            let functions =
+                answers.iter().map(|FunctionEquivalence { name, verdict, assumptions, .. }| {
+                    json!({
+                        "name": name,
+                        "answer": answer_name(verdict),
+                        "detail": verdict.to_string(),
+                        "assumptions": assumptions,
+                    })
+                });
+            let functions: Vec<_> = functions.collect();
+            output::json(
+                &json!({ "version": SUMMARY_VERSION, "bound": self.bound, "functions": functions }),
+            )?;
+        }
+        Ok(answers)
     }
 }

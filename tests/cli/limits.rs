@@ -17,7 +17,7 @@ fn a_refusal_names_its_limit() {
     let body = |text: &str| program(&format!("{text}\nret i32 0\n"));
     let imports: String = (0..17_000).map(|n| format!("declare void @e{n}()\n")).collect();
     let nested = format!("%a = alloca {}i8{}", "{".repeat(300), "}".repeat(300));
-    let (diff, equiv) = ("diff a.ll --passes=", "equiv a.ll a.ll --rlimit 1000000");
+    let (diff, equiv) = ("diff a.ll --passes=", "equiv a.ll b.ll --rlimit 1000000");
     for (call, text, limit) in [
         ("check a.ll", body(&nested), "256 deep"),
         ("check a.ll", shape("cleanups", 6500), "live ranges"),
@@ -26,10 +26,11 @@ fn a_refusal_names_its_limit() {
         (diff, body("") + "@g = global [5000000 x i8] zeroinitializer", "4 MiB"),
         (diff, body("") + &imports, "imports"),
         (diff, shape("call-depth", 300), "256 nested calls"),
-        (equiv, shape("call-depth", 100), "64 calls"),
         (equiv, shape("switch", 5000), "rlimit"),
         ("compile a.ll -o a.obj", body("%a = alloca [300000000 x i8]"), "268435456"),
     ] {
+        // An unchanged function is proved at once.
+        sandbox.write("b.ll", text.replace("ret i32", "%unused = add i32 1, 1\nret i32"));
         sandbox.write("a.ll", text);
         sandbox.ehfuzz(call).exits(3).says(limit);
     }

@@ -17,7 +17,7 @@ pub use exchange::{Address, Base, Contents, Datum, Exchange, Read, Script, Volat
 pub use follow::Guest;
 pub use interface::{DECLARED_BYTES, EventFunction, Interface, ObservedGlobal, ThrowableType};
 pub use recorder::{Answer, Ending, Recorder};
-pub(crate) use recorder::{ESCAPED_BYTES, OBJECT_BYTES, digest};
-pub(crate) use schedule::{BUFFER_ALIGN, BUFFER_BYTES, CallId, MAX_BUFFER_ALIGN};
+pub(crate) use recorder::{OBJECT_BYTES, digest};
+pub(crate) use schedule::{BUFFER_ALIGN, CallId, MAX_BUFFER_ALIGN};
 pub use schedule::{Input, Schedule, Thrown};
 pub use trace::{Event, GlobalState, Outcome, Pointer, Reaction, Trace, Value};

@@ -13,7 +13,7 @@ use super::exception::{ExceptionId, Handler, HandlerKind, OpenHandler, terminate
 use super::machine::{Caller, Exit, Machine};
 use super::program::first_dest;
 use super::value::Val;
-use super::{Behaviour, Undefined, Unspecified, Unsupported};
+use super::{Behaviour, Cause, Undefined, Unspecified, Unsupported};
 use crate::rtti::Catchable;
 
 const FILTER_VIOLATED: i32 = -1;
@@ -258,16 +258,14 @@ impl<'m> Machine<'_, 'm> {
                 // Rust's personality reads no types.
                 _ if personality == Personality::Rust => type_id(None),
                 Clause::Catch(ty @ Operand::Global(id))
-                    if self.take_as(walk, ty, u64::MAX).is_some() =>
+                    if self.take_as(walk, ty, u64::MAX)?.is_some() =>
                 {
                     type_id(Some(*id))
                 }
                 Clause::Filter(_) if personality == Personality::MsvcCxx => {
                     return Err(Unsupported::Personality.into());
                 }
-                Clause::Filter(types)
-                    if types.iter().all(|ty| self.take_as(walk, ty, 0).is_none()) =>
-                {
+                Clause::Filter(types) if !self.is_listed(walk, types)? => {
                     self.note(Behaviour::FilterClauseViolated);
                     FILTER_VIOLATED
                 }
@@ -283,17 +281,32 @@ impl<'m> Machine<'_, 'm> {
     }
 
     /// Matches a handler's type, and notes which part of the object it names.
-    fn take_as(&mut self, walk: &Search, ty: &Operand, flags: u64) -> Option<Catchable> {
-        let Operand::Global(descriptor) = ty else { return None };
+    fn take_as(
+        &mut self,
+        walk: &Search,
+        ty: &Operand,
+        flags: u64,
+    ) -> Result<Option<Catchable>, Cause> {
         let exception = &mut self.exceptions[walk.exception];
-        let (thrown, object) = exception.cxx.as_ref()?;
-        let caught = thrown.rtti.caught_as(*descriptor, flags)?;
+        let (Operand::Global(descriptor), Some((thrown, object))) = (ty, &exception.cxx) else {
+            return Ok(None);
+        };
+        let Some(caught) = thrown.rtti.caught_as(self.data.module, *descriptor, flags)? else {
+            return Ok(None);
+        };
         let is_base = thrown.rtti.catchable[0].descriptor != *descriptor;
-        exception.adjusted = object.offset(caught.offset);
+        exception.adjusted = super::rtti::bound(&mut self.data, *object, &caught)?;
         if is_base {
             self.note(Behaviour::CatchBase);
         }
-        Some(caught)
+        Ok(Some(caught))
+    }
+
+    /// Whether the exception is of one of a filter clause's types.
+    fn is_listed(&mut self, walk: &Search, types: &[Operand]) -> Result<bool, Cause> {
+        types
+            .iter()
+            .try_fold(false, |listed, ty| Ok(listed || self.take_as(walk, ty, 0)?.is_some()))
     }
 
     fn ask_catchpad(
@@ -325,7 +338,7 @@ impl<'m> Machine<'_, 'm> {
                 Ok(answer)
             }
             ([ty, Operand::Int { value: flags, .. }, object, ..], false) => {
-                let Some(caught) = self.take_as(walk, ty, *flags) else {
+                let Some(caught) = self.take_as(walk, ty, *flags)? else {
                     return Ok(Disposition::Declines);
                 };
                 if let Some(object) = object.as_value() {

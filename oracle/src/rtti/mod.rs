@@ -19,11 +19,15 @@ pub(crate) enum RttiError {
     Unsupported,
 }
 
-/// One type that a handler may name to take an exception.
+/// How a handler takes an exception.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Catchable {
+    /// The handler's type.
     pub descriptor: GlobalId,
-    /// Where that base lies in the object, or in what a thrown pointer points to.
+    pub binding: Binding,
+    /// The way to that base in the object, or in what a thrown pointer points to: each virtual base in
+    /// turn, then an offset.
+    pub virtual_bases: Vec<VirtualBase>,
     pub offset: u64,
     /// How many bytes a handler by value gets; 0 where the runtime does not know.
     pub size: u64,
@@ -31,36 +35,80 @@ pub(crate) struct Catchable {
     pub is_pointer: bool,
     /// None if the bytes are copied.
     pub copy_constructor: Option<FuncId>,
+    /// The flags that the handler must have.
+    needs: u64,
+}
+
+/// What the runtime hands to a handler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Binding {
+    /// The address of the object, or of its base.
+    Object,
+    /// The thrown pointer itself, moved to the base unless it is null.
+    Pointer,
+    /// Null, for a thrown `nullptr`.
+    Null,
+    /// The address of a null pointer to a member, for the same.
+    NullMember { is_function: bool },
+}
+
+/// A step to a virtual base. The object points to a table that holds the distance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct VirtualBase {
+    /// Where in the object that pointer is. The distance counts from there.
+    pub table_at: u64,
+    /// Where in the table the distance is, and whether it has 32 bits whatever a pointer has.
+    pub slot: i64,
+    pub is_narrow: bool,
 }
 
 /// The type of a thrown object.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ThrownType {
-    /// The type, then its bases. Empty for a type that the module does not name.
+    /// The type, then the others that it is listed as. Empty for a type that the module does not name.
     pub catchable: Vec<Catchable>,
-    /// Microsoft's bits for `const` and `volatile`, which a handler must have too.
-    qualifiers: u64,
+    rules: Rules,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+enum Rules {
+    /// A handler matches only a type that is listed.
+    #[default]
+    Listed,
+    /// It also matches what C++ converts one to. A class that is only declared may have any base,
+    /// unless the type `is_closed`.
+    Gnu { is_closed: bool },
 }
 
 impl Catchable {
-    fn plain(module: &Module, descriptor: GlobalId, offset: u64, size: u64) -> Catchable {
-        let is_pointer = is_pointer(&module.globals[descriptor].symbol.name);
-        Catchable { descriptor, offset, size, is_pointer, copy_constructor: None }
+    fn plain(module: &Module, descriptor: GlobalId, size: u64) -> Catchable {
+        Catchable {
+            descriptor,
+            binding: Binding::Object,
+            virtual_bases: Vec::new(),
+            offset: 0,
+            size,
+            is_pointer: is_pointer(&module.globals[descriptor].symbol.name),
+            copy_constructor: None,
+            needs: 0,
+        }
+    }
+
+    /// Whether what the handler gets depends on the object's contents.
+    pub(crate) fn is_indirect(&self) -> bool {
+        self.binding != Binding::Object
+            || !self.virtual_bases.is_empty()
+            || self.is_pointer && self.offset != 0
     }
 }
 
 impl ThrownType {
-    /// A type without bases, of which a handler by value gets `size` bytes.
-    pub(crate) fn without_bases(module: &Module, descriptor: GlobalId, size: u64) -> ThrownType {
-        ThrownType { catchable: vec![Catchable::plain(module, descriptor, 0, size)], qualifiers: 0 }
-    }
-
-    /// The type of an object that a schedule throws. A `type_info` names its own bases, which the
-    /// GNU runtime follows; Microsoft's descriptors name none.
+    /// The type of an object that a schedule throws, of which a handler by value gets `size` bytes. A
+    /// `type_info` names its own bases, which the GNU runtime follows; Microsoft's descriptors name none.
     pub(crate) fn scheduled(module: &Module, descriptor: GlobalId, size: u64) -> ThrownType {
         let is_gnu = module.globals[descriptor].symbol.name.starts_with("_ZTI");
-        let with_bases = is_gnu.then(|| ThrownType::gnu(module, descriptor).ok()).flatten();
-        with_bases.unwrap_or_else(|| ThrownType::without_bases(module, descriptor, size))
+        let rules = if is_gnu { Rules::Gnu { is_closed: true } } else { Rules::Listed };
+        ThrownType { catchable: vec![Catchable::plain(module, descriptor, size)], rules }
     }
 
     /// The symbol of the type itself.
@@ -68,16 +116,48 @@ impl ThrownType {
         self.catchable.first().map(|own| module.globals[own.descriptor].symbol.name.as_str())
     }
 
-    /// How a handler for `descriptor` with these flags takes the object, if it does.
-    pub(crate) fn caught_as(&self, descriptor: GlobalId, flags: u64) -> Option<Catchable> {
-        let found = self.catchable.iter().find(|it| it.descriptor == descriptor);
-        found.filter(|_| self.qualifiers & !flags == 0).cloned()
+    /// How a handler for `wanted` with these flags takes the object, if it does.
+    pub(crate) fn caught_as(
+        &self,
+        module: &Module,
+        wanted: GlobalId,
+        flags: u64,
+    ) -> Result<Option<Catchable>, RttiError> {
+        let mut found =
+            self.catchable.iter().map(|listed| match self.rules {
+                Rules::Listed => Ok((listed.descriptor == wanted && listed.needs & !flags == 0)
+                    .then(|| listed.clone())),
+                Rules::Gnu { is_closed } => {
+                    let found = gnu::caught_as(module, listed.descriptor, wanted, is_closed)?;
+                    Ok(found.map(|found| Catchable { size: listed.size, ..found }))
+                }
+            });
+        found.find_map(Result::transpose).transpose()
     }
 }
 
 /// Whether the type descriptor or `type_info` of this name describes a pointer.
 pub(crate) fn is_pointer(symbol: &str) -> bool {
     symbol.starts_with("??_R0P") || symbol.starts_with("_ZTIP")
+}
+
+/// Whether it describes a number or a character, which no other type converts to.
+pub(crate) fn is_fundamental(symbol: &str) -> bool {
+    let gnu = symbol.strip_prefix("_ZTI").map(str::as_bytes);
+    let microsoft =
+        symbol.strip_prefix("??_R0").and_then(|it| it.strip_suffix("@8")).map(str::as_bytes);
+    matches!(gnu, Some([b'a'..=b'y'] | [b'D', b'i' | b's' | b'u']))
+        || matches!(microsoft, Some([b'C'..=b'O'] | [b'_', b'J' | b'K' | b'N' | b'W']))
+}
+
+/// Whether it may describe a class, which a copy constructor may copy.
+pub(crate) fn is_class(symbol: &str) -> bool {
+    !is_fundamental(symbol) && !is_pointer(symbol)
+}
+
+/// Those of a handler's flags that decide, together with its type, what it matches.
+pub(crate) fn qualifiers(symbol: &str, flags: u64) -> u64 {
+    if is_pointer(symbol) { flags & microsoft::QUALIFIERS } else { 0 }
 }
 
 /// Whether a variable of this name is type information. Some is writable, but no program writes it.

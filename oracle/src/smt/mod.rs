@@ -15,7 +15,7 @@ use ehfuzz_ir::Module;
 
 pub use dominance::{Disagreement, Dominance, DominanceFault, DominanceViolation, PathBlock};
 pub use equiv::{
-    EquivOptions, Equivalence, FunctionEquivalence, InitialValue, Refutation, Unknown, Unmodelled,
+    Comparison, EquivOptions, Equivalence, FunctionEquivalence, Refutation, Unknown, Unmodelled,
 };
 
 /// A worker's handle on z3. Keep one per thread: it remembers what it has proved.
@@ -51,6 +51,6 @@ impl Solver {
         after: &Module,
         options: &EquivOptions,
     ) -> Vec<FunctionEquivalence> {
-        equiv::equiv(before, after, options)
+        equiv::Comparison::new(before, after, options).collect()
     }
 }

@@ -2,8 +2,10 @@
 
 mod compare;
 mod corpus;
+mod equiv;
 mod exceptions;
 mod explore;
+mod matching;
 mod memory;
 mod promises;
 mod stops;

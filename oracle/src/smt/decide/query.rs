@@ -58,7 +58,9 @@ impl Z3 {
             Some((SatResult::Sat, query)) => {
                 query.solver.get_model().map_or(Satisfiability::Unknown, |model| {
                     let value = |(term, free): &(Term, BV)| {
-                        Some((*term, model.get_const_interp(free)?.as_u64()?))
+                        // What the model leaves open takes its usual value, unless a function must agree.
+                        let completes = matches!(terms[*term].kind, Kind::Apply(..));
+                        Some((*term, model.eval(free, completes)?.as_u64()?))
                     };
                     Satisfiability::When(query.variables.iter().filter_map(value).collect())
                 })
@@ -92,14 +94,23 @@ impl Z3 {
         selected.iter().for_each(|&term| query.define(term, reach.multiplies));
         let goal = query.operand(goal);
         query.solver.assert(truth(&goal));
-        let result = query.solver.check();
-        let counted = match query.solver.get_statistics().value("rlimit count") {
+        loop {
+            let result = query.solver.check();
+            self.count(&query.solver);
+            if result != SatResult::Sat || !query.enforce_functions() {
+                return Some((result, query));
+            }
+            self.spend(QUERY_COST)?;
+        }
+    }
+
+    fn count(&mut self, solver: &z3::Solver) {
+        let counted = match solver.get_statistics().value("rlimit count") {
             Some(StatisticsValue::UInt(counted)) => counted,
             _ => u32::MAX,
         };
         self.left = self.left.saturating_sub(counted - self.counted.min(counted));
         self.counted = counted;
-        Some((result, query))
     }
 
     fn spend(&mut self, work: u32) -> Option<()> {
@@ -113,14 +124,16 @@ struct Query<'a> {
     solver: z3::Solver,
     encoded: FxHashMap<Term, BV>,
     variables: Vec<(Term, BV)>,
-    /// The terms that stand for uninterpreted functions.
+    /// The arithmetic that is left uninterpreted.
     applications: Vec<Term>,
+    /// The terms of [`Kind::Apply`] whose operands z3 sees.
+    functions: Vec<Term>,
 }
 
 impl<'a> Query<'a> {
     fn new(terms: &'a Terms, solver: z3::Solver) -> Query<'a> {
-        let (encoded, variables, applications) = Default::default();
-        Query { terms, solver, encoded, variables, applications }
+        let (encoded, variables, applications, functions) = Default::default();
+        Query { terms, solver, encoded, variables, applications, functions }
     }
 
     fn operand(&mut self, term: Term) -> BV {
@@ -139,7 +152,7 @@ impl<'a> Query<'a> {
             return BV::from_u64(value, width);
         }
         let mut free = BV::new_const(term.as_u32(), facts.significant);
-        if matches!(kind, Kind::Var(..)) {
+        if matches!(kind, Kind::Var(..) | Kind::Apply(..)) {
             self.variables.push((term, free.clone()));
         }
         if facts.significant < width {
@@ -159,8 +172,39 @@ impl<'a> Query<'a> {
         match exact.then(|| encode(&node, &operands)).flatten() {
             Some(encoded) => drop(self.encoded.insert(term, encoded)),
             None if operands.is_empty() => {}
+            None if matches!(node.kind, Kind::Apply(..)) => {
+                self.operand(term);
+                self.functions.push(term);
+            }
             None => self.apply(term, &operands),
         }
+    }
+
+    /// Forbids each way in which the model gives a function two results for the same operands, and
+    /// tells whether there was one. Few of all the pairs ever need this.
+    fn enforce_functions(&mut self) -> bool {
+        let Some(model) = self.solver.get_model().filter(|_| self.functions.len() > 1) else {
+            return false;
+        };
+        let value = |term: Term| {
+            let known = self.terms.value(term);
+            known.or_else(|| model.eval(&self.encoded[&term], true)?.as_u64())
+        };
+        let (mut seen, mut broken) = (FxHashMap::default(), false);
+        for &term in &self.functions {
+            let Node { kind, width, args: [a, b, _] } = self.terms[term];
+            let result = value(term);
+            let earlier: &mut Vec<(Term, _)> =
+                seen.entry((kind, width, value(a), value(b))).or_default();
+            for &(other, _) in earlier.iter().rev().filter(|it| it.1 != result).take(MAX_PAIRS) {
+                let [c, d, _] = self.terms[other].args;
+                let same = |ours, theirs| self.encoded[&ours].eq(&self.encoded[&theirs]);
+                self.solver.assert(Bool::and(&[same(a, c), same(b, d)]).implies(same(term, other)));
+                broken = true;
+            }
+            earlier.push((term, result));
+        }
+        broken
     }
 
     /// Lets `term` be any function of its operands: equal operands give equal results.

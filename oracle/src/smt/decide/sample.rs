@@ -33,6 +33,16 @@ impl Samples {
         let hint = match (node.kind, self.round) {
             (Kind::Var(_, Hint::Usually(_)) | Kind::Sealed, None) => Hint::Any,
             (Kind::Var(_, hint), _) => hint,
+            (Kind::Apply(function, hint), round) => {
+                let [a, b] = [0, 1].map(|at| &self.rows[&node.args[at]]);
+                let varies = round.is_none() && matches!(hint, Hint::Usually(_));
+                let hint = if varies { Hint::Any } else { hint };
+                let seed = scramble(u64::from(function) ^ round.unwrap_or(0) << 32);
+                return std::array::from_fn(|at| {
+                    let random = scramble(scramble(seed ^ a[at]) ^ scramble(b[at]) ^ at as u64);
+                    draw(hint, node.width, at, random)
+                });
+            }
             _ => {
                 let [a, b, c] = node.args.map(|arg| self.rows.get(&arg).unwrap_or(&[0; SAMPLES]));
                 let from = terms[node.args[0]].width;
@@ -62,14 +72,17 @@ fn draw(hint: Hint, width: u32, sample: usize, random: u64) -> u64 {
     let (choice, rest) = (random & 0xff, scramble(random));
     let value = match hint {
         Hint::Usually(value) => value,
+        Hint::Address if choice < 8 && sample >= SAMPLES / 2 => 0,
+        Hint::Address => rest & 0x3fff_f000 | 0x4000_0800,
         Hint::Rarely(most) if most == 0 || choice >= 4 * sample as u64 => 0,
         Hint::Rarely(most) => 1 + rest % u64::from(most),
         Hint::Any if sample < SAMPLES / 8 || choice < 32 => rest % 16,
         Hint::Any if choice < 48 => (rest % 16).wrapping_neg(),
         Hint::Any if choice < 56 => ones(width - 1) + rest % 2,
+        Hint::Any if choice < 64 => rest & 0x3fff_f000 | 0x4000_0800,
         Hint::Any if choice < 80 => rest >> (random >> 58),
         Hint::Any if choice < 96 && width == 64 => (f64::from(rest as i16) / 8.0).to_bits(),
-        Hint::Any => rest,
+        Hint::Any | Hint::Distinct => rest,
     };
     value & ones(width)
 }
@@ -124,7 +137,9 @@ pub(in crate::smt) fn search(
             samples.rows.insert(term, row);
         }
         let at = samples.rows[&goal].iter().position(|&value| value == 1)?;
-        let variables = cone.iter().filter(|&&term| matches!(terms[term].kind, Kind::Var(..)));
+        let variables = cone
+            .iter()
+            .filter(|&&term| matches!(terms[term].kind, Kind::Var(..) | Kind::Apply(..)));
         Some(variables.map(|term| (*term, samples.rows[term][at])).collect())
     })
 }

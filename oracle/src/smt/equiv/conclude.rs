@@ -2,8 +2,8 @@
 
 use std::ops::{ControlFlow, Range};
 
-use super::product::{self, Formula, Obligation};
-use super::{Equivalence, Problem, Unknown, witness};
+use super::formula::{Formula, Obligation};
+use super::{Equivalence, Problem, Unknown, Unmodelled, witness};
 use crate::smt::context;
 use crate::smt::decide::{Decider, Satisfiability, search};
 use crate::smt::term::{Assignment, FALSE, Hint, Kind, TRUE, Term};
@@ -12,150 +12,175 @@ use crate::smt::term::{Assignment, FALSE, Hint, Kind, TRUE, Term};
 const FIRST_ROUNDS: Range<u64> = 0..2;
 const LATER_ROUNDS: Range<u64> = 2..24;
 
-/// How many models the interpreter may fail to confirm before the search ends.
-const MAX_REPLAYS: usize = 4;
+/// How many models of one goal are replayed, from the plainest on.
+const MAX_REPLAYS: usize = 3;
 
-struct Attempt<'m> {
-    problem: &'m Problem<'m>,
-    formula: Formula,
-    /// The first reason for which there can be no proof.
-    doubt: Option<Unknown>,
-    replays: usize,
+struct Attempt<'a> {
+    problem: &'a Problem<'a>,
+    formula: &'a mut Formula,
 }
 
-pub(super) fn verdict(problem: &Problem<'_>) -> Equivalence {
-    let mut case = match product::build(problem) {
-        Ok(formula) => Attempt { problem, formula, doubt: None, replays: 0 },
-        Err(reason) => return Equivalence::Unknown(reason),
-    };
-    let open = std::mem::take(&mut case.formula.obligations);
-    if let ControlFlow::Break(verdict) = case.survey(&open) {
+/// Ends with the verdict as soon as it is clear that there is no proof.
+type Search = ControlFlow<Equivalence>;
+
+pub(super) fn verdict(problem: &Problem<'_>, formula: &mut Formula) -> Equivalence {
+    let open = std::mem::take(&mut formula.obligations);
+    let mut attempt = Attempt { problem, formula };
+    if let ControlFlow::Break(verdict) = attempt.survey(&open) {
         return verdict;
     }
-    let Formula { terms: t, cut, undefined, .. } = &mut case.formula;
+    let Formula { terms: t, cut, undefined, .. } = attempt.formula;
     let mut beyond = t.and_not(*cut, *undefined);
     if search(t, beyond, FIRST_ROUNDS).is_some() {
         beyond = TRUE;
     }
     let proved = |all_runs| {
-        if all_runs { Equivalence::Proved } else { Equivalence::ProvedUpTo(problem.options.bound) }
+        if all_runs { Equivalence::Proved } else { Equivalence::ProvedUpTo(problem.bound) }
     };
     // A context takes longer to make than most functions take to prove.
     if open.is_empty() && matches!(beyond, TRUE | FALSE) {
         return proved(beyond == FALSE);
     }
     context::isolated(|| {
-        let mut decider = Decider::new(problem.options.rlimit);
-        match (case.discharge(&mut decider, open), case.doubt) {
-            (ControlFlow::Break(verdict), _) => verdict,
-            (_, Some(reason)) => Equivalence::Unknown(reason),
-            _ => proved(decider.never(&mut case.formula.terms, beyond)),
+        let mut decider = Decider::new(problem.rlimit);
+        match attempt.discharge(&mut decider, open) {
+            ControlFlow::Break(verdict) => verdict,
+            ControlFlow::Continue(()) => proved(decider.never(&mut attempt.formula.terms, beyond)),
         }
     })
 }
 
+/// Looks for a difference in a formula that is not complete.
+pub(super) fn refutation(problem: &Problem<'_>, formula: &mut Formula) -> Option<Equivalence> {
+    let open = std::mem::take(&mut formula.obligations);
+    Attempt { problem, formula }.sample(&open, 0..1).break_value()
+}
+
 impl Attempt<'_> {
     /// Gives the verdict if evaluation finds a difference, or a run that is not modelled.
-    fn survey(&mut self, open: &[Obligation]) -> ControlFlow<Equivalence> {
+    fn survey(&mut self, open: &[Obligation]) -> Search {
         self.sample(open, FIRST_ROUNDS)?;
         let t = &mut self.formula.terms;
         let gaps = open.iter().filter_map(|it| Some((it.gap.as_ref()?, t.and(it.premise, it.bad))));
         let gaps: Vec<_> = gaps.collect();
         let any = t.any(gaps.iter().map(|gap| gap.1));
-        let reached = search(t, any, FIRST_ROUNDS)
-            .and_then(|mut run| gaps.iter().find(|gap| run.holds(t, gap.1)));
-        let Some((gap, _)) = reached else { return ControlFlow::Continue(()) };
+        let any = t.and_not(any, self.formula.undefined);
+        let Some(mut model) = search(t, any, FIRST_ROUNDS) else {
+            return ControlFlow::Continue(());
+        };
+        let Some(&(gap, _)) = gaps.iter().find(|gap| model.holds(t, gap.1)) else {
+            return ControlFlow::Continue(());
+        };
         self.sample(open, LATER_ROUNDS)?;
-        ControlFlow::Break(Equivalence::Unknown(gap.reason()))
+        ControlFlow::Break(self.replay([model], Some(gap)))
     }
 
-    fn discharge(
-        &mut self,
-        decider: &mut Decider,
-        mut open: Vec<Obligation>,
-    ) -> ControlFlow<Equivalence> {
+    fn discharge(&mut self, decider: &mut Decider, mut open: Vec<Obligation>) -> Search {
         open.retain_mut(|obligation| {
             obligation.bad = decider.reduce(&mut self.formula.terms, obligation.bad);
             !decider.plainly_never(&mut self.formula.terms, obligation.bad)
         });
         self.sample(&open, LATER_ROUNDS)?;
-        open.iter().try_for_each(|obligation| self.solve(decider, obligation))
+        // A difference tells more than a gap or a limit does, so those wait.
+        let mut doubt = None;
+        for obligation in &open {
+            match self.solve(decider, obligation) {
+                ControlFlow::Break(Equivalence::Unknown(reason)) if !reason.is_difference() => {
+                    _ = doubt.get_or_insert(reason)
+                }
+                other => other?,
+            }
+        }
+        doubt.map_or(ControlFlow::Continue(()), |reason| {
+            ControlFlow::Break(Equivalence::Unknown(reason))
+        })
     }
 
     /// Looks for a difference by evaluation.
-    fn sample(&mut self, open: &[Obligation], rounds: Range<u64>) -> ControlFlow<Equivalence> {
+    fn sample(&mut self, open: &[Obligation], rounds: Range<u64>) -> Search {
         let t = &mut self.formula.terms;
         let differences = open.iter().filter(|obligation| obligation.gap.is_none());
         let goals: Vec<_> = differences.map(|it| t.and(it.premise, it.bad)).collect();
         let goal = t.any(goals);
         let goal = self.replayable(goal);
-        if let Some(model) = search(&self.formula.terms, goal, rounds) {
-            self.replay(model)?;
-        }
-        ControlFlow::Continue(())
+        let Some(model) = search(&self.formula.terms, goal, rounds.clone()) else {
+            return ControlFlow::Continue(());
+        };
+        let terms = &self.formula.terms;
+        let others = (rounds.end..)
+            .take(MAX_REPLAYS - 1)
+            .filter_map(|round| search(terms, goal, round..round + 1));
+        ControlFlow::Break(self.replay([model].into_iter().chain(others), None))
     }
 
-    fn solve(
-        &mut self,
-        decider: &mut Decider,
-        obligation: &Obligation,
-    ) -> ControlFlow<Equivalence> {
-        let t = &mut self.formula.terms;
-        let premise = decider.reduce(t, obligation.premise);
-        let goal = t.and(premise, obligation.bad);
-        match (decider.decide(t, goal), &obligation.gap) {
-            (Satisfiability::Never, _) => {}
-            (_, Some(gap)) => self.doubt(gap.reason()),
-            (Satisfiability::Unknown, None) => self.doubt(Unknown::SolverLimit),
-            (Satisfiability::When(model), None) => {
-                // The plainest witness first, then any that can be replayed, then the one at hand.
-                let replayable = self.replayable(goal);
-                for narrower in [self.usual(replayable), replayable] {
-                    if narrower != goal
-                        && let Satisfiability::When(model) =
-                            decider.solve(&self.formula.terms, narrower)
-                    {
-                        self.replay(model)?;
-                    }
-                }
-                self.replay(model)?;
-            }
+    fn solve(&mut self, decider: &mut Decider, obligation: &Obligation) -> Search {
+        let premise = decider.reduce(&mut self.formula.terms, obligation.premise);
+        let mut goal = self.formula.terms.and(premise, obligation.bad);
+        let mut answer = decider.decide(&mut self.formula.terms, goal);
+        if let Satisfiability::When(_) = answer
+            && let doomed = self.formula.doomed(obligation.moment)
+            && doomed != FALSE
+        {
+            let doomed = decider.reduce(&mut self.formula.terms, doomed);
+            goal = self.formula.terms.and_not(goal, doomed);
+            answer = decider.solve(&self.formula.terms, goal);
         }
-        ControlFlow::Continue(())
+        let model = match (answer, &obligation.gap) {
+            (Satisfiability::Never, _) => return ControlFlow::Continue(()),
+            (Satisfiability::Unknown, gap) => {
+                return ControlFlow::Break(Equivalence::Unknown(
+                    gap.clone().filter(|gap| !gap.is_difference()).unwrap_or(Unknown::SolverLimit),
+                ));
+            }
+            (Satisfiability::When(model), _) => model,
+        };
+        // The plainest witness first, then any that can be replayed, then the one at hand.
+        let replayable = self.replayable(goal);
+        let narrower = [self.usual(replayable), replayable].into_iter().filter(|&it| it != goal);
+        let models = narrower.filter_map(|goal| match decider.solve(&self.formula.terms, goal) {
+            Satisfiability::When(model) => Some(model),
+            _ => None,
+        });
+        ControlFlow::Break(self.replay(models.chain([model]), obligation.gap.as_ref()))
     }
 
     /// Narrows `goal` to the runs for which the first version has one trace.
     fn replayable(&mut self, goal: Term) -> Term {
-        let Formula { terms: t, undefined, chooses, .. } = &mut self.formula;
-        let unsure = t.or(*undefined, *chooses);
+        let Formula { terms: t, undefined, world, .. } = self.formula;
+        let unsure = t.or(*undefined, world.chooses);
         t.and_not(goal, unsure)
     }
 
-    /// Narrows `goal` to the usual value of each variable that has one.
+    /// Narrows `goal` to the usual value of each unknown that has one.
     fn usual(&mut self, goal: Term) -> Term {
         let t = &mut self.formula.terms;
         t.cone(&[goal], |_| false).into_iter().fold(goal, |goal, term| {
-            let Kind::Var(_, Hint::Usually(value)) = t[term].kind else { return goal };
+            let (Kind::Var(_, Hint::Usually(value)) | Kind::Apply(_, Hint::Usually(value))) =
+                t[term].kind
+            else {
+                return goal;
+            };
             let is_usual = t.is(term, value);
             t.and(goal, is_usual)
         })
     }
 
-    fn replay(&mut self, model: Assignment) -> ControlFlow<Equivalence> {
-        match witness::replay(self.problem, &self.formula, model) {
-            Ok(refutation) => {
-                return ControlFlow::Break(Equivalence::Refuted(Box::new(refutation)));
+    /// A refutation if the interpreter confirms one of the models. Of the gaps, it can confirm only
+    /// a promise that is broken.
+    fn replay(
+        &self,
+        models: impl IntoIterator<Item = Assignment>,
+        gap: Option<&Unknown>,
+    ) -> Equivalence {
+        let mut reason = gap.cloned();
+        let is_worth =
+            matches!(gap, None | Some(Unknown::Unmodelled { what: Unmodelled::Promise, .. }));
+        for model in is_worth.then_some(models).into_iter().flatten() {
+            match witness::replay(self.problem, self.formula, model) {
+                Ok(refutation) => return Equivalence::Refuted(Box::new(refutation)),
+                Err(why) => _ = reason.get_or_insert(why),
             }
-            Err(reason) if self.replays + 1 == MAX_REPLAYS => {
-                return ControlFlow::Break(Equivalence::Unknown(reason));
-            }
-            Err(reason) => self.doubt(reason),
         }
-        self.replays += 1;
-        ControlFlow::Continue(())
-    }
-
-    fn doubt(&mut self, reason: Unknown) {
-        self.doubt.get_or_insert(reason);
+        Equivalence::Unknown(reason.unwrap_or(Unknown::SolverLimit))
     }
 }

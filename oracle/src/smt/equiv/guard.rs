@@ -22,6 +22,11 @@ impl Guard {
         self.0.iter().any(|passed| passed.0 == condition)
     }
 
+    /// Whether `earlier` is the term that this guard had at some time.
+    pub(super) fn passes(&self, earlier: Term) -> bool {
+        earlier == TRUE || self.0.iter().any(|passed| passed.1 == earlier)
+    }
+
     pub(super) fn push(&mut self, t: &mut Terms, condition: Term) {
         if condition != TRUE {
             self.0.push((condition, t.and(self.term(), condition)));

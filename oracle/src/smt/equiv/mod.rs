@@ -1,29 +1,39 @@
-//! Does one version of a function refine another, under every throw schedule?
+//! Does one version of a function refine another, whatever the outside does?
 //!
-//! Both versions run symbolically, in lock step from one event call to the next ([`product`]). At
-//! each call they get the same unknown result, and the run forks once for each thing that the call
-//! may throw. So the stack, the type of each exception and the runtime's decisions stay concrete
-//! ([`machine`]), and only data is symbolic. Runs that meet again are merged. Each way in which the
-//! versions could part becomes an obligation; [`conclude`] hands those to z3, and [`witness`] replays
-//! a model in the interpreter.
+//! Both versions run symbolically, in lock step from one event to the next ([`product`]). An event is
+//! a call that is not followed. There they must show the same arguments and the same memory
+//! ([`exchange`]), and they get the same unknown result, memory and exception. The stack and the
+//! runtime's decisions stay concrete ([`machine`]): a run forks where a handler may or may not match,
+//! and runs that meet again are merged. Each way in which the versions could part becomes an
+//! obligation; [`conclude`] hands those to z3, and [`witness`] turns a model into a schedule for the
+//! interpreter to [`replay`]. [`prover`] chooses which calls are followed.
 
+mod assumptions;
 mod conclude;
+mod exchange;
+mod formula;
 mod guard;
+mod inputs;
 mod machine;
+mod memory;
 mod observe;
+mod problem;
 mod product;
+mod prover;
+mod replay;
+mod symbols;
+mod value;
 mod verdict;
 mod witness;
 mod world;
 
-use ehfuzz_ir::{FuncId, Function, Linkage, Module, SymbolIndex, Target};
+use ehfuzz_ir::meaning::Gap;
+use ehfuzz_ir::{Function, Linkage, Module, SymbolIndex, Target};
 
-pub use verdict::{
-    Equivalence, FunctionEquivalence, InitialValue, Refutation, Unknown, Unmodelled,
-};
+pub use verdict::{Equivalence, FunctionEquivalence, Refutation, Unknown, Unmodelled};
 
-use super::term::Side;
-use machine::Program;
+use problem::{Problem, Strategy};
+use prover::Prover;
 
 /// The limits of [`Solver::equiv`](super::Solver::equiv), and what it looks at.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,78 +62,78 @@ impl EquivOptions {
     }
 }
 
-/// The two versions of one function.
-struct Problem<'m> {
-    before: &'m Program<'m>,
-    after: &'m Program<'m>,
-    entries: [FuncId; 2],
-    options: &'m EquivOptions,
+/// The answers for the functions of two modules. Each is worked out when it is asked for.
+pub struct Comparison<'m> {
+    prover: Result<Prover<'m>, Unknown>,
+    names: std::vec::IntoIter<&'m str>,
 }
 
-pub(super) fn equiv(
-    before: &Module,
-    after: &Module,
-    options: &EquivOptions,
-) -> Vec<FunctionEquivalence> {
-    let programs = prepare(before, after, options);
-    let names = SymbolIndex::new(after);
-    let counterpart = |function: &Function| counterpart(function, after, &names);
-    let compared = before.definitions().filter(|(_, function)| match &options.function {
-        Some(name) => function.name() == name,
-        None => is_entry(function, counterpart(function)),
-    });
-    let verdicts = compared.map(|(id, function)| {
-        let verdict = programs.as_ref().map_err(Clone::clone).and_then(|[before, after]| {
-            let entries = [id, counterpart(function)?];
-            let problem = Problem { before, after, entries, options };
-            Ok(conclude::verdict(&problem))
+impl<'m> Comparison<'m> {
+    /// See [`Solver::equiv`](super::Solver::equiv).
+    pub fn new(before: &'m Module, after: &'m Module, options: &EquivOptions) -> Comparison<'m> {
+        let later = SymbolIndex::new(after);
+        let is_kept = |it: &Function| {
+            later.function(it.name()).is_some_and(|id| !after.functions[id].is_declaration())
+        };
+        let compared = before.definitions().filter(|(_, function)| match &options.function {
+            Some(name) => function.name() == name,
+            None => is_entry(function, is_kept(function)),
         });
-        FunctionEquivalence {
-            name: function.name().to_owned(),
-            verdict: verdict.unwrap_or_else(Equivalence::Unknown),
-        }
-    });
-    verdicts.collect()
+        let names: Vec<_> = compared.map(|(_, function)| function.name()).collect();
+        let prover = target(before, after, options)
+            .map(|target| Prover::new([before, after], target, options));
+        Comparison { prover, names: names.into_iter() }
+    }
+
+    /// The name of the function whose answer comes next.
+    pub fn upcoming(&self) -> Option<&'m str> {
+        self.names.as_slice().first().copied()
+    }
+
+    /// The answer for any function that the first module defines.
+    pub fn of(&mut self, name: &str) -> FunctionEquivalence {
+        let (verdict, assumptions) = match &mut self.prover {
+            Ok(prover) => prover.decide(name),
+            Err(reason) => (Equivalence::Unknown(reason.clone()), Vec::new()),
+        };
+        FunctionEquivalence { name: name.to_owned(), verdict, assumptions }
+    }
 }
+
+impl Iterator for Comparison<'_> {
+    type Item = FunctionEquivalence;
+
+    fn next(&mut self) -> Option<FunctionEquivalence> {
+        self.names.next().map(|name| self.of(name))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.names.size_hint()
+    }
+}
+
+impl ExactSizeIterator for Comparison<'_> {}
 
 /// A pass may change a local function in any way that its callers cannot tell, and may drop an
 /// unused inline one.
-fn is_entry(function: &Function, counterpart: Result<FuncId, Unknown>) -> bool {
+fn is_entry(function: &Function, is_kept: bool) -> bool {
     use Linkage::{AvailableExternally, Linkonce, LinkonceOdr};
     match function.symbol.linkage {
-        AvailableExternally | Linkonce | LinkonceOdr => counterpart != Err(Unknown::Missing),
+        AvailableExternally | Linkonce | LinkonceOdr => is_kept,
         linkage => !linkage.is_local(),
     }
 }
 
-fn counterpart(
-    function: &Function,
-    after: &Module,
-    names: &SymbolIndex<'_>,
-) -> Result<FuncId, Unknown> {
-    let defined =
-        names.function(function.name()).filter(|&id| !after.functions[id].is_declaration());
-    let id = defined.ok_or(Unknown::Missing)?;
-    (after.functions[id].signature == function.signature).then_some(id).ok_or(Unknown::Signature)
-}
-
-fn prepare<'m>(
-    before: &'m Module,
-    after: &'m Module,
-    options: &EquivOptions,
-) -> Result<[Program<'m>; 2], Unknown> {
-    // Other x86-64 systems lay out memory as MinGW does, and share its landingpads.
-    let target_of = |module: &Module| match &module.triple {
-        None => Some(Target::DEFAULT),
-        Some(triple) => module.target().or_else(|| {
-            let (arch, _) = triple.split_once('-')?;
-            Target::from_triple(&format!("{arch}-w64-windows-gnu"))
-        }),
+/// The target of two modules that can be compared.
+fn target(before: &Module, after: &Module, options: &EquivOptions) -> Result<Target, Unknown> {
+    let target_of = |module: &Module| {
+        module.triple.as_deref().map_or(Some(Target::DEFAULT), Target::with_meaning_of)
     };
     let common = target_of(before).filter(|&target| target_of(after) == Some(target));
     let target = options.target.or(common).ok_or(Unknown::Target)?;
     if [before, after].iter().any(|module| !ehfuzz_ir::verify(module).is_empty()) {
         return Err(Unknown::Invalid);
     }
-    Ok([Program::new(before, target, Side::Before), Program::new(after, target, Side::After)])
+    let mut gaps = [before, after].into_iter().flat_map(|module| Gap::of_module(module, target));
+    gaps.find(|gap| gap.assumed.is_none()).map_or(Ok(target), |gap| Err(Unknown::Module(gap.what)))
 }

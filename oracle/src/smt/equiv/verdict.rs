@@ -14,6 +14,8 @@ pub struct FunctionEquivalence {
     pub name: String,
     /// Whether its second version refines its first.
     pub verdict: Equivalence,
+    /// What a proof rests on beyond LLVM's language reference.
+    pub assumptions: Vec<String>,
 }
 
 /// Whether the second version of a function refines the first.
@@ -35,24 +37,10 @@ pub enum Equivalence {
 pub struct Refutation {
     /// The arguments, and what each call does.
     pub schedule: Schedule,
-    /// The variables that must start with other values than their initialisers. Mostly none.
-    pub initial: Vec<InitialValue>,
     /// What the first version does.
     pub before: Trace,
     /// What the second does, and where that first differs; or its undefined behaviour.
     pub after: Result<(Trace, Difference), Stop>,
-}
-
-/// A scalar of a variable, as it is when the function is called.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct InitialValue {
-    /// The variable's name.
-    pub global: String,
-    /// Where in it the scalar starts.
-    pub offset: u64,
-    /// The scalar.
-    pub bits: u64,
 }
 
 /// Why there is no answer.
@@ -65,6 +53,9 @@ pub enum Unknown {
     /// The modules' targets differ, or are not modelled.
     #[error("the targets differ or are not x86")]
     Target,
+    /// A module as a whole has this, which is not supported.
+    #[error("{0} is not supported")]
+    Module(String),
     /// The second module does not define the function.
     #[error("the second module does not define it")]
     Missing,
@@ -79,6 +70,23 @@ pub enum Unknown {
         /// The function that has it.
         function: String,
     },
+    /// A run may reach something that the table of attributes and intrinsics does not support.
+    #[error("{what} is not supported, in @{function}")]
+    Unsupported {
+        /// What it is, in words.
+        what: String,
+        /// The function that has it.
+        function: String,
+    },
+    /// A function whose address it may hand out is not known to refine its first version.
+    #[error("it refers to @{0}, which has changed and is not proved")]
+    Referred(String),
+    /// A variable that it may reach has another definition.
+    #[error("the definition of @{0} has changed")]
+    Variable(String),
+    /// The interpreter sees a difference that this could allow, which it does not check.
+    #[error("the versions differ, but that may rest on {0}")]
+    Excused(String),
     /// The formula outgrew the limit.
     #[error("its formula is too large for the limit on work, `rlimit`")]
     TooLarge,
@@ -88,6 +96,18 @@ pub enum Unknown {
     /// z3 has a model that the interpreter does not confirm, for this reason.
     #[error("z3 found a difference, but in the interpreter {0}")]
     Unconfirmed(String),
+}
+
+impl Unknown {
+    /// Whether there is a sign that the versions differ.
+    pub(super) fn is_difference(&self) -> bool {
+        use Unknown::{Excused, Referred, Unconfirmed, Variable};
+        matches!(self, Unconfirmed(_) | Excused(_) | Variable(_) | Referred(_))
+            || matches!(
+                self,
+                Unknown::Unmodelled { what: Unmodelled::Promise | Unmodelled::LongerLoop, .. }
+            )
+    }
 }
 
 /// Something that the proof does not cover.
@@ -100,13 +120,15 @@ pub enum Unmodelled {
     #[error("a type outside the executable subset")] Type,
     #[error("a constant outside the executable subset")] Constant,
     #[error("an intrinsic or library function")] Function,
-    #[error("a call that passes memory, has a bundle or does not fit its callee")] Call,
+    #[error("a call that does not fit its callee, or is variadic and followed,")] Call,
     #[error("a stack of more than 64 calls")] Depth,
-    #[error("a result that depends on an address")] Address,
-    #[error("an access through a pointer of unknown origin, or past a buffer")] Pointer,
-    #[error("a range of memory that is variable, or past 16 KiB or 4,096 scalars,")] Range,
+    #[error("a pointer that is computed from the address of a local")] Address,
+    #[error("an access to code, or to memory of the runtime")] Pointer,
+    #[error("a value of more than 4,096 scalars, or 600 writes without a call,")] Range,
     #[error("a personality, or a pad that does not fit it")] Personality,
     #[error("a thrown type with virtual bases, or of pointer or unknown form")] ThrownType,
+    #[error("a rethrow of a caller's exception")] Rethrow,
+    #[error("an attribute of the second version that does not plainly hold")] Promise,
     #[error("a use of a frame pointer")] Frame,
     #[error("exception handling whose effect is unspecified")] Unspecified,
     #[error("a loop that runs much longer than in the first version")] LongerLoop,
@@ -123,12 +145,18 @@ impl fmt::Display for Equivalence {
     }
 }
 
+impl fmt::Display for FunctionEquivalence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "@{}: {}", self.name, self.verdict)?;
+        self.assumptions
+            .iter()
+            .try_for_each(|assumption| write!(f, "\n  assuming that {assumption}"))
+    }
+}
+
 impl fmt::Display for Refutation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "schedule: {}", self.schedule)?;
-        for InitialValue { global, offset, bits } in &self.initial {
-            writeln!(f, "at the call, @{global}+{offset} holds {bits:#x}")?;
-        }
         writeln!(f, "before:\n{}", self.before)?;
         match &self.after {
             Ok((trace, difference)) => write!(f, "after:\n{trace}\n{difference}"),

@@ -1,112 +1,228 @@
-//! Turns a model into a schedule, and has the interpreter confirm it.
+//! Turns a model into a schedule.
 
-use std::borrow::Cow;
+use rustc_hash::FxHashMap;
 
-use ehfuzz_ir::{Constant, DataLayout, Module, Operand, Type};
+use super::formula::{Call, Formula};
+use super::memory::{Cell, LOCAL, Location, ObjectId, Origin};
+use super::value::{Scalar, Value};
+use super::{Problem, Refutation, Unknown};
+use crate::bits::signed;
+use crate::smt::term::{Assignment, Term};
+use crate::{Address, Base, Datum, Schedule, Script, Thrown, Write};
 
-use super::machine::Class;
-use super::product::Formula;
-use super::{InitialValue, Problem, Refutation, Unknown};
-use crate::smt::term::Assignment;
-use crate::types::{constant_member, members};
-use crate::{Interpreter, Refinement, Schedule, Thrown};
+/// Roots that are this near each other share a buffer. The first lies in its middle.
+const NEAR: u64 = 1024;
+const MIDDLE: i64 = 2048;
+/// The low bits of an address that its place in a buffer keeps.
+const ALIGNMENT: u64 = 256;
+/// How many seeds may decide what calls write, where a model cannot say it.
+const SEEDS: u64 = 3;
+
+struct Witness<'a> {
+    problem: &'a Problem<'a>,
+    formula: &'a Formula,
+    model: Assignment,
+    /// For each buffer, an address in it, and the isolated root that has it to itself.
+    buffers: Vec<(u64, Option<ObjectId>)>,
+    /// Where each local that a call has got starts, by the first version's names.
+    locals: Vec<(ObjectId, Address)>,
+}
 
 pub(super) fn replay(
     problem: &Problem<'_>,
     formula: &Formula,
-    mut model: Assignment,
+    model: Assignment,
 ) -> Result<Refutation, Unknown> {
-    let target = problem.before.interface.target;
-    let schedule = schedule(formula, &mut model);
-    let initial = initial_values(formula, &mut model);
-    let modules = [problem.before, problem.after]
-        .map(|it| started(it.module, &initial, DataLayout::of(target)));
-    let before = Interpreter::new(&modules[0], target);
-    let after = before.transformed(&modules[1]);
-    let entry = modules[0].functions[problem.entries[0]].name();
-    let confirm = |schedule: &Schedule| {
-        let run = before.run(entry, schedule).result;
-        let trace = run.map_err(|stop| format!("the first version stops: {stop}"))?;
-        let after = match after.refines(entry, schedule, &trace) {
-            Refinement::Holds => return Err("the traces are the same".to_owned()),
-            Refinement::Unknown(stop) => return Err(format!("the second version stops: {stop}")),
-            Refinement::Differs(found) => Ok((found.1, found.0)),
-            Refinement::Undefined(stop) => Err(stop),
-        };
-        Ok(Refutation {
-            schedule: schedule.clone(),
-            initial: initial.clone(),
-            before: trace,
-            after,
-        })
-    };
-    confirm(&schedule).map_err(Unknown::Unconfirmed)?;
-    confirm(&schedule.shrink(|simpler| confirm(simpler).is_ok())).map_err(Unknown::Unconfirmed)
-}
-
-fn schedule(formula: &Formula, model: &mut Assignment) -> Schedule {
-    let t = &formula.terms;
-    let args = formula.args.iter().map(|&arg| model.value(t, arg)).collect();
-    let mut schedule = Schedule { args, ..Schedule::default() };
-    let made: Vec<_> = formula.events.iter().filter(|event| model.holds(t, event.path)).collect();
-    for (call, event) in (0..).zip(made) {
-        schedule.results.extend(event.result.map(|result| (call, model.value(t, result))));
-        let number = (model.value(t, event.choice) as usize).min(event.classes.len());
-        let value = model.value(t, event.payload);
-        let thrown = number.checked_sub(1).map(|at| match event.classes[at] {
-            Class::Scheduled(ty) => {
-                Thrown::Cxx { ty: ty.map(|ty| formula.types[ty as usize].symbol.clone()), value }
-            }
-            _ => Thrown::Seh { code: value as u32 },
-        });
-        schedule.throws.extend(thrown.map(|thrown| (call, thrown)));
-    }
-    schedule
-}
-
-fn initial_values(formula: &Formula, model: &mut Assignment) -> Vec<InitialValue> {
-    let mut usual = Assignment::default();
-    let unusual = formula.starts.iter().filter_map(|start| {
-        let bits = model.value(&formula.terms, start.bits);
-        (bits != usual.value(&formula.terms, start.bits)).then(|| InitialValue {
-            global: start.global.clone(),
-            offset: start.offset,
-            bits,
-        })
-    });
-    unusual.collect()
-}
-
-/// `module` with these values in its initialisers.
-fn started<'m>(
-    module: &'m Module,
-    initial: &[InitialValue],
-    layout: DataLayout,
-) -> Cow<'m, Module> {
-    let mut module = Cow::Borrowed(module);
-    for value in initial {
-        let Some(id) = module.global_named(&value.global) else { continue };
-        let global = &mut module.to_mut().globals[id];
-        let init = global.init.take().unwrap_or_else(|| Operand::zero(&global.ty));
-        global.init = Some(patched(init, &global.ty, value.offset, value.bits, layout));
-    }
-    module
-}
-
-fn patched(init: Operand, ty: &Type, offset: u64, bits: u64, layout: DataLayout) -> Operand {
-    match (ty, members(ty, layout)) {
-        (Type::Int(width), _) => Operand::int(*width, bits),
-        (Type::Double, _) => Operand::Double(bits),
-        (_, Some(members)) => {
-            let holder = members.iter().rposition(|(start, _)| *start <= offset);
-            let parts = members.iter().enumerate().map(|(at, (start, ty))| {
-                match constant_member(&init, at, ty) {
-                    part if Some(at) == holder => patched(part, ty, offset - start, bits, layout),
-                    part => part,
-                }
-            });
-            Constant::Aggregate(ty.clone(), parts.collect()).into()
+    let scripted =
+        Witness { problem, formula, model, buffers: Vec::new(), locals: Vec::new() }.schedule();
+    let plain = Schedule { script: None, ..scripted.clone() };
+    let seeded = (1..=SEEDS).map(|seed| Schedule { memory: Some(seed), ..plain.clone() });
+    let mut reason = None;
+    for schedule in [plain.clone(), scripted].into_iter().chain(seeded) {
+        let is_model = schedule.script.is_some();
+        match (problem.confirm)(problem.name(), schedule) {
+            Ok(refutation) => return Ok(refutation),
+            Err(why) if is_model || reason.is_none() => reason = Some(why),
+            Err(_) => {}
         }
-        _ => init,
+    }
+    Err(reason.unwrap_or(Unknown::SolverLimit))
+}
+
+impl Witness<'_> {
+    fn value(&mut self, term: Term) -> u64 {
+        self.model.value(&self.formula.terms, term)
+    }
+
+    fn schedule(mut self) -> Schedule {
+        let (formula, mut schedule, mut script) =
+            (self.formula, Schedule::default(), Script::default());
+        for (at, argument) in (0..).zip(&formula.world.arguments) {
+            let datum = self.datum(argument);
+            schedule.args.push(if let Datum::Bits(bits) = datum { bits } else { 0 });
+            if !matches!(datum, Datum::Bits(_)) || self.is_pointer(argument) {
+                script.args.insert(at, datum);
+            }
+        }
+        let mut cells: FxHashMap<u32, Vec<&Cell>> = FxHashMap::default();
+        formula
+            .world
+            .memory
+            .cells()
+            .iter()
+            .for_each(|cell| cells.entry(cell.epoch).or_default().push(cell));
+        script.initial = self.writes(cells.get(&0));
+        let made: Vec<_> = formula.calls.iter().filter(|call| self.value(call.path) == 1).collect();
+        let mut number = 0;
+        for call in made {
+            let (thrown, also) = self.thrown(call);
+            let result =
+                call.result.as_ref().map(|result| (self.datum(result), self.is_pointer(result)));
+            if call.numbered == Some(false) {
+                schedule.throwing.extend(thrown.map(|thrown| (call.name.clone(), thrown)));
+                script.silent_results.extend(result.map(|result| (call.name.clone(), result.0)));
+            } else if call.numbered == Some(true) {
+                self.note_locals(number, call);
+                schedule.throws.extend(thrown.map(|thrown| (number, thrown)));
+                script.also.extend((!also.is_empty()).then_some((number, also)));
+                match result {
+                    Some((Datum::Bits(bits), false)) => _ = schedule.results.insert(number, bits),
+                    other => script.results.extend(other.map(|result| (number, result.0))),
+                }
+                let writes = self.writes(call.epoch.and_then(|epoch| cells.get(&epoch)));
+                script.writes.extend((!writes.is_empty()).then_some((number, writes)));
+                number += 1;
+            }
+        }
+        for (name, result) in &formula.world.silent {
+            script.silent_results.insert(name.clone(), self.datum(result));
+        }
+        Schedule { script: Some(Box::new(script)), ..schedule }
+    }
+
+    /// What a call throws, and the further types that this matches.
+    fn thrown(&mut self, call: &Call) -> (Option<Thrown>, Vec<String>) {
+        let ([throws, raises], value) =
+            (call.throws.map(|it| self.value(it) == 1), self.value(call.payload));
+        let mut types: Vec<String> = Vec::new();
+        for known in self.formula.world.matches.iter().filter(|_| throws) {
+            let is_ours = self.value(known.identity) == self.value(call.identity);
+            if is_ours && self.value(known.when) == 1 && !types.contains(&known.symbol) {
+                types.push(known.symbol.clone());
+            }
+        }
+        let ty = (!types.is_empty()).then(|| types.remove(0));
+        let raised = raises.then_some(Thrown::Seh { code: value as u32 });
+        (throws.then_some(Thrown::Cxx { ty, value }).or(raised), types)
+    }
+
+    fn note_locals(&mut self, call: u32, made: &Call) {
+        for &(index, scalar) in &made.arguments {
+            let id = self.value(scalar.object) as ObjectId;
+            if id & LOCAL != 0 {
+                let offset = self.offset(scalar.bits).wrapping_neg();
+                self.locals.push((id, Address { base: Base::Argument { call, index }, offset }));
+            }
+        }
+    }
+
+    fn offset(&mut self, term: Term) -> i64 {
+        signed(self.value(term), self.formula.terms[term].width)
+    }
+
+    fn is_pointer(&self, value: &Value) -> bool {
+        matches!(value, Value::Scalar(it) if self.formula.terms.value(it.object) != Some(0))
+    }
+
+    fn datum(&mut self, value: &Value) -> Datum {
+        match value {
+            Value::Aggregate(members) => {
+                Datum::Fields(members.iter().map(|it| self.datum(it)).collect())
+            }
+            Value::Scalar(scalar) => self.scalar(*scalar),
+        }
+    }
+
+    fn scalar(&mut self, scalar: Scalar) -> Datum {
+        let (object, memory) = (self.value(scalar.object) as ObjectId, &self.formula.world.memory);
+        let address = match memory.root_at(scalar.bits) {
+            _ if self.value(scalar.poison) == 1 => return Datum::Poison,
+            _ if object != 0 => self.address(Location::new(object, scalar.bits)),
+            Some(root) => self.start(root),
+            None => return Datum::Bits(self.value(scalar.bits)),
+        };
+        address.map_or(Datum::Bits(0), Datum::Pointer)
+    }
+
+    fn writes(&mut self, cells: Option<&Vec<&Cell>>) -> Vec<Write> {
+        let (terms, mut writes) = (&self.formula.terms, Vec::new());
+        for cell in cells.into_iter().flatten() {
+            // The model says nothing of the other cells.
+            if self.model.has(cell.value.bits) || self.model.has(cell.value.poison) {
+                let (to, value) = (self.address(cell.at), self.scalar(cell.value));
+                writes.extend(to.map(|to| Write {
+                    to,
+                    size: cell.value.bytes(terms) as u8,
+                    value,
+                }));
+            }
+        }
+        writes
+    }
+
+    fn address(&mut self, at: Location) -> Option<Address> {
+        let start = self.start(at.object)?;
+        Some(Address { offset: start.offset.wrapping_add(self.offset(at.offset)), ..start })
+    }
+
+    /// Where an object starts. None for null, and for what the outside cannot name.
+    fn start(&mut self, id: ObjectId) -> Option<Address> {
+        let (memory, before) = (&self.formula.world.memory, self.problem.before);
+        match memory.origin(id)? {
+            Origin::Root(address) => self.root(id, *address),
+            Origin::Symbol(name) => {
+                let is_own = before
+                    .names
+                    .global(name)
+                    .is_some_and(|id| before.module.globals[id].symbol.linkage.is_local());
+                (!is_own).then(|| Address { base: Base::Global(name.as_str().into()), offset: 0 })
+            }
+            _ => {
+                let is_it =
+                    |it: &&(ObjectId, Address)| it.0 == id || memory.partner(it.0) == Some(id);
+                self.locals.iter().rfind(is_it).map(|it| it.1.clone())
+            }
+        }
+    }
+
+    fn root(&mut self, id: ObjectId, address: Term) -> Option<Address> {
+        let (memory, width) = (&self.formula.world.memory, self.formula.terms[address].width);
+        let address = Some(self.value(address)).filter(|&it| it != 0 || memory.info(id).nonnull)?;
+        for (other, base) in
+            memory.placed().filter(|it| !memory.is_root(it.0) && memory.may_overlap(id, it.0))
+        {
+            let size = match (memory.info(other).size, memory.origin(other)) {
+                (Some(size), _) => self.value(size),
+                (_, Some(Origin::Symbol(name))) => self.problem.size_of_variable(name),
+                _ => 0,
+            };
+            let distance = address.wrapping_sub(self.value(base));
+            if let Some(start) = (distance < size).then(|| self.start(other)).flatten() {
+                return Some(Address { offset: start.offset + distance as i64, ..start });
+            }
+        }
+        let (owner, distance) = (memory.is_isolated(id).then_some(id), |from: u64| {
+            signed(address.wrapping_sub(from), width)
+        });
+        let known = self
+            .buffers
+            .iter()
+            .position(|it| it.1 == owner && distance(it.0).unsigned_abs() < NEAR);
+        self.buffers.extend(known.is_none().then_some((address - address % ALIGNMENT, owner)));
+        let buffer = known.unwrap_or(self.buffers.len() - 1);
+        Some(Address {
+            base: Base::Buffer(buffer as u32),
+            offset: MIDDLE + distance(self.buffers[buffer].0),
+        })
     }
 }

@@ -1,107 +1,108 @@
-//! What the two versions share: the unknowns that come from outside, and the names of objects.
+//! What the two versions share: the unknowns that come from outside, and what is learned on the way.
 
 use std::collections::BTreeSet;
-use std::rc::Rc;
+use std::sync::Arc;
 
-use ehfuzz_ir::{Clause, Constant, FuncId, GlobalKind, Module, Op, Operand, Type};
-use rustc_hash::{FxHashMap, FxHashSet};
+use ehfuzz_ir::FuncId;
+use rustc_hash::FxHashMap;
 
-use super::Problem;
-use super::machine::{Object, Program, Scalar};
-use crate::boundary::{BUFFER_BYTES, OBJECT_BYTES};
-use crate::rtti::is_type_information;
-use crate::smt::term::{FALSE, Hint, Kind, Side, Term, Terms};
+use super::machine::{Object, Promises};
+use super::memory::{Memory, ObjectId, Outside};
+use super::value::Value;
+use super::{Problem, Strategy};
+use crate::rtti;
+use crate::smt::term::{FALSE, Hint, Side, Term, Terms};
 
-/// The number of an object; 0 for none. A pointer is such a number and an offset.
-pub(super) type ObjectId = u32;
+/// Looking at so many entries of a history counts as a step.
+const ENTRIES_PER_STEP: usize = 4;
+/// Samples tell this many types apart that no handler for another type takes.
+const SAMPLED_TYPES: u8 = 4;
 
-/// The bit of the numbers of those objects that each version places for itself.
-pub(super) const LOCAL: ObjectId = 1 << 31;
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Origin {
-    /// A variable or a function.
-    Symbol(String),
-    /// The buffer with this number, behind an argument or a result.
-    Buffer(usize),
-    /// An allocation, by the point of the run that makes it.
-    Allocated(Side, Vec<u32>),
-    /// The frame at this depth.
-    Frame(usize),
-    /// A part of what the runtime hands to the filter at this depth.
-    FilterArgument(usize, u8),
-    /// A scheduled C++ object, by its slot.
-    Thrown(u8),
-    /// What a landingpad gets as the exception pointer of this slot.
-    Header(u8),
+/// When an exception matches a handler's type.
+pub(super) struct Match {
+    pub(super) identity: Term,
+    pub(super) symbol: String,
+    pub(super) when: Term,
 }
 
-/// A scalar of a writable variable at the time of the call.
-pub(super) struct Start {
-    pub(super) global: String,
-    pub(super) offset: u64,
-    pub(super) bits: Term,
+/// A place at which a condition makes the first version undefined.
+pub(super) struct Excluded {
+    /// Grows with the values that a bound excludes.
+    pub(super) strength: i64,
+    pub(super) path: Term,
+    pub(super) guard: Term,
+    pub(super) when: Term,
 }
 
 pub(super) struct World {
-    /// The types that calls throw, by the symbols that handlers name.
-    pub(super) types: Vec<ScheduledType>,
-    /// The variables that are compared at the end.
-    pub(super) variables: Vec<String>,
-    pub(super) buffers: Vec<ObjectId>,
+    pub(super) memory: Memory,
+    /// Whether the outside does all that it may. Else it writes nothing, hands over no poison and
+    /// throws plain bytes, which proves nothing but makes for the plainest counterexample.
+    pub(super) is_open: bool,
     /// Whether calls raise structured exceptions.
     pub(super) raises: bool,
+    /// What each version of the entry promises, and whether the second's promises restrict its body.
+    pub(super) promises: [Promises; 2],
+    pub(super) checks_promises: bool,
+    pub(super) arguments: Vec<Value>,
     /// The steps and terms that may still be spent.
     fuel: usize,
     /// When the first version makes a choice that the interpreter may make in another way.
     pub(super) chooses: Term,
-    /// The contents of the objects that exist before the call, as each version sees them.
-    pub(super) initial: FxHashMap<(Side, ObjectId), Rc<Object>>,
-    pub(super) starts: Vec<Start>,
-    origins: Vec<Origin>,
-    ids: FxHashMap<Origin, ObjectId>,
-    /// Unknowns that depend only on a name and some terms.
-    keyed: FxHashMap<(String, Vec<Term>), Term>,
-    /// How many times each version has frozen each term.
+    /// For each condition, or side of a term's bounds, where it makes the first version undefined.
+    pub(super) excluded: FxHashMap<(Term, bool), Vec<Excluded>>,
+    /// The guards at which the first version has gone past the bound, in the current segment.
+    pub(super) cuts: Vec<Term>,
+    /// The objects that exist before the call, as each version sees them.
+    pub(super) initial: FxHashMap<(Side, ObjectId), Arc<Object>>,
+    /// The functions that each version has followed.
+    pub(super) entered: [BTreeSet<FuncId>; 2],
+    /// The defined functions whose calls were events.
+    pub(super) callees: BTreeSet<String>,
+    /// Whether an event stood for such a function, or for one of the runtime.
+    pub(super) has_abstracted: bool,
+    /// Whether an event may have freed something.
+    pub(super) may_free: bool,
+    pub(super) matches: Vec<Match>,
+    /// What the first call of each function that was no event gave.
+    pub(super) silent: Vec<(String, Value)>,
+    functions: FxHashMap<String, u32>,
+    /// The types that are no classes and no pointers, in the order in which handlers named them.
+    exact_types: Vec<String>,
+    /// What each freeze of a term picks, and how many times each version has frozen it.
+    picks: FxHashMap<(Term, u64), Term>,
     freezes: FxHashMap<(Side, Term), u64>,
-}
-
-pub(super) struct ScheduledType {
-    pub(super) symbol: String,
-    /// How many bytes a handler by value gets.
-    pub(super) size: u64,
 }
 
 impl World {
     pub(super) fn new(problem: &Problem<'_>, fuel: usize) -> World {
-        let mut named = Named::default();
-        named.collect(problem.before.module, problem.entries[0]);
-        named.collect(problem.after.module, problem.entries[1]);
-        let (variables, mut symbols) = (named.compared(problem), named.types);
-        symbols.sort_unstable();
-        symbols.dedup();
-        let known = problem.before.interface.types.iter().chain(&problem.after.interface.types);
-        let sizes: FxHashMap<_, _> =
-            known.rev().filter_map(|ty| Some((&*ty.symbol, ty.copy_size?))).collect();
-        let types = symbols.into_iter().map(|symbol| {
-            let size = sizes.get(symbol).map_or(8, |&size| size.into());
-            ScheduledType { symbol: symbol.to_owned(), size }
+        let is_open = problem.strategy != Strategy::Plain;
+        let promises = [0, 1].map(|side| {
+            let module = [problem.before, problem.after][side].module;
+            Promises::of(module, &module.functions[problem.entries[side]])
         });
-        let (initial, starts, origins, ids, keyed, freezes, buffers) = Default::default();
-        let (types, raises) = (types.collect(), problem.before.interface.raises);
         World {
-            types,
-            variables,
-            buffers,
-            raises,
+            memory: Memory::new(problem.before.pointer_width(), is_open),
+            is_open,
+            raises: problem.before.interface.raises,
+            checks_promises: promises[1].restricts_body(),
+            promises,
+            arguments: Vec::new(),
             fuel,
             chooses: FALSE,
-            initial,
-            starts,
-            origins,
-            ids,
-            keyed,
-            freezes,
+            excluded: FxHashMap::default(),
+            cuts: Vec::new(),
+            initial: FxHashMap::default(),
+            entered: Default::default(),
+            callees: BTreeSet::new(),
+            has_abstracted: false,
+            may_free: false,
+            matches: Vec::new(),
+            silent: Vec::new(),
+            functions: FxHashMap::default(),
+            exact_types: Vec::new(),
+            picks: FxHashMap::default(),
+            freezes: FxHashMap::default(),
         }
     }
 
@@ -111,33 +112,16 @@ impl World {
 
     /// Each term counts as a step.
     pub(super) fn is_spent(&self, t: &Terms) -> bool {
-        self.fuel <= t.len()
+        self.fuel <= t.len() + self.memory.work() / ENTRIES_PER_STEP
     }
 
-    pub(super) fn id(&mut self, origin: Origin) -> ObjectId {
-        *self.ids.entry(origin).or_insert_with_key(|origin| {
-            self.origins.push(origin.clone());
-            let shared = matches!(origin, Origin::Symbol(_) | Origin::Buffer(_));
-            self.origins.len() as ObjectId | if shared { 0 } else { LOCAL }
-        })
-    }
-
-    pub(super) fn origin(&self, id: ObjectId) -> Option<&Origin> {
-        self.origins.get(((id & !LOCAL) as usize).checked_sub(1)?)
-    }
-
-    /// The same unknown for the same name and terms, and whether it is new.
-    pub(super) fn keyed(
-        &mut self,
-        t: &mut Terms,
-        key: (&str, Vec<Term>),
-        width: u32,
-        hint: Hint,
-    ) -> (Term, bool) {
-        let known = self.keyed.len();
-        let term =
-            *self.keyed.entry((key.0.to_owned(), key.1)).or_insert_with(|| t.variable(width, hint));
-        (term, self.keyed.len() > known)
+    /// The number of the uninterpreted function of this name.
+    pub(super) fn function(&mut self, name: &str) -> u32 {
+        let next = Outside::FirstNamed as u32 + self.functions.len() as u32;
+        self.functions
+            .get(name)
+            .copied()
+            .unwrap_or_else(|| *self.functions.entry(name.to_owned()).or_insert(next))
     }
 
     /// What a freeze picks. Each of the second version's is free. The first version may pick
@@ -145,106 +129,42 @@ impl World {
     pub(super) fn frozen(&mut self, t: &mut Terms, side: Side, bits: Term) -> Term {
         let count = self.freezes.entry((side, bits)).or_default();
         *count += 1;
-        let key = vec![bits, t.constant(64, *count)];
-        self.keyed(t, ("", key), t[bits].width, Hint::Usually(0)).0
+        *self
+            .picks
+            .entry((bits, *count))
+            .or_insert_with(|| t.variable(t[bits].width, Hint::Usually(0)))
     }
 
-    /// A new buffer of unknown contents, which a schedule fills with `word`.
-    pub(super) fn buffer(&mut self, t: &mut Terms, word: Term) -> ObjectId {
-        let id = self.id(Origin::Buffer(self.buffers.len()));
-        self.buffers.push(id);
-        let object = Rc::new(repeating(t, word, BUFFER_BYTES as u64));
-        self.initial.extend([Side::Before, Side::After].map(|side| ((side, id), object.clone())));
-        id
-    }
-
-    /// A scheduled C++ object of unknown contents, which a schedule fills with `word`.
-    pub(super) fn thrown(&self, t: &mut Terms, word: Term) -> Rc<Object> {
-        let size = self.types.iter().map(|ty| ty.size).fold(OBJECT_BYTES as u64, u64::max);
-        Rc::new(repeating(t, word, size.min(BUFFER_BYTES as u64)))
-    }
-}
-
-/// Each word is free, and is usually the same as the first.
-fn repeating(t: &mut Terms, word: Term, size: u64) -> Object {
-    let width = t[word].width;
-    let mut object = Object::foreign(t, size);
-    for offset in (0..size).step_by(width as usize / 8) {
-        let change =
-            if offset == 0 { t.like(word, 0) } else { t.variable(width, Hint::Usually(0)) };
-        let bits = t.binary(Kind::Xor, word, change);
-        let value = Scalar::plain(t, bits);
-        object.write(t, offset, value);
-    }
-    object
-}
-
-/// The symbols that an entry refers to, directly or not.
-#[derive(Default)]
-struct Named<'m> {
-    /// Those that pads name as types.
-    types: Vec<&'m str>,
-    globals: FxHashSet<&'m str>,
-}
-
-impl<'m> Named<'m> {
-    fn collect(&mut self, module: &'m Module, entry: FuncId) {
-        let entry = Operand::Function(entry);
-        let (mut seen, mut stack) = (FxHashSet::default(), vec![&entry]);
-        let name = |operand: &Operand| match operand {
-            Operand::Global(id) => Some(module.globals[*id].symbol.name.as_str()),
-            _ => None,
+    /// When a handler for the type of this symbol takes the exception with this number.
+    ///
+    /// A class may derive from any set of others, and an ambiguous base does not match though a class
+    /// derived from it does. So any set of classes and pointers may match. Any other type matches alone.
+    pub(super) fn matches(
+        &mut self,
+        t: &mut Terms,
+        identity: Term,
+        symbol: &str,
+        flags: u64,
+    ) -> Term {
+        let kind = self.function("the kind of type");
+        let kind = t.apply(kind, 16, Hint::Rarely(SAMPLED_TYPES), [identity, FALSE]);
+        let when = if rtti::is_fundamental(symbol) {
+            let known = self.exact_types.iter().position(|it| it == symbol);
+            self.exact_types.extend(known.is_none().then(|| symbol.to_owned()));
+            t.is(kind, known.unwrap_or(self.exact_types.len() - 1) as u64 + 1)
+        } else {
+            let function =
+                self.function(&format!("is {symbol} with {}", rtti::qualifiers(symbol, flags)));
+            let both = [t.is(kind, 0), t.apply(function, 1, Hint::Distinct, [identity, FALSE])];
+            t.all(both)
         };
-        while let Some(operand) = stack.pop() {
-            match operand {
-                Operand::Function(id) if seen.insert(operand) => {
-                    let function = &module.functions[*id];
-                    for (_, inst) in function.insts() {
-                        function[inst].op.for_each_operand(|operand| stack.push(operand));
-                        self.types
-                            .extend(named_types(&function[inst].op).into_iter().filter_map(name));
-                    }
-                }
-                Operand::Global(id) if seen.insert(operand) => {
-                    self.globals.extend(name(operand));
-                    stack.extend(&module.globals[*id].init);
-                }
-                Operand::Const(constant) => match &**constant {
-                    Constant::Aggregate(_, members) => stack.extend(members),
-                    Constant::Expr(_, op) => op.for_each_operand(|operand| stack.push(operand)),
-                    _ => {}
-                },
-                _ => {}
-            }
+        self.matches.push(Match { identity, symbol: symbol.to_owned(), when });
+        when
+    }
+
+    pub(super) fn note_silent(&mut self, name: &str, result: &Value) {
+        if self.silent.iter().all(|it| it.0 != name) {
+            self.silent.push((name.to_owned(), result.clone()));
         }
-    }
-
-    /// The writable variables that a run can reach. A local one counts while both versions have it,
-    /// as a later call may read it.
-    fn compared(&self, problem: &Problem<'_>) -> Vec<String> {
-        let Program { module, names, interface, .. } = problem.before;
-        let takes_pointer =
-            module.functions[problem.entries[0]].signature.params.contains(&Type::Ptr);
-        let observed: FxHashSet<&str> =
-            interface.globals.iter().filter(|_| takes_pointer).map(|it| &*it.name).collect();
-        let candidates = self.globals.union(&observed).filter_map(|name| names.global(name));
-        let candidates: BTreeSet<_> = candidates.collect();
-        let compared = candidates.into_iter().map(|id| &module.globals[id]).filter(|global| {
-            let name = global.symbol.name.as_str();
-            let kept =
-                || !global.symbol.linkage.is_local() || problem.after.names.global(name).is_some();
-            matches!(global.kind, GlobalKind::Variable | GlobalKind::ThreadLocal)
-                && !is_type_information(name)
-                && (self.globals.contains(name) && kept() || observed.contains(name))
-        });
-        compared.map(|global| global.symbol.name.clone()).collect()
-    }
-}
-
-fn named_types(op: &Op) -> Vec<&Operand> {
-    match op {
-        Op::CatchPad { args, .. } => args.iter().take(1).collect(),
-        Op::LandingPad { clauses, .. } => clauses.iter().flat_map(Clause::types).collect(),
-        _ => Vec::new(),
     }
 }

@@ -9,8 +9,8 @@ pub(in crate::smt) fn evaluate(node: &Node, from: u32, [a, b, c]: [u64; 3]) -> u
     let (sa, sb) = (signed(a, from), signed(b, from));
     let value = match node.kind {
         Kind::Const(value) => value,
-        Kind::Var(_, Hint::Usually(value)) => value,
-        Kind::Var(..) => 0,
+        Kind::Var(_, Hint::Usually(value)) | Kind::Apply(_, Hint::Usually(value)) => value,
+        Kind::Var(..) | Kind::Apply(..) => 0,
         Kind::Sealed | Kind::Resize => a,
         Kind::SignExtend => sa as u64,
         Kind::Not => !a,
@@ -69,7 +69,7 @@ fn float(op: FloatOp, a: u64, b: u64) -> u64 {
     if result.is_nan() { f64::NAN } else { result }.to_bits()
 }
 
-/// Values for variables, and the values of terms that follow. A variable that has none takes its
+/// Values for variables and uninterpreted functions, and the values of terms that follow. A variable that has none takes its
 /// usual value, or zero.
 #[derive(Clone, Debug, Default)]
 pub(in crate::smt) struct Assignment {
@@ -90,6 +90,11 @@ impl Assignment {
             self.values.insert(term, evaluate(node, terms[node.args[0]].width, args));
         }
         self.values[&root]
+    }
+
+    /// Whether `term` has a value yet.
+    pub(in crate::smt) fn has(&self, term: Term) -> bool {
+        self.values.contains_key(&term)
     }
 
     pub(in crate::smt) fn holds(&mut self, terms: &Terms, root: Term) -> bool {

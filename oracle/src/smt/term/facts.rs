@@ -36,7 +36,7 @@ impl KnownBits {
         let width = node.width;
         let (may, must, significant) = match node.kind {
             Kind::Const(value) => (value, value, width),
-            Kind::Var(..) | Kind::Sealed | Kind::Float(_) => (u64::MAX, 0, width),
+            Kind::Var(..) | Kind::Apply(..) | Kind::Sealed | Kind::Float(_) => (u64::MAX, 0, width),
             _ => derive(terms, node),
         };
         let (may, must) = (may & ones(width), must & ones(width));

@@ -12,6 +12,9 @@ const CHOICE_DEPTH: u32 = 3;
 impl Terms {
     /// The term that equals `node`.
     pub(in crate::smt) fn build(&mut self, mut node: Node) -> Term {
+        if let Kind::Apply(..) = node.kind {
+            return self.intern(node);
+        }
         let values = node.args.map(|arg| self.value(arg));
         if let ([Some(a), Some(b), Some(c)], false) = (values, node.operands().is_empty()) {
             let value = evaluate(&node, self[node.args[0]].width, [a, b, c]);
@@ -28,7 +31,7 @@ impl Terms {
     fn simplify(&mut self, node: Node) -> Option<Term> {
         let [a, b, c] = node.args;
         match node.kind {
-            Kind::Const(_) | Kind::Var(..) | Kind::Sealed => None,
+            Kind::Const(_) | Kind::Var(..) | Kind::Apply(..) | Kind::Sealed => None,
             Kind::Float(op) => self.exact(op, a, b),
             Kind::Ite => self.choice(a, b, c),
             Kind::Not => self.operand_of(a, Kind::Not),
@@ -220,6 +223,7 @@ impl Terms {
             (And, _) if self.opposite(a, b) => self.like(a, 0),
             (Or | Xor, _) if self.opposite(a, b) => self.like(a, u64::MAX),
             (Add | Xor, _) if x.may & y.may == 0 => self.or(a, b),
+            (Sub, _) => return self.cancel(a, b),
             (Add, _) if a == b => self.with(Kind::Shl, a, 1),
             (AShr, _) if x.is_non_negative(width) => self.binary(LShr, a, b),
             (SDiv, _) if non_negative => self.binary(UDiv, a, b),

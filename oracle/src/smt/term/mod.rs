@@ -8,6 +8,7 @@ mod eval;
 mod facts;
 mod fold;
 mod logic;
+mod sum;
 
 use std::ops::Index;
 
@@ -19,7 +20,7 @@ pub(super) use facts::KnownBits;
 
 pub(super) use crate::bits::{ones, signed};
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Term(u32);
 entity_impl!(Term, "t");
 
@@ -30,6 +31,10 @@ pub(super) const TRUE: Term = Term(1);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Hint {
     Any,
+    /// The middle of a page.
+    Address,
+    /// Hardly ever the same twice.
+    Distinct,
     /// Mostly zero, else up to this.
     Rarely(u8),
     /// A witness is simplest with this value.
@@ -57,6 +62,8 @@ pub(super) enum FloatOp {
 pub(super) enum Kind {
     Const(u64),
     Var(u32, Hint),
+    /// The uninterpreted function with this number, of two words.
+    Apply(u32, Hint),
     /// Its operand, which folding and local proofs do not look into.
     Sealed,
     Not,
@@ -177,6 +184,12 @@ impl Terms {
     pub(super) fn variable(&mut self, width: u32, hint: Hint) -> Term {
         self.variables += 1;
         self.intern(Node { kind: Kind::Var(self.variables, hint), width, args: [FALSE; 3] })
+    }
+
+    /// Any value, but the same one for the same function and operands.
+    pub(super) fn apply(&mut self, function: u32, width: u32, hint: Hint, of: [Term; 2]) -> Term {
+        let [a, b] = of.map(|operand| self.resize(operand, 64));
+        self.intern(Node { kind: Kind::Apply(function, hint), width, args: [a, b, FALSE] })
     }
 
     pub(super) fn value(&self, term: Term) -> Option<u64> {

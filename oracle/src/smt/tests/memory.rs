@@ -1,7 +1,8 @@
 //! Allocas, globals, pointer arguments and lifetimes.
 
 use super::{MSVC, Original, X86};
-use crate::smt::{Equivalence, Unknown};
+use crate::Base;
+use crate::smt::Equivalence;
 
 #[test]
 fn locals_are_bytes() {
@@ -57,18 +58,20 @@ const COUNTER: &str = "@count = global i32 0
     }";
 
 #[test]
-fn a_global_is_seen_when_an_exception_escapes() {
-    Original::new(MSVC, COUNTER).forbids(&[("store i32 %x, ptr @count", "")]);
-    Original::new(MSVC, &COUNTER.replace("@step", "@see"))
-        .allows(&[("store i32 %x, ptr @count", "")]);
+fn a_callee_reads_a_global_unless_it_promises_not_to() {
+    let dropped = [("store i32 %x, ptr @count", "")];
+    Original::new(MSVC, COUNTER).forbids(&dropped);
+    Original::new(MSVC, &COUNTER.replace("@step", "@see")).forbids(&dropped);
+    let blind = COUNTER.replace("@step(i32 0)", "@step(i32 0) memory(inaccessiblemem: readwrite)");
+    Original::new(MSVC, &blind).forbids(&dropped);
+    Original::new(MSVC, &blind.replace("@step", "@see")).allows(&dropped);
 }
 
 #[test]
 fn a_global_may_have_changed_before_the_call() {
     let verdict = Original::new(MSVC, COUNTER).against(&[("ret i32 %old", "ret i32 0")]);
     let Equivalence::Refuted(found) = verdict else { panic!("{verdict}") };
-    assert_eq!(found.initial[0].global, "count");
-    assert_ne!(found.initial[0].bits, 0);
+    assert_eq!(found.schedule.script.unwrap().initial[0].to.base, Base::Global("count".into()));
 }
 
 #[test]
@@ -80,14 +83,50 @@ fn pointer_arguments_may_alias() {
           ret i32 %r
         }";
     let forward = [("ret i32 %r", "ret i32 1")];
-    // The interpreter gives each pointer a buffer of its own, so it cannot confirm this.
-    assert!(matches!(
-        Original::new(MSVC, text).against(&forward),
-        Equivalence::Unknown(Unknown::Unconfirmed(_))
-    ));
+    Original::new(MSVC, text).forbids(&forward);
+    Original::new(X86, &text.replace("store i32 2", "store i8 2")).forbids(&forward);
     let apart = Original::new(MSVC, &text.replace("(ptr %p", "(ptr noalias %p"));
     apart.allows(&forward).forbids(&[("store i32 1", "store i32 3")]);
-    assert_ne!(apart.against(&[("store i32 2", "store i32 3")]), Equivalence::Proved);
+    apart.forbids(&[("store i32 2", "store i32 3")]);
+}
+
+#[test]
+fn a_local_is_shared_from_the_call_that_captures_it() {
+    let text = "declare void @take(ptr)
+        declare ptr @give()
+        define i32 @f() {
+          %cell = alloca i32
+          call void @take(ptr %cell)
+          store i32 1, ptr %cell
+          ; here
+          %r = load i32, ptr %cell
+          ret i32 %r
+        }";
+    let (forward, call) =
+        ([("ret i32 %r", "ret i32 1")], text.replace("; here", "call void @step(i32 0)"));
+    Original::new(MSVC, text).allows(&forward);
+    Original::new(MSVC, &call).forbids(&forward).forbids(&[("store i32 1", "store i32 2")]);
+    for kept in ["none", "address, read_provenance"] {
+        Original::new(MSVC, &call.replace("@take(ptr)", &format!("@take(ptr captures({kept}))")))
+            .allows(&forward);
+    }
+    let given = text.replace("store i32 1", "%p = call ptr @give()\nstore i32 1");
+    Original::new(MSVC, &given.replace("; here", "store i32 2, ptr %p")).forbids(&forward);
+}
+
+#[test]
+fn a_copy_may_have_any_length() {
+    let copy = Original::new(
+        MSVC,
+        "declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+        define void @f(ptr noundef %to, ptr noundef %from, i64 noundef %n) {
+          %less = and i64 %n, 62
+          call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr %from, i64 %n, i1 false)
+          call void @step(i32 0)
+          ret void
+        }",
+    );
+    copy.allows(&[("%less = and i64 %n, 62", "")]).forbids(&[("i64 %n, i1", "i64 %less, i1")]);
 }
 
 #[test]
@@ -124,7 +163,7 @@ fn lifetimes_and_stack_marks() {
 }
 
 #[test]
-fn locals_may_share_an_address_but_not_split() {
+fn live_locals_neither_share_an_address_nor_split() {
     let shown = Original::new(
         MSVC,
         "define void @f() {
@@ -136,6 +175,7 @@ fn locals_may_share_an_address_but_not_split() {
           ret void
         }",
     );
-    shown.allows(&[("(ptr %b)", "(ptr %a)")]).forbids(&[("(ptr %a) ; first", "(ptr %b)")]);
+    assert_ne!(shown.against(&[("(ptr %b)", "(ptr %a)")]), Equivalence::Proved);
+    shown.forbids(&[("(ptr %a) ; first", "(ptr %b)")]);
     shown.forbids(&[("(ptr %b)", "(ptr null)")]);
 }

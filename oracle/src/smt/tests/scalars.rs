@@ -26,7 +26,7 @@ declare double @llvm.fabs.f64(double)
 fn compare(ty: &str, before: &str, after: &str) -> Equivalence {
     let function = |body: &str| {
         format!(
-            "define {ty} @f({ty} %x, {ty} %y) {{\n{}\nret {ty} %r\n}}\n{INTRINSICS}",
+            "define {ty} @f({ty} noundef %x, {ty} noundef %y) {{\n{}\nret {ty} %r\n}}\n{INTRINSICS}",
             body.replace(';', "\n")
         )
     };
@@ -207,7 +207,7 @@ fn inferred_attributes_must_be_true() {
     let masked = super::Original::new(
         MSVC,
         "@g = global i32 0
-        define i32 @f(i32 %x) {
+        define i32 @f(i32 noundef %x) {
           %r = and i32 %x, 7
           store i32 %x, ptr @g
           call void @step(i32 %r)

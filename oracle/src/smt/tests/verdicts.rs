@@ -46,7 +46,7 @@ fn a_short_or_counted_loop_is_proved_in_full() {
         "%more = icmp ult i32 %i, %n",
         "%few = urem i32 %n, 3\n%more = icmp ult i32 %i, %few",
     );
-    Original(MSVC, short).allows(&[]);
+    Original(MSVC, short).allows(&[("ret i32 %i", "ret i32 %few")]);
 }
 
 #[test]
@@ -93,7 +93,7 @@ fn calls_are_followed_into_the_module() {
 }
 
 #[test]
-fn recursion_is_bounded() {
+fn a_recursive_call_is_like_any_other() {
     let recursive = "define void @f(i32 %n) {
           %stop = icmp eq i32 %n, 0
           br i1 %stop, label %done, label %again
@@ -106,29 +106,43 @@ fn recursion_is_bounded() {
           ret void
         }";
     let original = Original::new(MSVC, recursive);
-    assert_eq!(
-        original.against(&[("sub i32 %n, 1", "add i32 %n, -1")]),
-        Equivalence::ProvedUpTo(4)
-    );
+    assert_eq!(original.against(&[("sub i32 %n, 1", "add i32 %n, -1")]), Equivalence::Proved);
     original.forbids(&[("@step(i32 %n)", "@step(i32 1)")]);
 }
 
 #[test]
-fn what_is_not_modelled_is_unknown_even_if_unchanged() {
-    for (body, what) in [
-        ("%v = insertelement <2 x i32> poison, i32 %x, i32 0", Unmodelled::Instruction),
-        ("%w = zext i32 %x to i128", Unmodelled::Type),
+fn what_is_not_modelled_is_unknown_unless_it_is_unchanged() {
+    let function = |body| {
+        Original(MSVC, format!("define void @f(i32 %x, ptr %p) {{\n{body}\n; here\nret void\n}}"))
+    };
+    let harmless = [("; here", "%unused = add i32 %x, 1")];
+    let verdict = function("%v = va_arg ptr %p, i32").allows(&[]).against(&harmless);
+    assert!(matches!(
+        verdict,
+        Equivalence::Unknown(Unknown::Unmodelled { what: Unmodelled::Instruction, .. })
+    ));
+    let verdict = function("call void @step(i32 %x) strictfp").allows(&[]).against(&harmless);
+    assert_eq!(verdict.to_string(), "unknown: the attribute `strictfp` is not supported, in @f");
+    for (body, wrong) in [
+        (
+            "%v = insertelement <2 x i32> zeroinitializer, i32 %x, i32 0\nstore <2 x i32> %v, ptr %p",
+            ("%x, i32 0", "%x, i32 1"),
+        ),
+        (
+            "%w = zext i32 %x to i128\n%v = mul i128 %w, 3\nstore i128 %v, ptr %p",
+            ("%w, 3", "%w, 5"),
+        ),
+        ("%w = sitofp i32 %x to float\nstore float %w, ptr %p", ("sitofp", "uitofp")),
+        ("%old = atomicrmw add ptr %p, i32 %x seq_cst", ("seq_cst", "monotonic")),
         (
             "%a = alloca i32\n%n = ptrtoint ptr %a to i32\ncall void @see(i32 %n)",
-            Unmodelled::Address,
+            ("(i32 %n)", "(i32 0)"),
         ),
-        ("%p = inttoptr i32 %x to ptr\nstore i32 1, ptr %p", Unmodelled::Pointer),
     ] {
-        let verdict =
-            Original(MSVC, format!("define void @f(i32 %x) {{\n{body}\nret void\n}}")).against(&[]);
-        assert_eq!(
-            verdict,
-            Equivalence::Unknown(Unknown::Unmodelled { what, function: "f".to_owned() })
+        assert_ne!(
+            function(body).allows(&harmless).against(&[wrong]),
+            Equivalence::Proved,
+            "{body}"
         );
     }
 }
@@ -137,7 +151,7 @@ fn what_is_not_modelled_is_unknown_even_if_unchanged() {
 fn limits_give_unknown() {
     let limited = |rlimit| EquivOptions { rlimit, ..EquivOptions::default() };
     assert_eq!(
-        verdict_with(MSVC, LOOP, LOOP, limited(1_000)),
+        verdict_with(MSVC, LOOP, &LOOP.replace("ret i32 %i", "ret i32 %n"), limited(1_000)),
         Equivalence::Unknown(Unknown::TooLarge)
     );
     let function =

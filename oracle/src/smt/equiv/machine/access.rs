@@ -1,212 +1,144 @@
-//! Loads, stores and the lives of objects.
+//! Loads, stores, copies and fills.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
-use ehfuzz_ir::{Type, ValueId};
+use ehfuzz_ir::meaning::Permission;
+use ehfuzz_ir::{Builtin, Type};
 
-use super::constant::leaves;
-use super::object::Storage;
+use super::object::{Contents, Storage, pieces};
 use super::{Machine, Object, OrStuck, Scalar, Value};
 use crate::smt::equiv::Unmodelled;
-use crate::smt::equiv::world::{ObjectId, Origin};
-use crate::smt::term::{FALSE, Kind, TRUE, Term, Wrap};
-use crate::types::members;
+use crate::smt::equiv::memory::{Entry, Location, Log, ObjectId, Source};
+use crate::smt::term::{FALSE, Kind, TRUE, Term};
 
-/// The most offsets that one access may have.
-const MAX_OFFSETS: usize = 2048;
-/// The most bytes that one intrinsic may fill or copy.
-const MAX_BYTES: u64 = 1 << 14;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Access {
-    Read,
-    Write,
-}
-
-/// Where an access may land, and when.
-struct AccessTarget {
-    object: ObjectId,
-    offset: u64,
-    when: Term,
-}
+/// An access that may have more offsets than this turns its object's cells into a history.
+const MAX_OFFSETS: usize = 64;
+/// A fill or a copy of more bytes than this is one entry of a history, and not a write of each word.
+const MAX_BYTES: u64 = 256;
+/// The longest history that is read. A read recurses through it.
+const MAX_HISTORY: u32 = 600;
 
 impl Machine<'_> {
-    /// Makes an object. No run is at the same point twice, so the point names it.
-    pub(super) fn allocate(&mut self, object: Object) -> Scalar {
-        let key = self.state.control.progress(self.program);
-        let id = self.world.id(Origin::Allocated(self.program.side, key));
-        self.state.data.objects.insert(id, Rc::new(object));
-        Scalar::pointer(self.t, self.program.pointer_width(), id, 0)
+    /// The offsets that an allowed access to the cells of `object` may have, unless they are many.
+    fn offsets(&mut self, object: &Object, offset: Term, size: u64) -> Option<Vec<(u64, Term)>> {
+        let known = self.t.facts(offset);
+        let free = known.may & !known.must;
+        let Some(last) = self.t.facts(object.size).may.checked_sub(size) else {
+            return Some(Vec::new());
+        };
+        // Counts up through the subsets of the free bits.
+        let subsets = std::iter::successors(Some(0u64), |&bits| {
+            Some(bits.wrapping_sub(free) & free).filter(|&next| next != 0)
+        });
+        let offsets = subsets.map(|bits| bits | known.must).take_while(|&at| at <= last);
+        let offsets: Vec<_> = offsets.take(MAX_OFFSETS + 1).collect();
+        let offsets = (offsets.len() <= MAX_OFFSETS).then_some(offsets)?;
+        Some(offsets.into_iter().map(|at| (at, self.t.is(offset, at))).collect())
     }
 
-    pub(super) fn alloca(
-        &mut self,
-        inst: ValueId,
-        ty: &Type,
-        count: Option<Scalar>,
-        align: u32,
-    ) -> OrStuck<Scalar> {
-        let layout = self.program.layout;
-        let (each, natural) =
-            layout.size_of(ty).zip(layout.align_of(ty)).ok_or(Unmodelled::Type)?;
-        let mut size = self.t.constant(64, each);
-        if let Some(count) = count {
-            let count = self.defined(count);
-            let count = self.t.resize(count, 64);
-            let wraps = self.t.binary(Kind::Wraps(Wrap::UMul), count, size);
-            self.unmodelled_if(wraps, Unmodelled::Range);
-            size = self.t.binary(Kind::Mul, count, size);
-        }
-        let storage = Storage::Stack(self.depth());
-        let mut object =
-            Object::new(size, if align == 0 { natural } else { align.into() }, storage);
-        if self.program.shape(self.frame().function).starts_dead.contains(inst) {
-            object.alive = FALSE;
-        }
-        // Those of the entry block that have a constant size are part of the frame.
-        if self.frame().block != self.function().entry() || self.t.value(size).is_none() {
-            let is_mark = |it: &Object| it.storage == storage && it.align == 0;
-            object
-                .marks
-                .extend(self.state.data.objects.iter().filter(|it| is_mark(it.1)).map(|it| it.0));
-        }
-        Ok(self.allocate(object))
+    /// The history that holds the contents of an object.
+    pub(super) fn log(&mut self, id: ObjectId, object: &Object) -> OrStuck<Log> {
+        let memory = &mut self.world.memory;
+        let log = object.log(self.t, memory, id).unwrap_or(self.state.data.shared);
+        Ok((memory.depth(log) <= MAX_HISTORY).then_some(log).ok_or(Unmodelled::Range)?)
     }
 
-    /// A mark is an empty object without an alignment.
-    pub(super) fn stack_save(&mut self) -> Scalar {
-        let size = self.t.constant(64, 0);
-        self.allocate(Object::new(size, 0, Storage::Stack(self.depth())))
-    }
-
-    pub(super) fn stack_restore(&mut self, pointer: Scalar) -> OrStuck {
-        for (mark, when) in pointer.targets(self.t) {
-            if self.object(mark)?.is_none_or(|mark| mark.align != 0) {
-                self.unmodelled_if(when, Unmodelled::Frame);
-            }
-            self.state.data.objects.retain(|_, object| {
-                if object.marks.contains(&mark) {
-                    Rc::make_mut(object).alive = self.t.and_not(object.alive, when);
-                }
-                when != TRUE || !object.marks.contains(&mark)
-            });
+    /// Adds to the history that holds the contents of an object.
+    fn append(&mut self, id: ObjectId, entry: impl FnOnce(Log) -> Entry) -> OrStuck {
+        let Some(object) = self.changeable(id)? else { return Ok(()) };
+        let earlier = self.log(id, &object)?;
+        let log = self.world.memory.append(entry(earlier));
+        if object.is_shared() {
+            self.state.data.shared = log;
+        } else {
+            let changed =
+                Object { contents: Contents::Own(log), marks: object.marks.clone(), ..*object };
+            self.state.data.objects.insert(id, Arc::new(changed));
         }
         Ok(())
     }
 
-    /// Both markers leave the contents undefined.
-    pub(super) fn lifetime(&mut self, pointer: Scalar, alive: Term) -> OrStuck {
-        for (id, when) in pointer.targets(self.t) {
-            let when = self.t.and_not(when, pointer.poison);
-            let Some(old) = self.object(id)?.filter(|_| when != FALSE) else { continue };
-            let inside = self.t.is_not(pointer.bits, 0);
-            let odd = if matches!(old.storage, Storage::Stack(_)) {
-                self.t.and(when, inside)
-            } else {
-                when
-            };
-            self.unmodelled_if(odd, Unmodelled::Pointer);
-            let mut new = Rc::new(Object {
-                alive,
-                marks: old.marks.clone(),
-                ..Object::new(old.size, old.align, old.storage)
-            });
-            if when != TRUE {
-                Object::blend(&mut new, self.t, when, &old);
-            }
-            self.state.data.objects.insert(id, new);
-        }
-        Ok(())
+    /// None for an object that no defined run writes.
+    fn changeable(&mut self, id: ObjectId) -> OrStuck<Option<Arc<Object>>> {
+        let is_constant =
+            |it: &Arc<Object>| matches!(it.storage, Storage::Global { constant: true, .. });
+        Ok(self.object(id)?.filter(|object| !is_constant(object)))
     }
 
-    /// Notes when an access of `size` bytes is not allowed.
-    pub(super) fn check(
-        &mut self,
-        pointer: Scalar,
-        size: u64,
-        align: u64,
-        access: Access,
-    ) -> OrStuck {
-        self.undefined_if_unsure(pointer);
-        let offset = self.t.resize(pointer.bits, 64);
-        for (id, when) in pointer.targets(self.t) {
-            let Some(object) = self.object(id)? else {
-                let null = self.t.is(offset, 0);
-                let wrong = if id == 0 { self.t.and(when, null) } else { when };
-                self.undefined_if(wrong);
-                let unknown = self.t.and_not(when, wrong);
-                self.unmodelled_if(unknown, Unmodelled::Pointer);
-                continue;
-            };
-            self.keep_memory_promises(&object, access, when);
-            let t = &mut *self.t;
-            let room = t.with(Kind::Sub, object.size, size);
-            let skew = t.with(Kind::And, offset, align - 1);
-            let outside = [
-                t.with(Kind::Ult, object.size, size),
-                t.binary(Kind::Ult, room, offset),
-                if align > object.align { TRUE } else { t.is_not(skew, 0) },
-            ];
-            let outside = t.any(outside);
-            let forbidden = access == Access::Write && object.storage == Storage::Constant;
-            let dead = if forbidden { TRUE } else { t.not(object.alive) };
-            let (dead, outside) = (t.and(when, dead), t.and(when, outside));
-            self.undefined_if(dead);
-            match object.storage {
-                Storage::Foreign => self.unmodelled_if(outside, Unmodelled::Pointer),
-                _ => self.undefined_if(outside),
-            }
-        }
-        Ok(())
-    }
-
-    /// Every place that an allowed access may have.
-    fn spots(&mut self, pointer: Scalar, size: u64) -> OrStuck<Vec<AccessTarget>> {
-        let facts = self.t.facts(pointer.bits);
-        let free = facts.may & !facts.must;
-        let mut spots = Vec::new();
-        for (id, chosen) in pointer.targets(self.t) {
-            let Some(object) = self.object(id)? else { continue };
-            let Some(last) = self.t.facts(object.size).may.checked_sub(size) else { continue };
-            // Counts up through the subsets of the free bits.
-            let subsets = std::iter::successors(Some(0u64), |&bits| {
-                Some(bits.wrapping_sub(free) & free).filter(|&next| next != 0)
-            });
-            for offset in subsets.map(|bits| bits | facts.must).take_while(|&offset| offset <= last)
-            {
-                let here = self.t.is(pointer.bits, offset);
-                spots.push(AccessTarget { object: id, offset, when: self.t.and(chosen, here) });
-                if spots.len() > MAX_OFFSETS {
-                    return Err(Unmodelled::Range.into());
-                }
-            }
-        }
-        spots.retain(|spot| spot.when != FALSE);
-        Ok(spots)
-    }
-
-    /// Reads up to a word, without a check.
-    pub(super) fn read(&mut self, pointer: Scalar, size: u64) -> OrStuck<Scalar> {
+    /// Reads up to a word, without a check. What is read from a dead local is poison.
+    pub(super) fn read(&mut self, pointer: Scalar, size: u64, align: u64) -> OrStuck<Scalar> {
         let mut found: Option<Scalar> = None;
-        for AccessTarget { object, offset, when } in self.spots(pointer, size)? {
-            let Some(object) = self.object(object)? else { continue };
-            let (value, mixed) = object.read(self.t, offset..offset + size);
-            let mixed = self.t.and(when, mixed);
-            self.unmodelled_if(mixed, Unmodelled::Address);
-            found = Some(found.map_or(value, |other| value.choose(self.t, when, other)));
+        for (at, chosen) in pointer.targets(self.t).into_iter().rev() {
+            let Some(object) = self.object(at.object)? else { continue };
+            let mut value = self.read_at(&object, at, size, align)?;
+            if let Storage::Stack(_) = object.storage {
+                let dead = self.t.not(object.alive);
+                value = value.poisoned_if(self.t, dead);
+            }
+            found = Some(found.map_or(value, |other| value.choose(self.t, chosen, other)));
         }
         Ok(found.unwrap_or_else(|| Scalar::undefined(self.t, size as u32 * 8)))
     }
 
-    /// Writes a scalar, without a check.
-    pub(super) fn write(&mut self, pointer: Scalar, value: Scalar) -> OrStuck {
-        let value = self.stored(value);
-        for AccessTarget { object, offset, when } in
-            self.spots(pointer, (self.t[value.bits].width / 8).into())?
+    fn read_at(&mut self, object: &Object, at: Location, size: u64, align: u64) -> OrStuck<Scalar> {
+        if let Contents::Cells(cells) = &object.contents
+            && let Some(offsets) = self.offsets(object, at.offset, size)
         {
-            self.change(object, |object, t| object.write_if(t, when, offset, value))?;
+            let mut found: Option<Scalar> = None;
+            for (offset, here) in offsets {
+                let value = cells.read(self.t, &mut self.world.memory, offset..offset + size);
+                found = Some(found.map_or(value, |other| value.choose(self.t, here, other)));
+            }
+            return Ok(found.unwrap_or_else(|| Scalar::undefined(self.t, size as u32 * 8)));
+        }
+        let log = self.log(at.object, object)?;
+        Ok(self.world.memory.read(self.t, log, (at, size), align.is_multiple_of(size)))
+    }
+
+    /// Writes a scalar, without a check.
+    pub(super) fn write(&mut self, pointer: Scalar, value: Scalar, align: u64) -> OrStuck {
+        let value = self.stored(value);
+        let size = value.bytes(self.t);
+        for (at, when) in pointer.targets(self.t) {
+            let Some(object) = self.changeable(at.object)? else { continue };
+            let has_cells = matches!(object.contents, Contents::Cells(_));
+            let Some(offsets) = has_cells.then(|| self.offsets(&object, at.offset, size)).flatten()
+            else {
+                let aligned = align.is_multiple_of(size);
+                self.append(at.object, |earlier| Entry::Write {
+                    earlier,
+                    when,
+                    at,
+                    value,
+                    aligned,
+                })?;
+                continue;
+            };
+            drop(object);
+            if let Some(Contents::Cells(cells)) = self
+                .state
+                .data
+                .objects
+                .get_mut(&at.object)
+                .map(|it| &mut Arc::make_mut(it).contents)
+            {
+                for (offset, here) in offsets {
+                    let when = self.t.and(when, here);
+                    cells.write_if(self.t, &mut self.world.memory, when, (offset, value));
+                }
+            }
         }
         Ok(())
+    }
+
+    pub(super) fn write_range(
+        &mut self,
+        at: Location,
+        when: Term,
+        length: Term,
+        source: Source,
+    ) -> OrStuck {
+        self.append(at.object, |earlier| Entry::Range { earlier, when, at, length, source })
     }
 
     /// `value` in whole bytes.
@@ -214,115 +146,169 @@ impl Machine<'_> {
         value.resized(self.t, self.t[value.bits].width.next_multiple_of(8))
     }
 
+    /// Checks an access of this type, and gives the alignment that it claims.
     pub(super) fn check_typed(
         &mut self,
         pointer: Scalar,
         ty: &Type,
         align: u32,
-        access: Access,
-    ) -> OrStuck {
+        access: Permission,
+    ) -> OrStuck<u64> {
         let layout = self.program.layout;
         let (size, natural) =
             layout.store_size_of(ty).zip(layout.align_of(ty)).ok_or(Unmodelled::Type)?;
-        leaves(ty, layout)?;
-        self.check(pointer, size, if align == 0 { natural } else { align.into() }, access)
+        let align = if align == 0 { natural } else { align.into() };
+        let size = self.t.like(pointer.bits, size);
+        self.check(pointer, size, align, access).map(|()| align)
     }
 
-    pub(super) fn load(&mut self, pointer: Scalar, ty: &Type) -> OrStuck<Value> {
-        let Some(members) = members(ty, self.program.layout) else {
-            let width = self.program.width(ty)?;
-            return Ok(self.read(pointer, width.div_ceil(8).into())?.resized(self.t, width).into());
-        };
-        let values = members.into_iter().map(|(offset, ty)| {
-            let pointer = pointer.offset(self.t, offset);
-            self.load(pointer, ty)
-        });
-        values.collect::<OrStuck<_>>().map(Value::Aggregate)
+    pub(super) fn load(&mut self, pointer: Scalar, ty: &Type, align: u64) -> OrStuck<Value> {
+        let mut scalars = Vec::new();
+        for (offset, ty) in self.program.scalars(ty)? {
+            let (from, width) = (pointer.offset(self.t, offset), self.program.width(&ty)?);
+            let value = self.read(from, width.div_ceil(8).into(), align_at(align, offset))?;
+            self.world.memory.note_move(self.t, value, true);
+            scalars.push(match ty {
+                Type::Ptr => self.pointer(value),
+                _ => self.number(value).resized(self.t, width),
+            });
+        }
+        Ok(self.program.assemble(ty, &mut scalars.into_iter()))
     }
 
-    pub(super) fn store(&mut self, pointer: Scalar, ty: &Type, value: &Value) -> OrStuck {
-        for ((offset, _), scalar) in
-            leaves(ty, self.program.layout)?.into_iter().zip(value.scalars())
-        {
-            let pointer = pointer.offset(self.t, offset);
-            self.write(pointer, scalar)?;
+    pub(super) fn store(
+        &mut self,
+        pointer: Scalar,
+        ty: &Type,
+        value: &Value,
+        align: u64,
+    ) -> OrStuck {
+        for ((offset, _), scalar) in self.program.scalars(ty)?.into_iter().zip(value.scalars()) {
+            self.keep_capture_promises(scalar);
+            let to = pointer.offset(self.t, offset);
+            self.write(to, scalar, align_at(align, offset))?;
         }
         Ok(())
     }
 
-    /// The length of a memory intrinsic.
-    pub(super) fn length(&mut self, length: Scalar) -> OrStuck<u64> {
+    /// `memset`, for which `from` is the byte, `memcpy` or `memmove`.
+    pub(super) fn transfer(
+        &mut self,
+        builtin: Builtin,
+        [to, from, length]: [Scalar; 3],
+    ) -> OrStuck {
         let length = self.defined(length);
-        Ok(self.t.value(length).filter(|&length| length <= MAX_BYTES).ok_or(Unmodelled::Range)?)
+        let length = self.t.resize(length, self.program.pointer_width());
+        self.check(to, length, 1, Permission::WRITE)?;
+        if builtin == Builtin::Memset {
+            return self.fill(to, from, length);
+        }
+        self.check(from, length, 1, Permission::READ)?;
+        if builtin == Builtin::Memcpy {
+            let overlap = self.overlap(to, from, length);
+            self.undefined_if(overlap);
+        }
+        self.copy(to, from, length)
     }
 
-    pub(super) fn fill(&mut self, to: Scalar, byte: Scalar, length: u64) -> OrStuck {
-        let word = byte
-            .resized(self.t, 64)
-            .moved(self.t, |t, byte| t.with(Kind::Mul, byte, u64::MAX / 0xff));
-        for piece in Object::pieces(self.t, &[], 0..length) {
-            let (to, value) = (
-                to.offset(self.t, piece.start),
-                word.resized(self.t, (piece.end - piece.start) as u32 * 8),
-            );
-            self.write(to, value)?;
+    fn fill(&mut self, to: Scalar, byte: Scalar, length: Term) -> OrStuck {
+        let word = byte.resized(self.t, 8).resized(self.t, 64);
+        let word = word.moved(self.t, |t, byte| t.with(Kind::Mul, byte, u64::MAX / 0xff));
+        let Some(length) = self.t.value(length).filter(|&length| length <= MAX_BYTES) else {
+            let mut targets = to.targets(self.t).into_iter();
+            return targets
+                .try_for_each(|(at, when)| self.write_range(at, when, length, Source::Fill(word)));
+        };
+        for piece in pieces([], 0..length) {
+            let value = word.resized(self.t, (piece.end - piece.start) as u32 * 8);
+            let to = to.offset(self.t, piece.start);
+            self.write(to, value, 1)?;
         }
         Ok(())
     }
 
     /// Copies cell by cell, so that poison does not spread and a pointer stays whole.
-    pub(super) fn copy(&mut self, to: Scalar, from: Scalar, length: u64) -> OrStuck {
-        let mut sources = Vec::new();
-        for (id, _) in from.targets(self.t) {
-            sources.extend(self.object(id)?);
-        }
-        let pieces: Vec<_> = match self
-            .t
-            .value(from.bits)
-            .filter(|start| start.checked_add(2 * MAX_BYTES).is_some())
-        {
-            Some(start) => {
-                let sources: Vec<_> = sources.iter().map(|object| &**object).collect();
-                let pieces = Object::pieces(self.t, &sources, start..start + length).into_iter();
-                pieces.map(|piece| (piece.start - start, piece.end - piece.start)).collect()
-            }
-            None => (0..length).map(|at| (at, 1)).collect(),
+    pub(super) fn copy(&mut self, to: Scalar, from: Scalar, length: Term) -> OrStuck {
+        let Some(length) = self.t.value(length).filter(|&length| length <= MAX_BYTES) else {
+            return self.copy_range(to, from, length);
         };
+        let mut edges = Vec::new();
+        for (at, _) in from.targets(self.t) {
+            edges.extend(self.edges(at, length)?);
+        }
         let mut values = Vec::new();
-        for (at, size) in pieces {
-            let from = from.offset(self.t, at);
-            values.push((to.offset(self.t, at), self.read(from, size)?));
+        for piece in pieces(edges, 0..length) {
+            let from = from.offset(self.t, piece.start);
+            let value = self.read(from, piece.end - piece.start, 1)?;
+            self.world.memory.note_move(self.t, value, false);
+            values.push((to.offset(self.t, piece.start), value));
         }
-        values.into_iter().try_for_each(|(to, value)| self.write(to, value))
+        values.into_iter().try_for_each(|(to, value)| self.write(to, value, 1))
     }
 
-    /// Whether two ranges of this length overlap without being the same.
-    pub(super) fn overlap(&mut self, a: Scalar, b: Scalar, length: u64) -> Term {
-        let t = &mut *self.t;
-        let near = [(a, b), (b, a)].map(|(a, b)| {
-            let distance = t.binary(Kind::Sub, a.bits, b.bits);
-            t.with(Kind::Ult, distance, length)
-        });
-        let all = [t.eq(a.object, b.object), t.any(near), t.ne(a.bits, b.bits)];
-        t.all(all)
+    /// How far from `at` the scalars that were written there start and end.
+    fn edges(&mut self, at: Location, length: u64) -> OrStuck<Vec<u64>> {
+        let Some(object) = self.object(at.object)? else { return Ok(Vec::new()) };
+        let (variable, start) = self.t.split_sum(at.offset);
+        let start = start as u64;
+        if let Contents::Cells(cells) = &object.contents {
+            return Ok(match (variable, start.checked_add(length)) {
+                (None, Some(end)) => cells
+                    .edges(self.t, start..end)
+                    .iter()
+                    .map(|it| it.wrapping_sub(start))
+                    .collect(),
+                _ => (0..length).collect(),
+            });
+        }
+        let (log, mut edges) = (self.log(at.object, &object)?, Vec::new());
+        for log in self.world.memory.history(log) {
+            if let Entry::Write { at: written, value, .. } = self.world.memory.entry(log)
+                && let (part, offset) = self.t.split_sum(written.offset)
+                && (written.object, part) == (at.object, variable)
+            {
+                let edge = (offset as u64).wrapping_sub(start);
+                edges.extend([edge, edge.wrapping_add(value.bytes(self.t))]);
+            }
+        }
+        Ok(edges)
     }
 
-    /// Whether `pointer` may lie outside its object, or `margin` bytes before its end or nearer.
-    pub(super) fn strays(&mut self, pointer: Scalar, margin: u64) -> Term {
-        let offset = self.t.resize(pointer.bits, 64);
-        let mut strays = FALSE;
-        for (id, when) in pointer.targets(self.t) {
-            let known =
-                self.object(id).ok().flatten().filter(|object| object.storage != Storage::Foreign);
-            let Some(object) = known else { continue };
-            let t = &mut *self.t;
-            let last = t.with(Kind::Sub, object.size, margin);
-            let outside =
-                [t.with(Kind::Ult, object.size, margin), t.binary(Kind::Ult, last, offset)];
-            let outside = t.any(outside);
-            let outside = t.and(when, outside);
-            strays = t.or(strays, outside);
+    fn copy_range(&mut self, to: Scalar, from: Scalar, length: Term) -> OrStuck {
+        let mut sources = Vec::new();
+        for (at, when) in from.targets(self.t) {
+            let Some(object) = self.object(at.object)? else { continue };
+            let log = self.log(at.object, &object)?;
+            // A read of the copy may put a pointer together from its bytes.
+            for log in self.world.memory.history(log) {
+                if let Entry::Write { at: written, value, .. } = self.world.memory.entry(log)
+                    && self.world.memory.may_overlap(written.object, at.object)
+                {
+                    self.number(value);
+                }
+            }
+            let dead = if let Storage::Stack(_) = object.storage {
+                self.t.not(object.alive)
+            } else {
+                FALSE
+            };
+            let poison = Scalar { poison: TRUE, ..Scalar::constant(self.t, 64, 0) };
+            sources.push((Source::Copy(log, at), self.t.and_not(when, dead)));
+            sources.push((Source::Fill(poison), self.t.and(when, dead)));
         }
-        strays
+        for (at, chosen) in to.targets(self.t) {
+            for &(source, when) in &sources {
+                let when = self.t.and(chosen, when);
+                if when != FALSE {
+                    self.write_range(at, when, length, source)?;
+                }
+            }
+        }
+        Ok(())
     }
+}
+
+/// The alignment of what lies `offset` bytes after an address with this one.
+fn align_at(align: u64, offset: u64) -> u64 {
+    1 << (align | offset).trailing_zeros().min(63)
 }

@@ -2,17 +2,30 @@
 
 use ehfuzz_ir::{BinaryOp, CastOp, IntPredicate, Op, OpFlags, Operand, Type};
 
+use super::types::is_exact;
 use super::{Machine, OrStuck, Scalar, Value};
 use crate::smt::equiv::Unmodelled;
-use crate::smt::equiv::world::ObjectId;
-use crate::smt::term::{FALSE, Kind, Side, Term, Terms, Wrap, ones};
+use crate::smt::term::{FALSE, Kind, Side, TRUE, Term, Terms, Wrap, ones};
 
 impl Machine<'_> {
     pub(super) fn compute(&mut self, op: &Op, ty: &Type) -> OrStuck<Value> {
+        let mut exact = is_exact(ty);
+        match op {
+            Op::ICmp { lhs, .. } | Op::FCmp { lhs, .. } | Op::Cast { value: lhs, .. } => {
+                exact &= is_exact(&self.type_of(lhs));
+            }
+            Op::Select { condition, .. } => exact = self.type_of(condition) == Type::I1,
+            Op::Freeze(_) | Op::ExtractValue { .. } | Op::InsertValue { .. } => exact = true,
+            Op::Opaque(_) => exact = false,
+            _ => {}
+        }
+        if !exact {
+            return self.uninterpreted(op, ty);
+        }
         Ok(Value::Scalar(match op {
             Op::Binary { op, flags, lhs, rhs } => {
                 let (a, b) = (self.scalar(lhs)?, self.scalar(rhs)?);
-                self.binary(*op, *flags, a, b)?
+                self.binary(*op, *flags, a, b)
             }
             Op::ICmp { predicate, flags, lhs, rhs } => {
                 let (a, b) = (self.scalar(lhs)?, self.scalar(rhs)?);
@@ -37,7 +50,14 @@ impl Machine<'_> {
                 return self.select(condition, if_true, if_false);
             }
             Op::Freeze(value) => {
-                return Ok(self.value(value)?.map(&mut |scalar| self.freeze(scalar)));
+                let mut frozen = Vec::new();
+                for ((_, ty), scalar) in
+                    self.program.scalars(ty)?.into_iter().zip(self.value(value)?.scalars())
+                {
+                    let scalar = self.freeze(scalar);
+                    frozen.push(if ty == Type::Ptr { self.pointer(scalar) } else { scalar });
+                }
+                return Ok(self.program.assemble(ty, &mut frozen.into_iter()));
             }
             Op::ExtractValue { aggregate, indices } => {
                 let member = |value: Value, &at: &u32| match value {
@@ -60,22 +80,12 @@ impl Machine<'_> {
     /// The bits of a number that must be neither poison nor undefined.
     pub(super) fn defined(&mut self, value: Scalar) -> Term {
         self.undefined_if_unsure(value);
-        self.numbers(&[value]);
         value.bits
-    }
-
-    /// Only an address's offset is known, so it cannot be used as a number.
-    pub(super) fn numbers(&mut self, values: &[Scalar]) {
-        for value in values {
-            let is_address = self.t.is_not(value.object, 0);
-            self.unmodelled_if(is_address, Unmodelled::Address);
-        }
     }
 
     /// The result `bits` of an operation in which any bit of the `inputs` may reach any other. It is
     /// also poison if it `breaks` a promise.
     pub(super) fn mixed(&mut self, inputs: &[Scalar], bits: Term, breaks: Term) -> Scalar {
-        self.numbers(inputs);
         let t = &mut *self.t;
         let mut result = Scalar::plain(t, bits);
         let undefined: Vec<_> = inputs.iter().map(|input| t.is_not(input.undef, 0)).collect();
@@ -88,13 +98,7 @@ impl Machine<'_> {
         result
     }
 
-    pub(super) fn binary(
-        &mut self,
-        op: BinaryOp,
-        flags: OpFlags,
-        a: Scalar,
-        b: Scalar,
-    ) -> OrStuck<Scalar> {
+    pub(super) fn binary(&mut self, op: BinaryOp, flags: OpFlags, a: Scalar, b: Scalar) -> Scalar {
         use BinaryOp as B;
         let kind = match op {
             B::Add => Kind::Add,
@@ -111,10 +115,9 @@ impl Machine<'_> {
             B::Or => Kind::Or,
             B::Xor => Kind::Xor,
             B::FAdd | B::FSub | B::FMul | B::FDiv | B::FRem => {
-                return Ok(self.float_binary(op, a, b));
+                return self.float_binary(op, a, b);
             }
         };
-        let (a, b) = self.without_addresses(kind, a, b)?;
         if let Kind::UDiv | Kind::SDiv | Kind::URem | Kind::SRem = kind {
             self.check_division(kind, a, b);
         }
@@ -124,24 +127,7 @@ impl Machine<'_> {
         if let Some(undef) = self.undefined_bits(kind, a, b) {
             result.undef = undef;
         }
-        Ok(result)
-    }
-
-    /// The offsets are enough for the distance between two addresses in one object, and for the
-    /// bits below an object's alignment.
-    fn without_addresses(&mut self, kind: Kind, a: Scalar, b: Scalar) -> OrStuck<(Scalar, Scalar)> {
-        let Some(id) = self.t.value(a.object).filter(|&id| id != 0) else { return Ok((a, b)) };
-        let object = self.t.like(a.object, 0);
-        let mask = match (kind, self.t.value(b.bits)) {
-            (Kind::Sub, _) if a.object == b.object => {
-                return Ok((Scalar { object, ..a }, Scalar { object, ..b }));
-            }
-            (Kind::And, Some(mask)) => mask,
-            (Kind::URem, Some(modulus)) if modulus.is_power_of_two() => modulus - 1,
-            _ => return Ok((a, b)),
-        };
-        let aligned = self.object(id as ObjectId)?.is_some_and(|object| mask < object.align);
-        Ok((if aligned { Scalar { object, ..a } } else { a }, b))
+        result
     }
 
     fn check_division(&mut self, kind: Kind, a: Scalar, b: Scalar) {
@@ -195,32 +181,23 @@ impl Machine<'_> {
         b: Scalar,
     ) -> Scalar {
         use IntPredicate as P;
-        let same_object = self.t.eq(a.object, b.object);
-        let apart = self.t.not(same_object);
-        if apart != FALSE {
-            // Objects never share a byte, and none is at null. Nothing else is known of their places.
-            let mut unknown =
-                vec![self.t.constant(1, (!matches!(predicate, P::Eq | P::Ne)).into())];
-            for pointer in [a, b] {
-                let wild = [self.t.is(pointer.object, 0), self.t.is_not(pointer.bits, 0)];
-                unknown.extend([self.t.all(wild), self.strays(pointer, 1)]);
-            }
-            let unknown = self.t.any(unknown);
-            let unknown = self.t.and(apart, unknown);
-            self.unmodelled_if(unknown, Unmodelled::Address);
-        }
-        let t = &mut *self.t;
-        let (x, y) = (a.bits, b.bits);
-        let holds = match predicate {
-            P::Eq | P::Ne => {
-                let equal = t.eq(x, y);
-                t.and(same_object, equal)
-            }
-            P::Ult | P::Uge => t.binary(Kind::Ult, x, y),
-            P::Ugt | P::Ule => t.binary(Kind::Ult, y, x),
-            P::Slt | P::Sge => t.binary(Kind::Slt, x, y),
-            P::Sgt | P::Sle => t.binary(Kind::Slt, y, x),
+        let (kind, x, y) = match predicate {
+            P::Eq | P::Ne => (Kind::Eq, a, b),
+            P::Ult | P::Uge => (Kind::Ult, a, b),
+            P::Ugt | P::Ule => (Kind::Ult, b, a),
+            P::Slt | P::Sge => (Kind::Slt, a, b),
+            P::Sgt | P::Sle => (Kind::Slt, b, a),
         };
+        let holds = if [a, b].iter().all(|it| self.t.value(it.object) == Some(0)) {
+            self.t.binary(kind, x.bits, y.bits)
+        } else {
+            for (one, other) in [(a, b), (b, a)] {
+                let with_null = other.is_zero(self.t) == TRUE;
+                self.keep_address_promises(one, with_null);
+            }
+            self.compare_pointers(kind, x, y)
+        };
+        let t = &mut *self.t;
         let holds = if matches!(predicate, P::Ne | P::Uge | P::Ule | P::Sge | P::Sle) {
             t.not(holds)
         } else {
@@ -228,14 +205,15 @@ impl Machine<'_> {
         };
         let mut breaks = FALSE;
         if flags.contains(OpFlags::SAMESIGN) {
-            let [x, y] = [x, y].map(|it| t.is_negative(it));
+            let [x, y] =
+                [a, b].map(|it| self.world.memory.address(t, it)).map(|it| t.is_negative(it));
             breaks = t.ne(x, y);
         }
-        let object = t.like(a.object, 0);
-        self.mixed(&[Scalar { object, ..a }, Scalar { object, ..b }], holds, breaks)
+        self.mixed(&[a, b], holds, breaks)
     }
 
-    fn cast(&mut self, op: CastOp, flags: OpFlags, value: Scalar, width: u32) -> Scalar {
+    pub(super) fn cast(&mut self, op: CastOp, flags: OpFlags, value: Scalar, width: u32) -> Scalar {
+        let value = if op == CastOp::PtrToInt { self.number(value) } else { value };
         let t = &mut *self.t;
         let (bits, from) = (value.bits, t[value.bits].width);
         let mut breaks = if flags.contains(OpFlags::NNEG) { t.is_negative(bits) } else { FALSE };
@@ -245,10 +223,8 @@ impl Machine<'_> {
             | CastOp::IntToPtr
             | CastOp::ZExt
             | CastOp::Trunc => {
-                if from != width {
-                    self.numbers(&[value]);
-                }
-                value.resized(self.t, width)
+                let resized = value.resized(t, width);
+                if op == CastOp::IntToPtr { self.pointer(resized) } else { resized }
             }
             CastOp::SExt => {
                 let bits = t.resize_signed(bits, width);
@@ -264,62 +240,8 @@ impl Machine<'_> {
                 breaks = t.or(breaks, lost);
             }
         }
-        let object = self.no_object();
-        let checked = self.mixed(&[Scalar { object, ..value }], result.bits, breaks);
+        let checked = self.mixed(&[value], result.bits, breaks);
         result.poisoned_if(self.t, checked.poison)
-    }
-
-    fn no_object(&mut self) -> Term {
-        self.t.constant(ObjectId::BITS, 0)
-    }
-
-    fn element(
-        &mut self,
-        source: &Type,
-        flags: OpFlags,
-        base: &Operand,
-        indices: &[Operand],
-    ) -> OrStuck<Scalar> {
-        let (layout, width) = (self.program.layout, self.program.pointer_width());
-        let base = self.scalar(base)?;
-        let promises = if flags.is_empty() { flags } else { OpFlags::NSW | flags & OpFlags::NUW };
-        let mut address = Scalar { object: self.no_object(), ..base };
-        let (mut ty, mut strays) = (source, FALSE);
-        for (at, index) in indices.iter().enumerate() {
-            let outer = ty;
-            if at > 0 {
-                ty = outer.member(index.as_int().unwrap_or(0)).ok_or(Unmodelled::Type)?;
-            }
-            let step = match (outer, index.as_int()) {
-                (Type::Struct(of), Some(field)) if at > 0 => Scalar::constant(
-                    self.t,
-                    width,
-                    layout.field_offset(of, field as usize).ok_or(Unmodelled::Type)?,
-                ),
-                _ => {
-                    let stride = Scalar::constant(
-                        self.t,
-                        width,
-                        layout.size_of(ty).ok_or(Unmodelled::Type)?,
-                    );
-                    let index = self.scalar(index)?;
-                    let op =
-                        if self.t[index.bits].width < width { CastOp::SExt } else { CastOp::Trunc };
-                    let index = self.cast(op, promises, index, width);
-                    self.binary(BinaryOp::Mul, promises, index, stride)?
-                }
-            };
-            address = self.binary(BinaryOp::Add, promises, address, step)?;
-            if flags.contains(OpFlags::INBOUNDS) {
-                let outside = self.strays(Scalar { object: base.object, ..address }, 0);
-                let from_null = [base.is_null(self.t), self.t.is_not(step.bits, 0)];
-                let from_null = self.t.all(from_null);
-                let moved = self.t.ne(address.bits, base.bits);
-                let outside = self.t.and(outside, moved);
-                strays = self.t.any([strays, outside, from_null]);
-            }
-        }
-        Ok(Scalar { object: base.object, ..address }.poisoned_if(self.t, strays))
     }
 
     fn select(&mut self, condition: &Operand, a: &Operand, b: &Operand) -> OrStuck<Value> {
@@ -340,8 +262,10 @@ impl Machine<'_> {
             return value;
         }
         self.chooses_if(unsure);
-        let (pick, none) =
-            (self.world.frozen(self.t, self.program.side, value.bits), self.no_object());
+        let (pick, none) = (
+            self.world.frozen(self.t, self.program.side, value.bits),
+            self.t.like(value.object, 0),
+        );
         let t = &mut *self.t;
         let all = t.like(pick, u64::MAX);
         let free = t.ite(value.poison, all, value.undef);

@@ -1,22 +1,25 @@
-//! Operands, and what variables hold before the call.
+//! Operands, and the objects that exist before the call.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
-use ehfuzz_ir::{Constant, DataLayout, Global, GlobalKind, Operand, Type};
+use ehfuzz_ir::meaning::Gap;
+use ehfuzz_ir::{Constant, FuncId, Global, GlobalKind, Linkage, Operand, Symbol, Type};
 
-use super::object::Storage;
-use super::{Machine, Object, OrStuck, Scalar, Stuck, Value};
+use super::object::{Cells, Contents, Storage};
+use super::{Machine, Object, OrStuck, Scalar, Value};
 use crate::smt::equiv::Unmodelled;
-use crate::smt::equiv::world::{ObjectId, Origin, Start};
-use crate::smt::term::{Hint, TRUE};
-use crate::types::{constant_member, members, scalars};
+use crate::smt::equiv::memory::{Log, ObjectId, Origin};
+use crate::smt::term::{FALSE, Hint, TRUE};
+use crate::types::{constant_member, members};
 
-/// The offset and the type of each scalar in `ty`.
-pub(super) fn leaves(ty: &Type, layout: DataLayout) -> Result<Vec<(u64, &Type)>, Unmodelled> {
-    scalars(ty, layout).ok_or(Unmodelled::Range)
-}
+/// An alias that leads through more is taken to loop.
+const MAX_ALIASES: usize = 16;
 
 impl<'a> Machine<'a> {
+    pub(super) fn type_of(&self, operand: &Operand) -> Type {
+        operand.constant_type().unwrap_or_else(|| self.function().type_of(operand))
+    }
+
     pub(super) fn value(&mut self, operand: &Operand) -> OrStuck<Value> {
         self.value_at(self.state.data.values.len().saturating_sub(1), operand)
     }
@@ -43,126 +46,148 @@ impl<'a> Machine<'a> {
             }
             Operand::Double(bits) => Scalar::constant(self.t, 64, *bits),
             Operand::Null => Scalar::constant(self.t, pointer, 0),
-            Operand::Function(id) => self.address(&module.functions[*id].symbol)?,
-            Operand::Global(id) if module.globals[*id].kind != GlobalKind::Alias => {
-                self.address(&module.globals[*id].symbol)?
+            Operand::Function(id) => self.address(&module.functions[*id].symbol, 1)?,
+            Operand::Global(id) => return self.global(&module.globals[*id]),
+            Operand::Undef(ty) => return self.uniform(ty, Scalar::undefined),
+            Operand::Poison(ty) => {
+                return self.uniform(ty, |t, width| Scalar {
+                    poison: TRUE,
+                    ..Scalar::constant(t, width, 0)
+                });
             }
-            Operand::Undef(ty) | Operand::Poison(ty) if self.program.width(ty).is_ok() => {
-                let width = self.program.width(ty)?;
-                match operand {
-                    Operand::Undef(_) => Scalar::undefined(self.t, width),
-                    _ => Scalar { poison: TRUE, ..Scalar::constant(self.t, width, 0) },
-                }
-            }
-            _ => {
-                if let Operand::Const(constant) = operand
-                    && let Constant::Expr(ty, op) = &**constant
-                {
-                    return self.compute(op, ty);
-                }
-                let ty = operand.constant_type().ok_or(Unmodelled::Constant)?;
-                leaves(&ty, self.program.layout)?;
-                let members = members(&ty, self.program.layout).ok_or(Unmodelled::Constant)?;
-                let values = members
-                    .iter()
-                    .enumerate()
-                    .map(|(at, (_, ty))| self.value(&constant_member(operand, at, ty)));
-                return values.collect::<OrStuck<_>>().map(Value::Aggregate);
-            }
+            Operand::Const(constant) => return self.constant(operand, constant),
+            Operand::Int { .. } | Operand::NoToken => return Err(Unmodelled::Constant.into()),
         }))
     }
 
-    fn address(&mut self, symbol: &ehfuzz_ir::Symbol) -> OrStuck<Scalar> {
-        // Such a symbol may be null.
-        if symbol.linkage == ehfuzz_ir::Linkage::ExternWeak {
-            return Err(Unmodelled::Constant.into());
+    fn constant(&mut self, operand: &Operand, constant: &Constant) -> OrStuck<Value> {
+        match constant {
+            Constant::Zero(ty) => self.uniform(ty, |t, width| Scalar::constant(t, width, 0)),
+            Constant::Expr(ty, op) => self.compute(op, ty),
+            Constant::Opaque(ty, text) => self.spelled(operand, ty, text),
+            Constant::Bytes(_) | Constant::Aggregate(..) => {
+                let ty = self.type_of(operand);
+                self.program.scalars(&ty)?;
+                let members = members(&ty, self.program.layout).ok_or(Unmodelled::Constant)?;
+                let members = members.iter().enumerate();
+                let values =
+                    members.map(|(at, (_, ty))| self.value(&constant_member(operand, at, ty)));
+                values.collect::<OrStuck<_>>().map(Value::Aggregate)
+            }
         }
-        let id = self.world.id(Origin::Symbol(symbol.name.clone()));
-        Ok(Scalar::pointer(self.t, self.program.pointer_width(), id, 0))
+    }
+
+    /// A value whose scalars are all alike but for their widths.
+    fn uniform(&mut self, ty: &Type, make: fn(&mut super::Terms, u32) -> Scalar) -> OrStuck<Value> {
+        let mut scalars = Vec::new();
+        for (_, ty) in self.program.scalars(ty)? {
+            scalars.push(make(self.t, self.program.width(&ty)?));
+        }
+        Ok(self.program.assemble(ty, &mut scalars.into_iter()))
+    }
+
+    fn global(&mut self, mut global: &'a Global) -> OrStuck<Value> {
+        for _ in 0..MAX_ALIASES {
+            match &global.init {
+                _ if global.kind != GlobalKind::Alias => {
+                    let align = self.program.layout.align_of_global(global);
+                    return self.address(&global.symbol, align).map(Value::Scalar);
+                }
+                Some(Operand::Global(next)) => global = &self.program.module.globals[*next],
+                Some(function @ Operand::Function(_)) => return self.value(function),
+                _ => break,
+            }
+        }
+        Err(Unmodelled::Constant.into())
+    }
+
+    fn address(&mut self, symbol: &Symbol, align: u64) -> OrStuck<Scalar> {
+        self.refuse(
+            super::program::unsupported(Gap::of_symbol(self.program.module, symbol)).as_deref(),
+        )?;
+        let width = self.program.pointer_width();
+        let origin = if symbol.linkage == Linkage::ExternWeak {
+            // Such a symbol may be null.
+            let function = self.world.function(&format!("@{}", symbol.name));
+            Origin::Root(self.t.apply(function, width, Hint::Address, [FALSE; 2]))
+        } else {
+            Origin::Symbol(symbol.name.clone())
+        };
+        let id = self.world.memory.id(origin);
+        let info = self.world.memory.info_mut(id);
+        info.align = if info.align == 0 { align } else { info.align };
+        Ok(Scalar::pointer(self.t, width, id, 0))
     }
 
     /// The name of the symbol that `pointer` is the address of.
     pub(super) fn symbol(&self, pointer: Scalar) -> Option<&str> {
-        match self.world.origin(self.t.value(pointer.object)? as ObjectId)? {
+        match self.world.memory.origin(self.t.value(pointer.object)? as ObjectId)? {
             Origin::Symbol(name) if self.t.value(pointer.bits) == Some(0) => Some(name),
             _ => None,
         }
     }
 
+    /// The function that the object with this number is.
+    pub(super) fn symbol_function(&self, id: ObjectId) -> Option<FuncId> {
+        let Origin::Symbol(name) = self.world.memory.origin(id)? else { return None };
+        self.program.names.function(name)
+    }
+
     /// The object with this number as it is now; none if it does not exist.
-    pub(super) fn object(&mut self, id: ObjectId) -> OrStuck<Option<Rc<Object>>> {
+    pub(super) fn object(&mut self, id: ObjectId) -> OrStuck<Option<Arc<Object>>> {
         let key = (self.program.side, id);
         if let Some(object) =
             self.state.data.objects.get(&id).or_else(|| self.world.initial.get(&key))
         {
             return Ok(Some(object.clone()));
         }
-        let module = self.program.module;
-        let global = match self.world.origin(id) {
+        let object = match self.world.memory.origin(id) {
             Some(Origin::Symbol(name)) => {
-                self.program.names.global(name).ok_or(Unmodelled::Pointer)?
+                let global = self.program.names.global(name).ok_or(Unmodelled::Pointer)?;
+                self.initial(&self.program.module.globals[global])
             }
+            Some(Origin::Root(_)) => Object::root(self.t, Contents::Shared { writable: true }),
             Some(Origin::Frame(_) | Origin::Header(_)) => return Err(Unmodelled::Pointer.into()),
             _ => return Ok(None),
         };
-        let object = Rc::new(self.initial(&module.globals[global])?);
-        self.world.initial.insert(key, object.clone());
-        Ok(Some(object))
-    }
-
-    /// The same, ready to be changed.
-    pub(super) fn change(
-        &mut self,
-        id: ObjectId,
-        change: impl FnOnce(&mut Object, &mut super::Terms),
-    ) -> OrStuck {
-        let Some(current) = self.object(id)? else { return Ok(()) };
-        let object = self.state.data.objects.entry(id).or_insert_with(|| {
-            Rc::new(Object { original: Some(current.clone()), ..Object::clone(&current) })
-        });
-        drop(current);
-        change(Rc::make_mut(object), self.t);
-        Ok(())
+        Ok(Some(self.world.initial.entry(key).or_insert(Arc::new(object)).clone()))
     }
 
     /// A constant holds its initialiser. Any other variable may hold anything by the time of the call.
-    fn initial(&mut self, global: &'a Global) -> OrStuck<Object> {
+    fn initial(&mut self, global: &'a Global) -> Object {
         let layout = self.program.layout;
-        let (size, natural) =
-            layout.size_of(&global.ty).zip(layout.align_of(&global.ty)).ok_or(Unmodelled::Type)?;
-        let storage =
-            if global.kind == GlobalKind::Constant { Storage::Constant } else { Storage::Variable };
-        let align = if global.symbol.align == 0 { natural } else { global.symbol.align.into() };
-        let mut object = Object::new(self.t.constant(64, size), align, storage);
-        if size == 0 && global.init.is_none() {
-            return Err(Stuck::Unmodelled(Unmodelled::Pointer));
-        }
-        let init = global.init.clone().unwrap_or_else(|| Operand::zero(&global.ty));
-        let given = self.value(&init)?.scalars();
-        for ((offset, ty), given) in leaves(&global.ty, layout)?.into_iter().zip(given) {
-            let mut value = given;
-            if storage == Storage::Variable || global.init.is_none() {
-                value = self.start_value(&global.symbol.name, offset, ty, given);
-            }
-            let value = self.stored(value);
-            object.write(self.t, offset, value);
-        }
-        Ok(object)
+        let size = self.t.constant(64, layout.size_of(&global.ty).unwrap_or(0));
+        let declared = global.init.is_none() || super::program::is_replaceable(&global.symbol);
+        let constant = global.kind == GlobalKind::Constant;
+        let contents = match (constant && !declared).then(|| self.initialiser(global)).flatten() {
+            Some(cells) => Contents::Cells(cells),
+            None if constant => Contents::Own(Log::INITIAL),
+            None => Contents::Shared { writable: true },
+        };
+        let storage = Storage::Global { constant, declared };
+        Object { contents, ..Object::new(size, layout.align_of_global(global), storage) }
     }
 
-    fn start_value(&mut self, global: &str, offset: u64, ty: &Type, given: Scalar) -> Scalar {
-        // With the initialiser in the key, versions that differ in it start differently.
-        let key = vec![self.t.constant(64, offset), given.bits, given.object];
-        let usual = Hint::Usually(self.t.value(given.bits).unwrap_or(0));
-        let (bits, new) =
-            self.world.keyed(self.t, (global, key.clone()), self.t[given.bits].width, usual);
-        let free = Scalar::plain(self.t, bits);
-        if *ty == Type::Ptr {
-            let (changed, _) =
-                self.world.keyed(self.t, (global, [key, vec![bits]].concat()), 1, Hint::Usually(0));
-            return free.choose(self.t, changed, given);
+    fn initialiser(&mut self, global: &Global) -> Option<Cells> {
+        let (value, mut cells) = (self.value(global.init.as_ref()?).ok()?, Cells::default());
+        for ((offset, _), scalar) in
+            self.program.scalars(&global.ty).ok()?.into_iter().zip(value.scalars())
+        {
+            let scalar = self.stored(scalar);
+            cells.write(self.t, &mut self.world.memory, offset, scalar);
         }
-        self.world.starts.extend(new.then(|| Start { global: global.to_owned(), offset, bits }));
-        free
+        Some(cells)
+    }
+
+    /// Lets each of these variables hold its initialiser.
+    pub(super) fn initialise(&mut self, variables: &[String]) {
+        for name in variables {
+            let global = self.program.names.global(name).map(|id| &self.program.module.globals[id]);
+            if let Some(cells) = global.and_then(|global| self.initialiser(global)) {
+                let (memory, shared) = (&mut self.world.memory, &mut self.state.data.shared);
+                let id = memory.id(Origin::Symbol(name.clone()));
+                *shared = cells.written_on(self.t, memory, id, *shared);
+            }
+        }
     }
 }

@@ -4,10 +4,12 @@ use ehfuzz_ir::abi::{ACCESS_VIOLATION, DIVIDE_BY_ZERO};
 use ehfuzz_ir::{AttrFlags, BinaryOp, BlockId, Op, Operand, Type, ValueId};
 use rustc_hash::FxHashMap;
 
-use super::access::Access;
+use ehfuzz_ir::meaning::Permission;
+
 use super::state::Lap;
-use super::{Flow, Machine, OrStuck, Stuck, Value};
+use super::{Flow, Machine, OrStuck, Scalar, Seen, Stuck, Value, uninterpreted};
 use crate::smt::equiv::Unmodelled;
+use crate::smt::equiv::memory::digest;
 use crate::smt::term::{FALSE, Side, Term};
 
 /// A loop that a constant counts is followed this far, whatever the bound.
@@ -15,7 +17,13 @@ const COUNTED_LAPS: u32 = 16;
 
 impl Machine<'_> {
     pub(super) fn step(&mut self) -> OrStuck<Flow> {
-        let Some(frame) = self.state.control.stack.last() else {
+        let control = &self.state.control;
+        if self.pauses && (control.pending.is_some() || !control.is_unwinding()) {
+            return Ok(Flow::Halt(Seen::Nothing));
+        } else if let Some(pending) = control.pending {
+            return self.call_back(pending);
+        }
+        let Some(frame) = control.stack.last() else {
             return self.report_end().map(Flow::Halt);
         };
         let function = self.function();
@@ -23,7 +31,12 @@ impl Machine<'_> {
         if let Some(unwinding) = frame.unwinding {
             return self.unwind(unwinding, inst);
         }
+        let unsupported = &self.program.shape(frame.function).unsupported;
+        if !unsupported.is_empty() {
+            self.refuse(unsupported.get(&inst).map(String::as_str))?;
+        }
         match &function[inst].op {
+            op if function[inst].has("atomic") || uninterpreted::is_atomic(op) => self.atomic(inst),
             Op::Br(to) => self.enter(*to),
             Op::CondBr { condition, if_true, if_false } => {
                 let condition = self.scalar(condition)?;
@@ -59,22 +72,54 @@ impl Machine<'_> {
             Op::Load { ptr, volatile, align } => {
                 let pointer = self.scalar(ptr)?;
                 self.fault_on_zero(ptr, *volatile, ACCESS_VIOLATION)?;
-                self.check_typed(pointer, ty, *align, Access::Read)?;
-                self.load(pointer, ty)?
+                let align = self.check_typed(pointer, ty, *align, Permission::READ)?;
+                let mut value = self.load(pointer, ty, align)?;
+                if *volatile && self.volatile(pointer, &[], self.program.layout.size_of(ty)) {
+                    let now = digest(self.t, self.state.data.volatile, [self.state.data.events]);
+                    value = self.applied("a volatile load", ty, now, FALSE)?;
+                }
+                self.loaded(inst, value)
             }
             Op::Store { value, ptr, volatile, align } => {
                 let (ty, value, pointer) =
                     (self.function().type_of(value), self.value(value)?, self.scalar(ptr)?);
                 self.fault_on_zero(ptr, *volatile, ACCESS_VIOLATION)?;
-                self.check_typed(pointer, &ty, *align, Access::Write)?;
-                return self.store(pointer, &ty, &value).map(|()| None);
+                let align = self.check_typed(pointer, &ty, *align, Permission::WRITE)?;
+                if *volatile {
+                    self.volatile(pointer, &value.scalars(), self.program.layout.size_of(&ty));
+                }
+                return self.store(pointer, &ty, &value, align).map(|()| None);
             }
-            Op::Binary { op: UDiv | SDiv | URem | SRem, rhs, .. } => {
+            Op::Binary { op: UDiv | SDiv | URem | SRem, rhs, .. }
+                if self.program.width(ty).is_ok() =>
+            {
                 self.fault_on_zero(rhs, false, DIVIDE_BY_ZERO)?;
                 self.compute(op, ty)?
             }
             _ => self.compute(op, ty)?,
         }))
+    }
+
+    /// Adds an access to the sequence that both versions must have. Tells whether it may be to
+    /// memory that changes by itself.
+    pub(super) fn volatile(
+        &mut self,
+        pointer: Scalar,
+        written: &[Scalar],
+        size: Option<u64>,
+    ) -> bool {
+        self.keep_side_effect_promises();
+        let is_outside = |id| !self.world.memory.is_isolated(id) || self.world.memory.is_root(id);
+        let is_outside = pointer.objects(self.t).into_iter().any(is_outside);
+        let mut parts = vec![self.t.constant(64, size.unwrap_or(0))];
+        for &scalar in [pointer].iter().chain(written) {
+            let bits =
+                if is_outside { self.world.memory.address(self.t, scalar) } else { scalar.bits };
+            let (unsure, none) = (scalar.is_unsure(self.t), self.t.like(bits, 0));
+            parts.push(self.t.ite(unsure, none, bits));
+        }
+        self.state.data.volatile = digest(self.t, self.state.data.volatile, parts);
+        is_outside && self.world.is_open
     }
 
     /// A zero divisor or a null address is an exception in an `unwinds to` block, and where an
@@ -97,7 +142,7 @@ impl Machine<'_> {
             return Ok(());
         }
         let operand = self.scalar(operand)?;
-        let (zero, unsure) = (operand.is_null(self.t), operand.is_unsure(self.t));
+        let (zero, unsure) = (self.is_null(operand), operand.is_unsure(self.t));
         self.undefined_if(unsure);
         self.fork(zero, |machine| match handler {
             Some(handler) => machine.enter(handler),
@@ -176,6 +221,11 @@ impl Machine<'_> {
     fn count_laps(&mut self, from: BlockId, to: BlockId) -> OrStuck {
         let shape = self.program.shape(self.frame().function);
         let (bound, counted) = (self.bound(), self.stretch(COUNTED_LAPS));
+        // The second version need not go where the first has been given up.
+        let repeats = shape.rank[to] <= shape.rank[from] && self.program.side == Side::After;
+        if repeats && self.world.cuts.iter().any(|&cut| self.guard.passes(cut)) {
+            return Err(Stuck::Gone);
+        }
         let laps = &mut self.frame_mut().laps;
         laps.truncate(common_loops(&shape.loops[from], &shape.loops[to]));
         if shape.rank[to] <= shape.rank[from]
@@ -192,7 +242,7 @@ impl Machine<'_> {
 
     /// How often a loop may repeat, and a function call itself.
     pub(super) fn bound(&self) -> u32 {
-        self.stretch(self.problem.options.bound)
+        self.stretch(self.problem.bound)
     }
 
     /// The second version may go further than the first, since a pass may have rotated its loops.

@@ -3,7 +3,7 @@
 use ehfuzz_ir::{BinaryOp, CastOp, FloatPredicate};
 
 use super::{Machine, Scalar};
-use crate::smt::term::{FALSE, FloatOp, Kind, TRUE, Term, Terms};
+use crate::smt::term::{FALSE, FloatOp, Kind, Side, TRUE, Term, Terms};
 
 const SIGN: u64 = 1 << 63;
 const FRACTION: u64 = (1 << 52) - 1;
@@ -101,33 +101,30 @@ impl Machine<'_> {
         self.mixed(&[a, b], holds, FALSE)
     }
 
-    /// Whether `value` is of one of the classes that a `nofpclass` attribute lists.
-    pub(super) fn in_float_classes(&mut self, value: Scalar, attr: &str) -> Term {
-        let (normal, infinity) = (f64::MIN_POSITIVE.to_bits(), f64::INFINITY.to_bits());
-        let (quiet, t) = (f64::NAN.to_bits(), &mut *self.t);
-        let (negative, magnitude) =
-            (t.is_negative(value.bits), t.with(Kind::And, value.bits, !SIGN));
+    /// Whether a float or a double is of one of these classes, which have the bits of `nofpclass`.
+    pub(super) fn in_float_classes(&mut self, value: Scalar, classes: u16) -> Term {
+        let (width, t) = (self.t[value.bits].width, &mut *self.t);
+        let (normal, infinity, quiet) = match width {
+            _ if classes == 0 => return FALSE,
+            32 => (
+                f32::MIN_POSITIVE.to_bits().into(),
+                f32::INFINITY.to_bits().into(),
+                f32::NAN.to_bits().into(),
+            ),
+            64 => (f64::MIN_POSITIVE.to_bits(), f64::INFINITY.to_bits(), f64::NAN.to_bits()),
+            _ => return t.constant(1, (self.program.side == Side::After).into()),
+        };
+        let (sign, negative) = (1 << (width - 1), t.is_negative(value.bits));
+        let (positive, magnitude) = (t.not(negative), t.with(Kind::And, value.bits, !sign));
+        let numbers = [infinity..infinity + 1, normal..infinity, 1..normal, 0..1];
+        let all = [infinity + 1..quiet, quiet..sign].map(|range| (TRUE, range)).into_iter();
+        let all = all.chain(numbers.clone().map(|range| (negative, range)));
+        let all = all.chain(numbers.into_iter().rev().map(|range| (positive, range)));
         let mut listed = FALSE;
-        for word in attr.split(['(', ' ', ')']) {
-            let (sign, class) = match word.split_at_checked(1) {
-                Some(("p", class)) => (t.not(negative), class),
-                Some(("n", class @ ("zero" | "sub" | "norm" | "inf"))) => (negative, class),
-                _ => (TRUE, word),
-            };
-            let range = match class {
-                "zero" => 0..1,
-                "sub" => 1..normal,
-                "norm" => normal..infinity,
-                "inf" => infinity..infinity + 1,
-                "snan" => infinity + 1..quiet,
-                "qnan" => quiet..SIGN,
-                "nan" => infinity + 1..SIGN,
-                "all" => 0..SIGN,
-                _ => continue,
-            };
+        for (_, (has_sign, range)) in all.enumerate().filter(|(bit, _)| classes >> bit & 1 != 0) {
             let above = t.with(Kind::Sub, magnitude, range.start);
             let inside = t.with(Kind::Ult, above, range.end - range.start);
-            let inside = t.and(sign, inside);
+            let inside = t.and(has_sign, inside);
             listed = t.or(listed, inside);
         }
         listed

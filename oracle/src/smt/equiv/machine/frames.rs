@@ -6,7 +6,7 @@ use ehfuzz_ir::{FuncId, Operand};
 use super::state::{Class, Exception, Handler, Purpose};
 use super::{Flow, Machine, Object, OrStuck, Scalar, Stuck};
 use crate::smt::equiv::Unmodelled;
-use crate::smt::equiv::world::{ObjectId, Origin};
+use crate::smt::equiv::memory::{ObjectId, Origin};
 
 /// On x86, how far below a filter's incoming ebp the exception pointers lie.
 const POINTERS_BELOW: u64 = 20;
@@ -16,12 +16,12 @@ const NESTED_FILTERS: u32 = 2;
 
 impl Machine<'_> {
     pub(super) fn frame_pointer(&mut self, depth: usize) -> Scalar {
-        let id = self.world.id(Origin::Frame(depth));
+        let id = self.world.memory.id(Origin::Frame(depth));
         Scalar::pointer(self.t, self.program.pointer_width(), id, 0)
     }
 
     fn frame_of(&self, pointer: Scalar) -> Option<usize> {
-        match self.world.origin(self.t.value(pointer.object)? as ObjectId)? {
+        match self.world.memory.origin(self.t.value(pointer.object)? as ObjectId)? {
             &Origin::Frame(depth)
                 if depth <= self.depth() && self.t.value(pointer.bits) == Some(0) =>
             {
@@ -95,7 +95,7 @@ impl Machine<'_> {
 
     pub(super) fn code(&mut self, exception: Exception) -> OrStuck<Scalar> {
         match exception.class {
-            Class::Structured => self.payload(exception),
+            Class::Structured => Ok(self.payload(exception)?.object),
             _ => Ok(Scalar::constant(self.t, 32, CXX_CODE.into())),
         }
     }
@@ -109,9 +109,8 @@ impl Machine<'_> {
 
     /// An object of the runtime that starts with `value`, for the filter at depth `owner`.
     fn boxed(&mut self, part: u8, value: Scalar, owner: usize) -> Scalar {
-        let mut object = Object::foreign(self.t, (self.t[value.bits].width / 8).into());
-        object.write(self.t, 0, value);
-        let id = self.world.id(Origin::FilterArgument(owner, part));
+        let object = Object::of_runtime(self.t, &[value]);
+        let id = self.world.memory.id(Origin::FilterArgument(owner, part));
         self.state.data.objects.insert(id, object.into());
         Scalar::pointer(self.t, self.program.pointer_width(), id, 0)
     }

@@ -8,33 +8,41 @@
 mod access;
 mod arithmetic;
 mod attributes;
+mod builtin;
 mod call;
 mod constant;
+mod data;
+mod event;
 mod execute;
 mod float;
 mod frames;
 mod intrinsic;
 mod object;
+mod pointer;
 mod program;
-mod report;
+mod promises;
 mod rtti;
 mod search;
+mod stack;
 mod state;
+mod types;
+mod undefined;
+mod uninterpreted;
 mod unwind;
-mod value;
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
 
 use ehfuzz_ir::{FuncId, Function};
 
-pub(super) use object::Object;
-pub(super) use program::Program;
-pub(super) use report::Seen;
-pub(super) use state::{Class, Control, Data, State};
-pub(super) use value::{Scalar, Value};
+pub(super) use data::Data;
+pub(super) use event::{Event, Reaction, Seen, Throw};
+pub(super) use object::{Contents, Object, Storage, pieces};
+pub(super) use program::{Program, is_replaceable};
+pub(super) use promises::Promises;
+pub(super) use state::{Control, State};
 
 use super::guard::{self, Guard};
+use super::value::{Scalar, Value};
 use super::world::World;
 use super::{Problem, Unknown, Unmodelled};
 use crate::smt::term::{FALSE, Side, TRUE, Term, Terms};
@@ -50,15 +58,6 @@ fn fork_cost(guard: &Guard, state: &State) -> usize {
     FORK_COST.max((guard.len() + state.size()) / COPIES_PER_STEP)
 }
 
-/// What an event call does.
-pub(super) struct Reaction {
-    pub(super) result: Option<Scalar>,
-    /// Whether the callee never returns.
-    pub(super) ends: bool,
-    /// The exception, with the first word of its object or its code, and its object.
-    pub(super) throws: Option<(Class, Term, Rc<Object>)>,
-}
-
 /// A place at which a version has stopped.
 pub(super) struct Halt {
     /// When it gets there, from where it started.
@@ -67,20 +66,12 @@ pub(super) struct Halt {
     pub(super) seen: Seen,
 }
 
-/// Something that is not modelled, and where.
-pub(super) struct Gap(Unmodelled, String);
-
-impl Gap {
-    pub(super) fn reason(&self) -> Unknown {
-        Unknown::Unmodelled { what: self.0, function: self.1.clone() }
-    }
-}
-
 /// All that may happen from where a version started. The conditions count from there.
 pub(super) struct Segment {
     pub(super) halts: Vec<Halt>,
     pub(super) undefined: Vec<Term>,
-    pub(super) gaps: Vec<(Gap, Term)>,
+    /// What is not modelled, and when it is reached.
+    pub(super) gaps: Vec<(Unknown, Term)>,
     /// When the first version goes past the bound.
     pub(super) cut: Term,
 }
@@ -126,6 +117,8 @@ pub(super) struct Machine<'a> {
     state: State,
     queue: Queue,
     segment: Segment,
+    /// Whether each path halts as soon as no exception is on its way.
+    pauses: bool,
 }
 
 impl<'a> Machine<'a> {
@@ -140,10 +133,13 @@ impl<'a> Machine<'a> {
     ) -> Machine<'a> {
         let program = [problem.before, problem.after][side];
         t.side = program.side;
+        if side == 0 {
+            world.cuts.clear();
+        }
         world.spend(fork_cost(path, &state));
         let (guard, queue, halts, undefined, gaps) = Default::default();
         let segment = Segment { halts, undefined, gaps, cut: FALSE };
-        Machine { problem, program, t, world, path, guard, state, queue, segment }
+        Machine { problem, program, t, world, path, guard, state, queue, segment, pauses: false }
     }
 
     pub(super) fn finish(self) -> Segment {
@@ -152,22 +148,23 @@ impl<'a> Machine<'a> {
     }
 
     /// Calls the entry, and halts at its first instruction.
-    pub(super) fn start(&mut self, entry: FuncId, args: Vec<Value>) {
-        let flow = self.push_frame(entry, args, Purpose::Call);
+    pub(super) fn start(&mut self, entry: FuncId, initialised: &[String]) {
+        self.initialise(initialised);
+        let flow = self.push_frame(entry, self.world.arguments.clone(), Purpose::Call);
         self.pause(flow);
     }
 
-    /// Lets the event call do its part, and halts where other paths may come too.
+    /// Lets the event do its part, and halts where other paths may come too.
     pub(super) fn react(&mut self, reaction: &Reaction) {
-        let mut flow = self.answer(reaction);
-        while matches!(flow, Ok(Flow::Next)) && self.state.control.is_unwinding() {
-            flow = self.step();
-        }
+        let flow = self.answer(reaction);
         self.pause(flow);
     }
 
     fn pause(&mut self, flow: OrStuck<Flow>) {
-        self.follow(flow.map(|_| Flow::Halt(Seen::Nothing)));
+        self.pauses = true;
+        if self.follow(flow) || self.resume_next() {
+            self.run();
+        }
     }
 
     /// Runs every path to an event call or to the end.
@@ -197,7 +194,10 @@ impl<'a> Machine<'a> {
             Err(Stuck::Bound) if self.program.side == Side::After => {
                 self.unmodelled_if(TRUE, Unmodelled::LongerLoop);
             }
-            Err(Stuck::Bound) => self.segment.cut = self.t.or(self.segment.cut, self.guard.term()),
+            Err(Stuck::Bound) => {
+                self.world.cuts.push(self.guard.term());
+                self.segment.cut = self.t.or(self.segment.cut, self.guard.term());
+            }
             Err(Stuck::Gone) => {}
         }
         false
@@ -213,7 +213,7 @@ impl<'a> Machine<'a> {
     fn resume_next(&mut self) -> bool {
         let Some(((_, control), paths)) = self.queue.pop_first() else { return false };
         let blend = |t: &mut Terms, ours: &mut Data, theirs, (selector, _)| {
-            ours.blend(t, selector, &theirs)
+            ours.blend(t, &mut self.world.memory, selector, theirs)
         };
         let Some((guard, data)) = guard::merge(self.t, paths, blend) else { return false };
         (self.guard, self.state) = (guard, State { control, data });
@@ -255,13 +255,6 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
-    fn undefined_if(&mut self, condition: Term) {
-        let when = self.t.and(self.guard.term(), condition);
-        if when != FALSE && !self.segment.undefined.contains(&when) {
-            self.segment.undefined.push(when);
-        }
-    }
-
     /// For a use that takes neither poison nor an undefined bit.
     fn undefined_if_unsure(&mut self, value: Scalar) {
         let unsure = value.is_unsure(self.t);
@@ -269,13 +262,23 @@ impl<'a> Machine<'a> {
     }
 
     fn unmodelled_if(&mut self, condition: Term, what: Unmodelled) {
+        self.unknown_if(condition, |function| Unknown::Unmodelled { what, function });
+    }
+
+    /// Ends the path if it has come to something that the table calls unsupported.
+    fn refuse(&mut self, unsupported: Option<&str>) -> OrStuck {
+        let Some(what) = unsupported else { return Ok(()) };
+        self.unknown_if(TRUE, |function| Unknown::Unsupported { what: what.to_owned(), function });
+        Err(Stuck::Gone)
+    }
+
+    fn unknown_if(&mut self, condition: Term, reason: impl FnOnce(String) -> Unknown) {
         if condition != FALSE {
             let when = self.t.and(self.guard.term(), condition);
             let undefined = self.t.any(self.segment.undefined.iter().copied());
-            let entry = self.problem.entries[usize::from(self.program.side == Side::After)];
-            let function = self.state.control.stack.last().map_or(entry, |frame| frame.function);
-            let gap = Gap(what, self.program.module.functions[function].name().to_owned());
-            self.segment.gaps.push((gap, self.t.and_not(when, undefined)));
+            let top = self.state.control.stack.last().map(|_| self.function());
+            let reason = reason(top.unwrap_or(self.entry()).name().to_owned());
+            self.segment.gaps.push((reason, self.t.and_not(when, undefined)));
         }
     }
 
@@ -302,6 +305,11 @@ impl<'a> Machine<'a> {
 
     fn function_at(&self, depth: usize) -> &'a Function {
         &self.program.module.functions[self.state.control.stack[depth].function]
+    }
+
+    fn entry(&self) -> &'a Function {
+        let side = usize::from(self.program.side == Side::After);
+        &self.program.module.functions[self.problem.entries[side]]
     }
 
     fn function(&self) -> &'a Function {

@@ -1,11 +1,12 @@
 //! What is worked out once about a module and its functions.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
+use ehfuzz_ir::meaning::Gap;
 use ehfuzz_ir::{
-    BlockId, Builtin, Cfg, DataLayout, FuncId, Funclets, Function, Module, Op, Operand,
-    SymbolIndex, Target, Type, ValueId,
+    BlockId, Builtin, Cfg, DataLayout, FuncId, Funclets, Function, Linkage, Module, Op, Operand,
+    Symbol, SymbolIndex, Target, ValueId,
 };
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
@@ -13,7 +14,6 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::Interface;
-use crate::smt::equiv::Unmodelled;
 use crate::smt::term::Side;
 
 /// Loops that nest deeper count their iterations together.
@@ -24,8 +24,21 @@ pub(in crate::smt::equiv) struct Program<'m> {
     pub(in crate::smt::equiv) names: SymbolIndex<'m>,
     pub(in crate::smt::equiv) interface: Interface,
     pub(super) side: Side,
-    pub(super) layout: DataLayout,
+    pub(in crate::smt::equiv) layout: DataLayout,
     shapes: PrimaryMap<FuncId, OnceLock<Shape>>,
+    unsupported: PrimaryMap<FuncId, OnceLock<Option<String>>>,
+    /// Whether a trace counts the calls of each declared function.
+    numbered: FxHashMap<Arc<str>, bool>,
+}
+
+/// The first of `gaps` that is no mere promise.
+pub(super) fn unsupported(gaps: Vec<Gap>) -> Option<String> {
+    gaps.into_iter().find(|gap| gap.assumed.is_none()).map(|gap| gap.what)
+}
+
+/// Whether the linker may take a definition that behaves otherwise.
+pub(in crate::smt::equiv) fn is_replaceable(symbol: &Symbol) -> bool {
+    matches!(symbol.linkage, Linkage::Weak | Linkage::Linkonce | Linkage::Common)
 }
 
 impl<'m> Program<'m> {
@@ -35,31 +48,44 @@ impl<'m> Program<'m> {
         side: Side,
     ) -> Program<'m> {
         let shapes = module.functions.values().map(|_| OnceLock::new()).collect();
+        let interface = Interface::of(module, target);
         Program {
             module,
             names: SymbolIndex::new(module),
-            interface: Interface::of(module, target),
+            numbered: interface.events.iter().map(|it| (it.name.clone(), !it.removable)).collect(),
+            unsupported: module.functions.values().map(|_| OnceLock::new()).collect(),
+            interface,
             side,
             layout: DataLayout::of(target),
             shapes,
         }
     }
 
-    pub(super) fn shape(&self, id: FuncId) -> &Shape {
+    pub(in crate::smt::equiv) fn shape(&self, id: FuncId) -> &Shape {
         self.shapes[id].get_or_init(|| Shape::new(self.module, &self.module.functions[id]))
     }
 
-    pub(super) fn pointer_width(&self) -> u32 {
+    pub(in crate::smt::equiv) fn pointer_width(&self) -> u32 {
         self.layout.pointer_bytes * 8
     }
 
-    /// The width of a scalar type.
-    pub(in crate::smt::equiv) fn width(&self, ty: &Type) -> Result<u32, Unmodelled> {
-        crate::types::width(ty, self.layout).ok_or(Unmodelled::Type)
+    /// What the table does not support of a function, outside its body.
+    pub(super) fn unsupported(&self, id: FuncId) -> Option<&str> {
+        let find = || unsupported(Gap::of_function(self.module, &self.module.functions[id]));
+        self.unsupported[id].get_or_init(find).as_deref()
+    }
+
+    /// Whether a trace counts the calls of the function of this name; none if it is no event there.
+    pub(super) fn is_numbered(&self, name: &str) -> Option<bool> {
+        self.numbered.get(name).copied()
+    }
+
+    pub(super) fn is_speculatable(&self, id: FuncId) -> bool {
+        self.module.functions[id].attrs.other.iter().any(|attribute| &**attribute == "speculatable")
     }
 }
 
-pub(super) struct Shape {
+pub(in crate::smt::equiv) struct Shape {
     /// An order of the blocks in which each loop is one run, and only edges to a loop's first block
     /// lead backwards.
     pub(super) rank: SecondaryMap<BlockId, u32>,
@@ -74,6 +100,10 @@ pub(super) struct Shape {
     /// The operands of `llvm.localescape`.
     pub(super) escaped: Vec<Operand>,
     pub(super) funclets: Funclets,
+    /// How many direct calls it has of each function.
+    pub(in crate::smt::equiv) calls: FxHashMap<FuncId, u32>,
+    /// What the table does not support of each instruction that has such a thing.
+    pub(super) unsupported: FxHashMap<ValueId, String>,
 }
 
 impl Shape {
@@ -81,7 +111,20 @@ impl Shape {
         let cfg = Cfg::new(function);
         let (rank, loops, last_use, starts_dead, needed, escaped) = Default::default();
         let funclets = Funclets::new(function, &cfg);
-        let mut shape = Shape { rank, loops, last_use, starts_dead, needed, escaped, funclets };
+        let gap = |(_, inst)| Some((inst, unsupported(Gap::of_inst(module, function, inst))?));
+        let (calls, unsupported) =
+            (FxHashMap::default(), function.insts().filter_map(gap).collect());
+        let mut shape = Shape {
+            rank,
+            loops,
+            last_use,
+            starts_dead,
+            needed,
+            escaped,
+            funclets,
+            calls,
+            unsupported,
+        };
         let mut order = Vec::new();
         shape.arrange(&cfg, cfg.reverse_postorder(), &[], &mut order);
         let outermost = |block: &BlockId| shape.loops[*block].first().copied();
@@ -117,6 +160,9 @@ impl Shape {
 
     fn note(&mut self, module: &Module, op: &Op, rank: u32) {
         let call = op.call().and_then(|call| Some((module.builtin_of(call)?, &call.args)));
+        if let Some(callee) = op.call().and_then(|call| call.direct()) {
+            *self.calls.entry(callee).or_default() += 1;
+        }
         let escapes = matches!(call, Some((Builtin::LocalEscape, _)));
         op.for_each_use(|value| {
             self.last_use[value] = self.last_use[value].max(if escapes { u32::MAX } else { rank });

@@ -8,20 +8,17 @@ use ehfuzz_ir::{
 
 use ehfuzz_platform::CxxAbi;
 
-use super::access::Access;
-use super::state::{Class, EndKind, Exception, Handler, Purpose, Role, Scope, Unwinding};
+use super::state::{
+    Class, EndKind, Exception, Handler, Payload, Pending, Purpose, Role, Scope, Unwinding,
+};
 use super::{Flow, Machine, OrStuck, Scalar, Value};
+use crate::rtti::{Catchable, is_class};
 use crate::smt::equiv::Unmodelled;
+use crate::smt::equiv::memory::Origin;
 use crate::smt::term::{Kind, TRUE, Term};
 
 /// Selectors are arbitrary. These are unlike any number that a program would compare one with.
 const FIRST_SELECTOR: u64 = 0x5e1_0000;
-
-/// What a landingpad does with an exception that one of its clauses takes.
-pub(super) struct TakenClause {
-    pub(super) selector: Scalar,
-    pub(super) offset: u64,
-}
 
 impl<'a> Machine<'a> {
     pub(super) fn own_throw(&mut self, builtin: Builtin, call: &'a Call) -> OrStuck<Flow> {
@@ -36,10 +33,11 @@ impl<'a> Machine<'a> {
             (Builtin::CxxThrow, [object, info]) => {
                 self.pin(call, info)?;
                 let (object, info) = (self.scalar(object)?, self.scalar(info)?);
-                if info.is_null(self.t) == TRUE {
+                if info.is_zero(self.t) == TRUE {
                     return self.rethrow();
                 }
-                self.throw(Class::Msvc(self.type_information(info)?), object, false)
+                let payload = self.own_payload(object)?;
+                self.throw(Class::Msvc(self.type_information(info)?), payload, false)
             }
             (Builtin::CxaThrow, [object, info, destructor]) => {
                 self.pin(call, info)?;
@@ -47,7 +45,8 @@ impl<'a> Machine<'a> {
                 let (object, info) = (self.scalar(object)?, self.scalar(info)?);
                 let class =
                     Class::Gnu(self.type_information(info)?, self.function_operand(destructor)?);
-                self.throw(class, object, false)
+                let payload = self.own_payload(object)?;
+                self.throw(class, payload, false)
             }
             _ => Err(Unmodelled::Call.into()),
         }
@@ -65,7 +64,14 @@ impl<'a> Machine<'a> {
             Role::Catch(exception) => Some(exception),
             _ => None,
         });
-        let Some(exception) = caught else { return Ok(self.end(EndKind::Terminated)) };
+        let Some(exception) = caught else {
+            // A caller may be in a catch.
+            return if self.world.is_open {
+                Err(Unmodelled::Rethrow.into())
+            } else {
+                Ok(self.end(EndKind::Terminated))
+            };
+        };
         let catches =
             control.scopes.iter().filter(|scope| scope.role == Role::Catch(exception)).count();
         if control.exceptions().filter(|&other| other == exception).count() > catches {
@@ -76,7 +82,16 @@ impl<'a> Machine<'a> {
 
     pub(super) fn raise(&mut self, code: Term, resumable: bool) -> OrStuck<Flow> {
         let code = Scalar::plain(self.t, code);
-        self.throw(Class::Structured, code, resumable)
+        let payload = self.own_payload(code)?;
+        self.throw(Class::Structured, payload, resumable)
+    }
+
+    /// The data of an exception that the outside does not know.
+    pub(super) fn own_payload(&mut self, object: Scalar) -> OrStuck<Payload> {
+        self.undefined_if_unsure(object);
+        let id = self.world.memory.id(Origin::Header(self.free_slot()?));
+        let header = Scalar::pointer(self.t, self.program.pointer_width(), id, 0);
+        Ok(Payload { object, header, identity: self.t.constant(32, 0) })
     }
 
     pub(super) fn free_slot(&self) -> Result<u8, Unmodelled> {
@@ -88,16 +103,15 @@ impl<'a> Machine<'a> {
     pub(super) fn throw(
         &mut self,
         class: Class,
-        payload: Scalar,
+        payload: Payload,
         resumable: bool,
     ) -> OrStuck<Flow> {
-        self.undefined_if_unsure(payload);
         let exception = Exception { slot: self.free_slot()?, class };
         self.state.data.payloads.insert(exception.slot, payload);
         self.search_from_top(exception, resumable)
     }
 
-    pub(super) fn payload(&self, exception: Exception) -> OrStuck<Scalar> {
+    pub(super) fn payload(&self, exception: Exception) -> OrStuck<Payload> {
         Ok(*self.state.data.payloads.get(&exception.slot).ok_or(Unmodelled::Unspecified)?)
     }
 
@@ -129,7 +143,7 @@ impl<'a> Machine<'a> {
         match self.personality(depth).filter(|_| to.is_some()) {
             Some(Personality::Unknown) => Err(Unmodelled::Personality.into()),
             Some(Personality::MsvcCxx) if structured => Ok(None),
-            Some(Personality::GnuSeh | Personality::GnuDwarf) if structured => {
+            Some(Personality::GnuSeh | Personality::GnuDwarf | Personality::Rust) if structured => {
                 Err(Unmodelled::Unspecified.into())
             }
             _ => Ok(to),
@@ -159,7 +173,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Searches on from `next` in the frame at `depth`; from its caller if that is none.
-    fn search(
+    pub(super) fn search(
         &mut self,
         exception: Exception,
         resumable: bool,
@@ -167,7 +181,11 @@ impl<'a> Machine<'a> {
         mut next: Option<BlockId>,
     ) -> OrStuck<Flow> {
         loop {
-            if self.is_barred(depth, next) {
+            if self.leaves_own_catch(exception, depth, next) {
+                let unwinding = Unwinding { leaves_catch: true, ..Unwinding::new(exception, None) };
+                return Ok(self.launch(unwinding));
+            }
+            if self.is_barred(exception, depth, next) {
                 let terminates = exception.class != Class::Structured
                     && match self.program.interface.target.cxx_abi() {
                         CxxAbi::Microsoft => true,
@@ -181,23 +199,25 @@ impl<'a> Machine<'a> {
             }
             let Some(block) = next else {
                 let Some(below) = depth.checked_sub(1) else {
-                    return Ok(self.launch(Unwinding { exception, to: None }));
+                    return Ok(self.launch(Unwinding::new(exception, None)));
                 };
                 (depth, next) = (below, self.exit(below, exception)?);
                 continue;
             };
             let (function, at) = (self.function_at(depth), Handler { depth, block });
             let Some(pad) = function.pad(block) else {
-                return Ok(self.launch(Unwinding { exception, to: Some(at) }));
+                return Ok(self.launch(Unwinding::new(exception, Some(at))));
             };
             self.world.spend(1);
             let personality = self.personality(depth).ok_or(Unmodelled::Personality)?;
             next = match &function[pad].op {
                 Op::LandingPad { clauses, .. } if !personality.is_seh() => {
-                    match self.landing(clauses, exception)? {
-                        Some(_) => return Ok(self.launch(Unwinding { exception, to: Some(at) })),
-                        None => None,
+                    for (clause, taken) in (0..).zip(clauses) {
+                        let takes = self.takes(taken, exception, personality)?;
+                        let unwinding = Unwinding { clause, ..Unwinding::new(exception, Some(at)) };
+                        self.fork(takes, |machine| Ok(machine.launch(unwinding)))?;
                     }
+                    None
                 }
                 Op::CleanupPad { .. } if personality.traits().uses_funclets => {
                     self.beyond(depth, pad)
@@ -208,9 +228,7 @@ impl<'a> Machine<'a> {
                 Op::CatchSwitch { handlers, unwind, .. } if personality == Personality::MsvcCxx => {
                     for &block in handlers {
                         self.world.spend(1);
-                        if let Some(flow) = self.try_handler(exception, Handler { depth, block })? {
-                            return Ok(flow);
-                        }
+                        self.try_handler(exception, Handler { depth, block })?;
                     }
                     *unwind
                 }
@@ -219,12 +237,27 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// Whether going on to `next` takes a rethrown exception out of its catchpad. Microsoft's runtime
+    /// unwinds that far before it searches on.
+    fn leaves_own_catch(&self, exception: Exception, depth: usize, next: Option<BlockId>) -> bool {
+        let left = |scope: &&Scope| {
+            scope.depth == depth && scope.pad.is_some_and(|pad| !self.is_inside(depth, next, pad))
+        };
+        let scopes = &self.state.control.scopes;
+        let innermost = scopes.iter().rfind(|scope| matches!(scope.role, Role::Catch(_)));
+        let first_left = scopes.iter().rfind(left);
+        first_left.is_some_and(|scope| scope.role == Role::Catch(exception))
+            && first_left == innermost
+    }
+
     /// Whether going on to `next` leaves a C++ cleanup, a copy constructor or a destructor that the
     /// runtime has called.
-    fn is_barred(&self, depth: usize, next: Option<BlockId>) -> bool {
+    fn is_barred(&self, exception: Exception, depth: usize, next: Option<BlockId>) -> bool {
         let control = &self.state.control;
         let leaves = |scope: &Scope| match (scope.role, scope.pad) {
-            (Role::Cleanup(_), Some(pad)) => !self.is_inside(depth, next, pad),
+            (Role::Cleanup(_), Some(pad)) => {
+                exception.class != Class::Structured && !self.is_inside(depth, next, pad)
+            }
             (Role::Landed(..), _) => true,
             _ => false,
         };
@@ -248,43 +281,58 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Ends the search at this C++ catchpad if it takes the exception.
-    fn try_handler(&mut self, exception: Exception, handler: Handler) -> OrStuck<Option<Flow>> {
-        let [wanted, flags, parameter] = self.catchpad_args(handler)? else {
+    /// Ends the search at this C++ catchpad on the paths where it takes the exception.
+    fn try_handler(&mut self, exception: Exception, handler: Handler) -> OrStuck {
+        let [wanted, Operand::Int { value: flags, .. }, parameter] = self.catchpad_args(handler)?
+        else {
             return Err(Unmodelled::Personality.into());
         };
-        let unwinding = Unwinding { exception, to: Some(handler) };
-        if *wanted == Operand::Null {
-            return Ok(Some(self.launch(unwinding)));
-        }
-        let flags = flags.as_int().ok_or(Unmodelled::Personality)?;
-        let Some(ty) = self.caught_as(exception.class, wanted, flags)? else { return Ok(None) };
-        if *parameter == Operand::Null {
-            return Ok(Some(self.launch(unwinding)));
-        }
-        let parameter = self.scalar_at(handler.depth, parameter)?;
-        let object = self.payload(exception)?.offset(self.t, ty.offset);
-        let by_reference = binds_reference(flags);
-        match ty.copy_constructor {
-            Some(copy) if !by_reference => {
-                return self
-                    .push_frame(
-                        copy,
-                        vec![parameter.into(), object.into()],
-                        Purpose::Copy(unwinding),
-                    )
-                    .map(Some);
+        let (takes, unwinding) =
+            (self.matches(exception, wanted, *flags)?, Unwinding::new(exception, Some(handler)));
+        self.fork(takes, |machine| match *wanted == Operand::Null || *parameter == Operand::Null {
+            true => Ok(machine.launch(unwinding)),
+            false => machine.bind(unwinding, wanted, *flags),
+        })
+    }
+
+    /// The type and the parameter of the catchpad that an exception goes to.
+    pub(super) fn catch_parameter(&mut self, unwinding: Unwinding) -> OrStuck<(&'a str, Scalar)> {
+        let handler = unwinding.to.ok_or(Unmodelled::Personality)?;
+        let [wanted, _, parameter] = self.catchpad_args(handler)? else {
+            return Err(Unmodelled::Personality.into());
+        };
+        Ok((self.type_name(wanted)?, self.scalar_at(handler.depth, parameter)?))
+    }
+
+    /// Makes the parameter of a catch, and starts the second phase.
+    fn bind(&mut self, unwinding: Unwinding, wanted: &Operand, flags: u64) -> OrStuck<Flow> {
+        let (exception, (name, parameter)) =
+            (unwinding.exception, self.catch_parameter(unwinding)?);
+        let object = self.caught_part(exception, wanted, flags)?;
+        let id = self.t.value(parameter.object).ok_or(Unmodelled::Pointer)? as u32;
+        let room = self.state.data.objects.get_mut(&id).ok_or(Unmodelled::Pointer)?;
+        std::sync::Arc::make_mut(room).alive = TRUE;
+        let room = self.t.resize(room.size, self.program.pointer_width());
+        match self.caught_as(exception.class, wanted, flags)? {
+            _ if binds_reference(flags) => self.write(parameter, object, 1)?,
+            Some(Catchable { copy_constructor: Some(copy), .. }) => {
+                return self.push_frame(
+                    copy,
+                    vec![parameter.into(), object.into()],
+                    Purpose::Copy(unwinding),
+                );
             }
-            _ if by_reference => {
-                self.check(parameter, self.program.layout.pointer_bytes.into(), 1, Access::Write)?;
-                self.write(parameter, object)?;
-            }
-            _ => {
+            Some(ty) => {
                 let size = Scalar::constant(self.t, 64, ty.size);
-                self.transfer(Builtin::Memmove, parameter, object, size)?;
+                self.transfer(Builtin::Memmove, [parameter, object, size])?;
             }
+            None if self.world.is_open && is_class(name) => {
+                self.state.control.pending = Some(Pending::Copy(unwinding));
+                return Ok(Flow::Meet);
+            }
+            None => self.copy(parameter, object, room)?,
         }
-        Ok(Some(self.launch(unwinding)))
+        Ok(self.launch(unwinding))
     }
 
     /// The one handler of an SEH catchswitch, and where the search goes on.
@@ -301,7 +349,7 @@ impl<'a> Machine<'a> {
     fn try_filter(&mut self, exception: Exception, resumable: bool, at: Handler) -> OrStuck<Flow> {
         let (handler, _) = self.seh_switch(at)?;
         match self.catchpad_args(handler)? {
-            [Operand::Null] => Ok(self.launch(Unwinding { exception, to: Some(handler) })),
+            [Operand::Null] => Ok(self.launch(Unwinding::new(exception, Some(handler)))),
             [Operand::Function(filter)] => self.call_filter(*filter, exception, resumable, at),
             _ => Err(Unmodelled::Personality.into()),
         }
@@ -320,9 +368,7 @@ impl<'a> Machine<'a> {
         };
         let (result, (handler, next)) = (self.defined(result), self.seh_switch(at)?);
         let [handles, declines, resumes] = [1, 0, u64::MAX].map(|value| self.t.is(result, value));
-        self.fork(handles, |machine| {
-            Ok(machine.launch(Unwinding { exception, to: Some(handler) }))
-        })?;
+        self.fork(handles, |machine| Ok(machine.launch(Unwinding::new(exception, Some(handler)))))?;
         self.fork(declines, |machine| machine.search(exception, resumable, at.depth, next))?;
         if resumable {
             self.fork(resumes, |machine| {
@@ -340,39 +386,19 @@ impl<'a> Machine<'a> {
         Scalar::plain(self.t, bits)
     }
 
-    /// The first clause that takes the exception.
-    pub(super) fn landing(
+    /// When a clause of a landingpad takes the exception. Rust's personality looks at no type.
+    fn takes(
         &mut self,
-        clauses: &[Clause],
+        clause: &Clause,
         exception: Exception,
-    ) -> OrStuck<Option<TakenClause>> {
-        let offset_as = |machine: &Self, ty: &Operand| match ty {
-            Operand::Null => Ok(Some(0)),
-            _ => machine
-                .caught_as(exception.class, ty, u64::MAX)
-                .map(|found| found.map(|ty| ty.offset)),
-        };
-        for clause in clauses {
-            match clause {
-                Clause::Catch(ty) => {
-                    let Some(offset) = offset_as(self, ty)? else { continue };
-                    let ty = self.scalar(ty)?;
-                    return Ok(Some(TakenClause { selector: self.type_id(ty), offset }));
-                }
-                Clause::Filter(types) => {
-                    let listed = types
-                        .iter()
-                        .map(|ty| offset_as(self, ty))
-                        .collect::<Result<Vec<_>, _>>()?;
-                    if listed.iter().all(Option::is_none) {
-                        return Ok(Some(TakenClause {
-                            selector: Scalar::constant(self.t, 32, u64::MAX),
-                            offset: 0,
-                        }));
-                    }
-                }
-            }
+        personality: Personality,
+    ) -> OrStuck<Term> {
+        if personality == Personality::Rust {
+            return Ok(TRUE);
         }
-        Ok(None)
+        let listed = clause.types().iter().map(|ty| self.matches(exception, ty, u64::MAX));
+        let listed = listed.collect::<OrStuck<Vec<_>>>()?;
+        let listed = self.t.any(listed);
+        Ok(if let Clause::Filter(_) = clause { self.t.not(listed) } else { listed })
     }
 }

@@ -1,14 +1,12 @@
 //! The state of one version: concrete control, and symbolic data.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
 
-use ehfuzz_ir::{BlockId, Call, FuncId, Function, GlobalId, ValueId};
+use ehfuzz_ir::{BlockId, FuncId, Function, GlobalId, ValueId};
 use smallvec::SmallVec;
 
-use super::{Object, Program, Scalar, Value};
-use crate::smt::equiv::world::ObjectId;
-use crate::smt::term::{FALSE, Term, Terms};
+use super::{Data, Program, Scalar};
+use crate::smt::term::Term;
 
 #[derive(Clone, Default)]
 pub(in crate::smt::equiv) struct State {
@@ -23,8 +21,9 @@ pub(in crate::smt::equiv) struct Control {
     pub(super) stack: Vec<Frame>,
     /// The handlers that are running, from the outside in.
     pub(super) scopes: Vec<Scope>,
-    /// The callee, while the top frame stands at an event call.
-    pub(super) event: Option<FuncId>,
+    pub(super) pending: Option<Pending>,
+    /// Whether a landingpad has kept an exception for which the search found no handler.
+    pub(super) has_swallowed: bool,
     pub(super) ending: Option<EndKind>,
 }
 
@@ -47,6 +46,21 @@ pub(super) struct Lap {
     pub(super) counted: bool,
 }
 
+/// The event that must happen before the top frame goes on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Pending {
+    /// Its call, which has no callee if it is indirect.
+    Call(Option<FuncId>),
+    Atomic,
+    /// The end of an exception from outside; `by_call` in `__cxa_end_catch`, which may throw.
+    Destroy {
+        exception: Exception,
+        by_call: bool,
+    },
+    /// The copy of one into the parameter of the handler that the search has found.
+    Copy(Unwinding),
+}
+
 /// Who called a frame, and so what follows its return.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Purpose {
@@ -65,8 +79,8 @@ pub(super) enum Purpose {
 /// What kind of exception it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::smt::equiv) enum Class {
-    /// A C++ exception from an event call: of one of the world's types, or of one that none names.
-    Scheduled(Option<u32>),
+    /// A C++ exception from an event, of any type.
+    Scheduled,
     /// One from `_CxxThrowException`, with its ThrowInfo.
     Msvc(GlobalId),
     /// One from `__cxa_throw`, with its `type_info` and its destructor.
@@ -93,6 +107,29 @@ pub(super) struct Handler {
 pub(super) struct Unwinding {
     pub(super) exception: Exception,
     pub(super) to: Option<Handler>,
+    /// If that is a landingpad, the clause that takes it.
+    pub(super) clause: u32,
+    /// Whether it is rethrown, and goes only out of its catch for now. The search goes on from there.
+    pub(super) leaves_catch: bool,
+    /// Whether it has run a cleanup, where that matters.
+    pub(super) has_cleaned: bool,
+}
+
+impl Unwinding {
+    pub(super) fn new(exception: Exception, to: Option<Handler>) -> Unwinding {
+        Unwinding { exception, to, clause: 0, leaves_catch: false, has_cleaned: false }
+    }
+}
+
+/// The data of an exception.
+#[derive(Clone, Copy)]
+pub(super) struct Payload {
+    /// The address of a C++ object, or the code of a structured exception.
+    pub(super) object: Scalar,
+    /// What a landingpad gets as its pointer.
+    pub(super) header: Scalar,
+    /// The number of the event that threw it, which decides its type; 0 for the program's own.
+    pub(super) identity: Term,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -107,8 +144,8 @@ pub(super) struct Scope {
 pub(super) enum Role {
     Catch(Exception),
     Cleanup(Unwinding),
-    /// After a landingpad, with the offset of the base class that its clause took.
-    Landed(Unwinding, u64),
+    /// After this landingpad.
+    Landed(Unwinding, BlockId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -117,20 +154,6 @@ pub(in crate::smt::equiv) enum EndKind {
     Escaped(Exception),
     Terminated,
     Trapped,
-    /// By a `noreturn` event call.
-    Ended,
-}
-
-#[derive(Clone, Default)]
-pub(in crate::smt::equiv) struct Data {
-    /// The values of each frame.
-    pub(super) values: Vec<BTreeMap<ValueId, Value>>,
-    /// The objects that have been made or changed since the call.
-    pub(super) objects: BTreeMap<ObjectId, Rc<Object>>,
-    /// By slot, the address of a C++ object or the code of a structured exception.
-    pub(super) payloads: BTreeMap<u8, Scalar>,
-    /// What the entry has returned.
-    pub(super) result: Option<Value>,
 }
 
 impl Frame {
@@ -164,19 +187,32 @@ impl Control {
                 frame.unwinding.is_some().into(),
             ]);
         }
+        // A callback of the runtime comes before the instruction that follows it.
+        key.push(
+            match self.pending {
+                Some(Pending::Destroy { exception, by_call: false }) => {
+                    (u8::MAX - 1).saturating_sub(exception.slot)
+                }
+                _ => u8::MAX,
+            }
+            .into(),
+        );
         key
     }
 
-    /// The callee and the call of the event that the top frame stands at.
-    pub(in crate::smt::equiv) fn event<'m>(
-        &self,
-        program: &Program<'m>,
-    ) -> (&'m Function, &'m Call) {
-        let (functions, frame) = (&program.module.functions, &self.stack[self.stack.len() - 1]);
-        let function = &functions[frame.function];
-        let found = self.event.zip(function[frame.inst(function)].op.call());
-        let (callee, call) = found.expect("only a halt at an event call is answered");
-        (&functions[callee], call)
+    /// Whether the run has come here by an exception that no handler of its own takes. Unless a
+    /// caller has one, the runtime terminates instead.
+    pub(in crate::smt::equiv) fn needs_outer_handler(&self) -> bool {
+        let escapes = |scope: &Scope| match scope.role {
+            Role::Cleanup(it) | Role::Landed(it, _) => it.to.is_none() && !it.leaves_catch,
+            Role::Catch(_) => false,
+        };
+        self.has_swallowed || self.scopes.iter().any(escapes)
+    }
+
+    /// How many catches are running. A callee can rethrow the exception of the innermost.
+    pub(in crate::smt::equiv) fn catches(&self) -> usize {
+        self.scopes.iter().filter(|scope| matches!(scope.role, Role::Catch(_))).count()
     }
 
     pub(super) fn is_unwinding(&self) -> bool {
@@ -195,12 +231,17 @@ impl Control {
             Purpose::Filter { exception, .. } | Purpose::Destroy(exception) => Some(exception),
         });
         let unwinding = self.stack.iter().filter_map(|frame| Some(frame.unwinding?.exception));
+        let pending = self.pending.and_then(|pending| match pending {
+            Pending::Destroy { exception, .. } => Some(exception),
+            Pending::Copy(unwinding) => Some(unwinding.exception),
+            Pending::Call(_) | Pending::Atomic => None,
+        });
         let escaped = if let Some(EndKind::Escaped(exception)) = self.ending {
             Some(exception)
         } else {
             None
         };
-        scopes.chain(callers).chain(unwinding).chain(escaped)
+        scopes.chain(callers).chain(unwinding).chain(pending).chain(escaped)
     }
 }
 
@@ -221,41 +262,4 @@ impl State {
         }
         self.data.payloads.retain(|&slot, _| self.control.exceptions().any(|it| it.slot == slot));
     }
-}
-
-impl Data {
-    /// Keeps this data if `selector`, and else takes `other`.
-    pub(in crate::smt::equiv) fn blend(&mut self, t: &mut Terms, selector: Term, other: &Data) {
-        for (ours, theirs) in self.values.iter_mut().zip(&other.values) {
-            // A value that only one path has defined cannot be used after they meet.
-            ours.retain(|id, ours| {
-                theirs.get(id).map(|theirs| *ours = ours.choose(t, selector, theirs)).is_some()
-            });
-        }
-        for (ours, theirs) in self.payloads.values_mut().zip(other.payloads.values()) {
-            *ours = ours.choose(t, selector, *theirs);
-        }
-        self.result =
-            self.result.as_ref().zip(other.result.as_ref()).map(|(a, b)| a.choose(t, selector, b));
-
-        let ids: Vec<_> =
-            other.objects.keys().filter(|id| !self.objects.contains_key(id)).copied().collect();
-        for (id, ours) in &mut self.objects {
-            let theirs = other.objects.get(id).cloned().unwrap_or_else(|| absent(ours));
-            Object::blend(ours, t, selector, &theirs);
-        }
-        for id in ids {
-            let mut ours = absent(&other.objects[&id]);
-            Object::blend(&mut ours, t, selector, &other.objects[&id]);
-            self.objects.insert(id, ours);
-        }
-    }
-}
-
-/// What `object` is on a path that has not touched it.
-fn absent(object: &Rc<Object>) -> Rc<Object> {
-    object
-        .original
-        .clone()
-        .unwrap_or_else(|| Rc::new(Object { alive: FALSE, ..Object::clone(object) }))
 }

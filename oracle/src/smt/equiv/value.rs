@@ -1,31 +1,51 @@
 //! Symbolic values.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
-use crate::smt::equiv::world::ObjectId;
-use crate::smt::term::{FALSE, Kind, TRUE, Term, Terms, ones};
+use super::memory::{Location, ObjectId};
+use crate::smt::term::{FALSE, Kind, Node, TRUE, Term, Terms, ones};
+
+/// A pointer with more alternatives is taken apart by its objects alone.
+const MAX_ALTERNATIVES: usize = 24;
 
 /// An integer, the bits of a double, or a pointer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::smt::equiv) struct Scalar {
-    /// For an address, its offset.
-    pub(in crate::smt::equiv) bits: Term,
-    pub(in crate::smt::equiv) poison: Term,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Scalar {
+    /// For a pointer, its offset.
+    pub(super) bits: Term,
+    pub(super) poison: Term,
     /// The bits that are undefined. Where that cannot be exact, the first version gets too few and
     /// the second too many, so that a proof still holds.
-    pub(in crate::smt::equiv) undef: Term,
-    /// For an address, its object: always a choice among constants. Else 0.
-    pub(in crate::smt::equiv) object: Term,
+    pub(super) undef: Term,
+    /// For a pointer, its object: always a choice among constants. 0 for null and for a number.
+    pub(super) object: Term,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(in crate::smt::equiv) enum Value {
+pub(super) enum Value {
     Scalar(Scalar),
-    Aggregate(Rc<[Value]>),
+    Aggregate(Arc<[Value]>),
+}
+
+/// If an object and an offset are a choice between objects: its condition, and each arm.
+pub(super) fn branches(
+    t: &Terms,
+    (object, bits): (Term, Term),
+) -> Option<(Term, [(Term, Term); 2])> {
+    let Node { kind: Kind::Ite, args: [condition, a, b], .. } = t[object] else { return None };
+    let (x, y) = match t[bits] {
+        Node { kind: Kind::Ite, args: [same, x, y], .. } if same == condition => (x, y),
+        _ => (bits, bits),
+    };
+    Some((condition, [(a, x), (b, y)]))
 }
 
 impl Scalar {
-    pub(in crate::smt::equiv) fn plain(t: &mut Terms, bits: Term) -> Scalar {
+    pub(super) fn bytes(self, t: &Terms) -> u64 {
+        (t[self.bits].width / 8).into()
+    }
+
+    pub(super) fn plain(t: &mut Terms, bits: Term) -> Scalar {
         Scalar {
             bits,
             poison: FALSE,
@@ -43,12 +63,7 @@ impl Scalar {
         Scalar { undef: t.constant(width, u64::MAX), ..Scalar::constant(t, width, 0) }
     }
 
-    pub(in crate::smt::equiv) fn pointer(
-        t: &mut Terms,
-        width: u32,
-        object: ObjectId,
-        offset: u64,
-    ) -> Scalar {
+    pub(super) fn pointer(t: &mut Terms, width: u32, object: ObjectId, offset: u64) -> Scalar {
         Scalar {
             object: t.constant(ObjectId::BITS, object.into()),
             ..Scalar::constant(t, width, offset)
@@ -56,7 +71,8 @@ impl Scalar {
     }
 
     pub(super) fn offset(self, t: &mut Terms, by: u64) -> Scalar {
-        Scalar { bits: t.with(Kind::Add, self.bits, by), ..self }
+        let by = t.like(self.bits, by);
+        Scalar { bits: t.sum(self.bits, by), ..self }
     }
 
     /// Applies an operation that only moves bits about.
@@ -82,25 +98,38 @@ impl Scalar {
         t.or(self.poison, undefined)
     }
 
-    pub(super) fn is_null(self, t: &mut Terms) -> Term {
+    /// Whether it is 0, or the constant null. A root may be null too.
+    pub(super) fn is_zero(self, t: &mut Terms) -> Term {
         let zeros = [t.is(self.object, 0), t.is(self.bits, 0)];
         t.all(zeros)
     }
 
-    pub(in crate::smt::equiv) fn same_address(self, t: &mut Terms, other: Scalar) -> Term {
-        let [ours, theirs] = [self, other].map(|it| t.resize(it.bits, 64));
-        let same = [t.eq(self.object, other.object), t.eq(ours, theirs)];
-        t.all(same)
+    /// The objects that this may point into.
+    pub(super) fn objects(self, t: &Terms) -> Vec<ObjectId> {
+        let cone = match t.value(self.object) {
+            Some(_) => vec![self.object],
+            None => t.cone(&[self.object], |term| t[term].width != ObjectId::BITS),
+        };
+        let ids = cone.into_iter().filter_map(|term| t.value(term));
+        ids.map(|id| id as ObjectId).filter(|&id| id != 0).collect()
     }
 
-    /// Each object that this may point into, with the condition. 0 stands for none.
-    pub(super) fn targets(self, t: &mut Terms) -> Vec<(ObjectId, Term)> {
-        if let Some(id) = t.value(self.object) {
-            return vec![(id as ObjectId, TRUE)];
+    /// Each place that this may point to, with the condition. The object of null is 0.
+    pub(super) fn targets(self, t: &mut Terms) -> Vec<(Location, Term)> {
+        let (mut found, mut stack) = (Vec::new(), vec![((self.object, self.bits), TRUE)]);
+        while let Some((pair, when)) = stack.pop() {
+            if let Some((condition, [a, b])) = branches(t, pair) {
+                stack.extend([(b, t.and_not(when, condition)), (a, t.and(when, condition))]);
+            } else if found.len() == MAX_ALTERNATIVES {
+                let ids = self.objects(t).into_iter().chain([0]);
+                let target = |id| (Location::new(id, self.bits), t.is(self.object, id.into()));
+                return ids.map(target).collect();
+            } else {
+                found.push((Location::new(t.value(pair.0).unwrap_or(0) as ObjectId, pair.1), when));
+            }
         }
-        let cone = t.cone(&[self.object], |term| t[term].width != ObjectId::BITS);
-        let ids: Vec<_> = cone.into_iter().filter_map(|term| t.value(term)).collect();
-        ids.into_iter().map(|id| (id as ObjectId, t.is(self.object, id))).collect()
+        found.retain(|target| target.1 != FALSE);
+        found
     }
 
     /// This if `selector`, else `other`.
