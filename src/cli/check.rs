@@ -43,6 +43,9 @@ struct Diagnostic {
     cause: String,
     /// A path through the function that shows it.
     path: Option<String>,
+    /// LLVM's verifier lets it pass.
+    #[serde(skip)]
+    is_stricter: bool,
 }
 
 impl Args {
@@ -134,6 +137,7 @@ impl Diagnostic {
             symbol: violation.symbol.clone(),
             cause: violation.cause.clone(),
             path: violation.witness.as_ref().map(|it| it.text.clone()).filter(|it| !it.is_empty()),
+            is_stricter: !warning && violation.rule.is_stricter_than_llvm(),
         }
     }
 
@@ -147,6 +151,7 @@ impl Diagnostic {
             symbol: function.name().to_owned(),
             cause: violation.describe(&source.module),
             path: None,
+            is_stricter: false,
         }
     }
 }
@@ -169,7 +174,9 @@ fn render(source: &IrFile, diagnostics: &[Diagnostic]) -> String {
             None => group.element(Origin::path(&it.file)),
         };
         let path = it.path.iter().map(|path| Level::NOTE.message(format!("path: {path}")));
-        Renderer::styled().render(&[group.elements(path)]) + "\n\n"
+        let stricter =
+            it.is_stricter.then(|| Level::NOTE.message("LLVM's verifier has no such rule"));
+        Renderer::styled().render(&[group.elements(path).elements(stricter)]) + "\n\n"
     });
     rendered.collect()
 }

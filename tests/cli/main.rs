@@ -16,4 +16,5 @@ mod long_runs;
 mod readme;
 mod release;
 mod reports;
+mod seams;
 mod trouble;
