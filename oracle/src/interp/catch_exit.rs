@@ -70,10 +70,22 @@ impl Machine<'_, '_> {
                     return Err(Unspecified::DestructionOrder.into());
                 }
                 self.note(Behaviour::UnwindFromCatch);
-                self.release(held)?;
+                if self.has_destructor(held) {
+                    self.release(held)?;
+                }
             }
         }
         Ok(())
+    }
+
+    /// The cleanups of a catch that ended early are over. An object with no destructor has lived until
+    /// now, since it lies on a part of the stack that nothing has used again.
+    pub(super) fn leave_ended_catch(&mut self, held: ExceptionId) -> Result<(), Exit> {
+        if self.has_destructor(held) { Ok(()) } else { self.release(held) }
+    }
+
+    fn has_destructor(&self, held: ExceptionId) -> bool {
+        self.exceptions[held].cxx.as_ref().is_some_and(|(ty, _)| !ty.destructor.is_null())
     }
 
     /// Landingpads end a catch after its cleanups, which the funclets that they become cannot on x86.

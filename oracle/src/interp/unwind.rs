@@ -104,7 +104,9 @@ impl<'m> Machine<'_, 'm> {
                         self.end_catches_early(leaving)?;
                     }
                 }
-                Some(OpenHandler { kind: HandlerKind::EndedCatch, .. }) => {}
+                Some(OpenHandler { kind: HandlerKind::EndedCatch, exception, .. }) => {
+                    self.leave_ended_catch(exception)?;
+                }
                 // The unwind that was running this cleanup is abandoned.
                 Some(OpenHandler { exception, .. }) => self.exceptions[exception].in_flight = false,
                 None => {}
