@@ -16,7 +16,7 @@ lint: setup
 	cargo fmt --all --check
 	cargo check --workspace --all-targets --locked
 	cargo clippy --workspace --all-targets --locked -- -D warnings
-	shellcheck .ci/run scripts/*.sh .clusterfuzzlite/build.sh
+	shellcheck .ci/run scripts/*.sh .clusterfuzzlite/build.sh harness/src/tools/cleanup.sh
 
 test: lint
 	cargo test --workspace --locked

@@ -46,26 +46,18 @@ is_available() {
   is_installed "$1" || [[ $(LC_ALL=C apt-cache policy "$1" 2>/dev/null) = *'Candidate: '[0-9]* ]]
 }
 
-# The newest release up to the latest of the list that apt knows.
-newest_release() {
-  for release in $(seq "$latest" -1 "${releases[0]}"); do
-    if is_available "llvm-$release"; then
-      echo "$release"
-      return
-    fi
-  done
-}
-
 # Sets `missing`. Where apt knows no release, that has the latest, so that its lists are fetched.
 find_missing() {
-  local wanted=("${packages[@]}")
+  local wanted=("${packages[@]}") newest=$latest
   if [ "$goal" != build ]; then
-    newest=$(newest_release)
-    newest=${newest:-$latest}
-    wanted+=({llvm,clang,lld}-"$newest")
     for release in "${releases[@]}"; do
-      if [ "$release" != "$newest" ] && is_available "llvm-$release"; then wanted+=("llvm-$release"); fi
+      if is_available "llvm-$release"; then
+        newest=$release
+        wanted+=("llvm-$release")
+      fi
     done
+    is_available "llvm-$newest" || wanted+=("llvm-$newest")
+    wanted+=({clang,lld}-"$newest")
   fi
   missing=()
   for package in "${wanted[@]}"; do
@@ -92,10 +84,14 @@ as_root apt-get update -qq
 if [ "$goal" != build ] && ! is_available "llvm-$latest"; then add_security_archive; fi
 find_missing
 
+if [ "$goal" != build ] && ! is_available "llvm-$latest"; then
+  echo "This system has no LLVM $latest. ehfuzz works with the others, but the tests that compare with" >&2
+  echo "that release's own syntax and findings will fail. The LLVM project's apt source has it." >&2
+fi
 echo "Installing: ${missing[*]}"
 if ! as_root env DEBIAN_FRONTEND=noninteractive \
   apt-get install -y -qq --no-install-recommends "${missing[@]}"; then
   echo "Could not install: ${missing[*]}" >&2
-  echo "If this system has no LLVM ${releases[0]} or later, add the LLVM project's apt source and try again." >&2
+  echo "If this system has none of the LLVM releases ${releases[*]}, add the LLVM project's apt source and try again." >&2
   exit 1
 fi

@@ -13,6 +13,7 @@ mod trunk;
 use std::collections::BTreeSet;
 use std::os::unix::fs::PermissionsExt;
 
+use common::llvm::{LLVM, has_release, releases};
 use common::{Ran, Sandbox, corpus, corpus_files, run};
 
 const X64: &str = "--target=x86_64-pc-windows-msvc";
@@ -27,9 +28,9 @@ fn signatures(ran: &Ran) -> Vec<String> {
     findings(ran).iter().map(|it| it["signature"].as_str().unwrap().to_owned()).collect()
 }
 
-/// A folder for `llvm:bin`, whose tools run these lines of shell before they become LLVM 22's.
+/// A folder for `llvm:bin`, whose tools run these lines of shell before they become the newest LLVM's.
 fn wrap_llvm(sandbox: &Sandbox, opt: &str, llc: &str) {
-    wrap_llvm_as(sandbox, "bin", "22.1.0", opt, llc);
+    wrap_llvm_as(sandbox, "bin", &format!("{LLVM}.1.0"), opt, llc);
 }
 
 /// The same in any folder, and with any version. The lines have the tool's input in `$text`.
@@ -43,7 +44,7 @@ file=-
 for word; do shift; case $word in *.ll) [ $file = - ] && file=$word && continue;; esac; set -- "$@" "$word"; done
 text=$(cat $file)
 {lines}
-printf '%s\n' "$text" | exec {tool}-22 "$@"
+printf '%s\n' "$text" | exec {tool}-{LLVM} "$@"
 "#
         );
         write_program(sandbox, &format!("{folder}/{tool}"), &script);
@@ -78,14 +79,15 @@ fn diff_shows_the_faults_in_what_clang_prints() {
     ] {
         let sandbox = Sandbox::new();
         sandbox.clang(source, &format!("{X64} -O2 -S -emit-llvm -o case.ll"));
-        sandbox.ehfuzz("diff case.ll --subject llvm-22").exits(1).says(cause);
+        sandbox.ehfuzz(&format!("diff case.ll --subject llvm-{LLVM}")).exits(1).says(cause);
     }
 }
 
 #[test]
 fn the_usual_pipelines_include_reg2mem() {
-    let arguments = format!("diff {} --subject llvm-22", fault("reg2mem-nested-catchswitch.ll"));
-    Sandbox::new().ehfuzz(&arguments).exits(1).says("invalid-ir: llvm-22, reg2mem");
+    let arguments =
+        format!("diff {} --subject llvm-{LLVM}", fault("reg2mem-nested-catchswitch.ll"));
+    Sandbox::new().ehfuzz(&arguments).exits(1).says(&format!("invalid-ir: llvm-{LLVM}, reg2mem"));
 }
 
 #[test]
@@ -94,8 +96,10 @@ fn check_rejects_what_llvms_verifier_lets_through() {
     sandbox.ehfuzz(&format!("check {}", fault("catchpad-without-operands.ll"))).exits(1);
     let asan = fault("asan-drops-funclet-bundle.ll");
     sandbox.ehfuzz(&format!("check {asan}")).exits(0);
-    run(&mut sandbox.tool("opt-16", &format!("-passes=asan -S {asan} -o after.ll"))).exits(0);
-    sandbox.ehfuzz("check after.ll").exits(1).says("funclet-bundle");
+    if has_release(16) {
+        run(&mut sandbox.tool("opt-16", &format!("-passes=asan -S {asan} -o after.ll"))).exits(0);
+        sandbox.ehfuzz("check after.ll").exits(1).says("funclet-bundle");
+    }
 }
 
 #[test]
@@ -109,7 +113,7 @@ fn a_known_fault_does_not_hide_another_in_the_same_program() {
 
 #[test]
 fn the_first_wrong_step_of_a_default_pipeline_is_blamed() {
-    for subject in ["llvm-16", "llvm-22"] {
+    for subject in releases().iter().map(|release| format!("llvm-{release}")) {
         let file = fault("inline-token-landingpad.ll");
         let arguments =
             format!("diff {file} --subject {subject} --passes 'function(sroa),default<O2>'");
@@ -122,15 +126,15 @@ fn a_report_has_commands_that_work_and_names_the_other_versions() {
     let sandbox = Sandbox::new();
     let file = fault("win-eh-prepare-catchret-phi.ll");
     let arguments =
-        format!("diff {file} --subject llvm-22 --passes= --llc-flags=-O0 --out o --json");
+        format!("diff {file} --subject llvm-{LLVM} --passes= --llc-flags=-O0 --out o --json");
     let summary = sandbox.ehfuzz(&arguments).exits(1).json();
     let folder = sandbox.path(summary["findings"][0]["path"].as_str().unwrap());
     let report = sandbox.read(folder.join("report.md"));
-    assert!(
-        report.lines().any(|line| line.contains("version 19") && line.contains("has the fault"))
-    );
-    let line = report.lines().find_map(|line| line.strip_prefix("llc-22 ")).unwrap();
-    let mut llc = sandbox.tool("llc-22", line);
+    for other in releases().iter().rev().skip(1).map(|release| format!("version {release}")) {
+        assert!(report.lines().any(|line| line.contains(&other) && line.contains("has the fault")));
+    }
+    let line = report.lines().find_map(|line| line.strip_prefix(&format!("llc-{LLVM} "))).unwrap();
+    let mut llc = sandbox.tool(format!("llc-{LLVM}"), line);
     run(llc.current_dir(folder).env("LLVM_DISABLE_SYMBOLIZATION", "1")).says("Stack dump");
 }
 
@@ -168,7 +172,7 @@ fn a_batch_gives_each_program_the_verdict_that_it_gets_alone() {
 #[test]
 fn a_batch_settles_the_known_faults_of_a_pass() {
     let (together, alone) = together_and_alone("--passes sroa,reg2mem,dse --llc-flags=-O0");
-    assert!(together < 16 && alone > 32, "opt ran {together} and {alone} times");
+    assert!(together < 24 && alone > 48, "opt ran {together} and {alone} times");
 }
 
 #[test]
@@ -189,7 +193,9 @@ fn legal_rewrites_of_gnu_handlers_are_not_findings() {
     sandbox.write("case.ll", include_str!("llvm/gnu-handlers.ll"));
     for passes in ["hotcoldsplit", "default<O2>"] {
         sandbox
-            .ehfuzz(&format!("diff case.ll --subject llvm-22 '--passes={passes}' --llc-flags=-O2"))
+            .ehfuzz(&format!(
+                "diff case.ll --subject llvm-{LLVM} '--passes={passes}' --llc-flags=-O2"
+            ))
             .exits(0);
     }
 }
@@ -200,7 +206,7 @@ fn a_hang_is_a_finding() {
     wrap_llvm(&sandbox, "", "case $text in *define*) while :; do :; done;; esac");
     let arguments = "--subject llvm:bin --passes= --llc-flags=-O2 --compile-seconds 1";
     let ran = run(sandbox.command(&format!("diff {arguments}")).arg(corpus(SOUND)));
-    ran.exits(1).says("compiler-hang: llvm-22, back end");
+    ran.exits(1).says(&format!("compiler-hang: llvm-{LLVM}, back end"));
 }
 
 #[test]
@@ -209,7 +215,7 @@ fn a_command_is_a_subject() {
     let diff = |template: &str, file: &str| {
         sandbox.ehfuzz(&format!("diff {} --subject 'command:{template}'", fault(file)))
     };
-    let llc = "llc-22 -O0 -filetype=obj {input} -o {output}";
+    let llc = &format!("llc-{LLVM} -O0 -filetype=obj {{input}} -o {{output}}");
     diff(llc, "reg2mem-invoke-result.ll").exits(0);
     diff(llc, "filter-in-realigned-frame.ll").exits(1).says("wrong value");
     diff(llc, "win-eh-prepare-catchret-phi.ll").exits(1).says("compiler-crash");
@@ -218,7 +224,7 @@ fn a_command_is_a_subject() {
         ("exit 3 # {input} {output}", 3, "declined"),
         ("exit 255 # {input} {output}", 1, "exit code 255"),
         ("no-such-compiler {input} {output}", 2, "no-such-compiler"),
-        ("llc-22 {input}", 2, "{output}"),
+        (&format!("llc-{LLVM} {{input}}"), 2, "{output}"),
     ] {
         diff(template, "reg2mem-invoke-result.ll").exits(code).says(words);
     }
@@ -240,7 +246,8 @@ fn a_wrong_call_names_its_cause() {
 #[test]
 fn doctor_says_what_is_there_and_how_to_get_the_rest() {
     let sandbox = Sandbox::new();
-    sandbox.ehfuzz("doctor").exits(0).says("llvm-16").says("llvm-22");
+    let found = sandbox.ehfuzz("doctor").exits(0).stdout;
+    assert!(releases().iter().all(|release| found.contains(&format!("llvm-{release}"))), "{found}");
     run(sandbox.command("doctor").env("PATH", "")).exits(0).says("apt install llvm-22");
     run(sandbox.command("run --subject llvm").env("PATH", "")).exits(2).says("make setup");
 }
@@ -254,7 +261,8 @@ fn a_cause_is_named_in_its_rarer_shapes() {
     ] {
         let sandbox = Sandbox::new();
         sandbox.write("case.ll", text);
-        let ran = sandbox.ehfuzz("diff case.ll --subject llvm-22 --passes= --llc-flags=-O2");
+        let ran = sandbox
+            .ehfuzz(&format!("diff case.ll --subject llvm-{LLVM} --passes= --llc-flags=-O2"));
         ran.exits(1).says(cause);
     }
 }
@@ -267,7 +275,10 @@ fn a_declared_fastcc_function_on_x86_gets_no_verdict() {
         "case.ll",
         "declare fastcc void @g(i32)\ndefine void @f() {\n  call fastcc void @g(i32 1)\n  ret void\n}\n",
     );
-    sandbox.ehfuzz("diff case.ll --subject llvm-22 --target x86").exits(3).says("fastcc");
+    sandbox
+        .ehfuzz(&format!("diff case.ll --subject llvm-{LLVM} --target x86"))
+        .exits(3)
+        .says("fastcc");
 }
 
 /// The stack leak needs `-O0` gone, and a throw in an earlier call than the finding's.
@@ -275,8 +286,9 @@ fn a_declared_fastcc_function_on_x86_gets_no_verdict() {
 fn another_fault_in_another_run_does_not_stop_a_reduction() {
     let sandbox = Sandbox::new();
     sandbox.write("case.ll", include_str!("llvm/two-faults.ll"));
-    let ran =
-        sandbox.ehfuzz("reduce case.ll --subject llvm-22 --passes= --llc-flags=-O0 -o small.ll");
+    let ran = sandbox.ehfuzz(&format!(
+        "reduce case.ll --subject llvm-{LLVM} --passes= --llc-flags=-O0 -o small.ll"
+    ));
     ran.exits(0).says("cannot be unwound");
     assert_eq!(sandbox.read("small.ll").matches("define ").count(), 1);
 }
@@ -288,21 +300,24 @@ fn a_front_end_that_is_wrong_is_blamed_and_its_finding_is_reduced_as_source() {
     write_program(
         &sandbox,
         "bin/clang",
-        "#!/bin/sh\nsed 's/g1 = 0;/g1 = 7;/' | exec clang-22 \"$@\"\n",
+        &format!("#!/bin/sh\nsed 's/g1 = 0;/g1 = 7;/' | exec clang-{LLVM} \"$@\"\n"),
     );
     let campaign = "run --seed 1 --programs 1 --target x64-gnu --llc-flags=-O1 --json --subject";
-    let sound = sandbox.ehfuzz(&format!("{campaign} clang-22 --out sound")).exits(0).json();
+    let sound = sandbox.ehfuzz(&format!("{campaign} clang-{LLVM} --out sound")).exits(0).json();
     assert!(sound["executions"].as_u64() > Some(0));
 
     let ran = sandbox.ehfuzz(&format!("{campaign} clang:bin --out out")).exits(1);
-    assert_eq!(signatures(&ran), ["mismatch: clang-22, front end (x64-gnu): wrong value"]);
+    assert_eq!(
+        signatures(&ran),
+        [format!("mismatch: clang-{LLVM}, front end (x64-gnu): wrong value")]
+    );
     let folder = ran.json()["findings"][0]["path"].as_str().unwrap().to_owned();
     let lines = |name: &str| sandbox.read(format!("{folder}/{name}")).lines().count();
     assert!(lines("reduced.cpp") + 20 < lines("original.cpp"));
     assert!(sandbox.read(format!("{folder}/report.md")).contains("```cpp"));
     assert!(sandbox.read(format!("{folder}/standalone.cpp")).contains("main("));
     sandbox.ehfuzz(&format!("replay {folder}")).exits(1);
-    sandbox.ehfuzz(&format!("replay {folder} --subject clang-22")).exits(0);
+    sandbox.ehfuzz(&format!("replay {folder} --subject clang-{LLVM}")).exits(0);
     sandbox.ehfuzz(&format!("keep {folder} --corpus kept --name front")).exits(0);
     sandbox
         .ehfuzz("diff kept/front.ll --subject clang:bin --llc-flags=-O1")
@@ -327,8 +342,9 @@ fn the_emulator_and_wine_agree_on_which_of_clangs_programs_are_wrong() {
 #[test]
 fn a_batch_gives_a_known_fault_the_signature_that_it_has_alone() {
     let sandbox = Sandbox::new();
-    let campaign =
-        "run --subject llvm-22 --seed 1 --programs 24 --target x64-msvc --passes= --llc-flags=-O2";
+    let campaign = &format!(
+        "run --subject llvm-{LLVM} --seed 1 --programs 24 --target x64-msvc --passes= --llc-flags=-O2"
+    );
     let ran = sandbox.ehfuzz(&format!("{campaign} --no-reduce --out out --json")).exits(0);
     let mut together = signatures(&ran);
     let mut alone = signatures(&sandbox.ehfuzz("replay out --json"));
@@ -344,14 +360,18 @@ fn a_thiscall_whose_first_argument_is_wide_gets_no_verdict() {
     let program = "declare x86_thiscallcc void @see(i64)
         define void @f() {\n call x86_thiscallcc void @see(i64 1)\n ret void\n }";
     sandbox.write("wide.ll", program);
-    sandbox.ehfuzz("diff wide.ll --target x86 --subject llvm-22").exits(3).says("thiscall");
+    sandbox
+        .ehfuzz(&format!("diff wide.ll --target x86 --subject llvm-{LLVM}"))
+        .exits(3)
+        .says("thiscall");
 }
 
 #[test]
 fn a_known_fault_is_named_when_the_next_one_runs_into_a_limit() {
     let file = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/llvm/two-faults-and-a-limit.ll");
-    let options =
-        "--subject llvm-22 --passes=dse '--llc-flags=-O3 -stackrealign -post-RA-scheduler'";
+    let options = &format!(
+        "--subject llvm-{LLVM} --passes=dse '--llc-flags=-O3 -stackrealign -post-RA-scheduler'"
+    );
     let found = signatures(&Sandbox::new().ehfuzz(&format!("diff '{file}' {options} --json")));
     assert!(!found.is_empty() && !found.iter().any(|it| it.ends_with("wrong path")), "{found:?}");
 }
@@ -363,12 +383,14 @@ fn a_schedule_that_breaks_a_declared_range_is_no_fault_of_llvms() {
         define i64 @f() {\n %v = call i64 @get()\n ret i64 %v\n }";
     sandbox.write("range.ll", program);
     sandbox
-        .ehfuzz("diff range.ll --target x86 --subject llvm-22 --passes= --llc-flags=-O2")
+        .ehfuzz(&format!(
+            "diff range.ll --target x86 --subject llvm-{LLVM} --passes= --llc-flags=-O2"
+        ))
         .exits(0);
 }
 
 #[test]
 fn the_library_generates_source_for_clang() {
-    let tested = ehfuzz::Tester::new("clang-22").unwrap().test_generated(1, 0);
+    let tested = ehfuzz::Tester::new(&format!("clang-{LLVM}")).unwrap().test_generated(1, 0);
     assert!(tested.inconclusive.is_empty(), "{tested:?}");
 }

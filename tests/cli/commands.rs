@@ -2,6 +2,7 @@
 
 use std::process::Stdio;
 
+use crate::common::llvm::LLVM;
 use crate::common::{Ran, Sandbox, corpus, run};
 
 fn with_case(name: &str) -> Sandbox {
@@ -106,8 +107,11 @@ fn exec_names_what_went_wrong() {
         ("for (volatile int i = 0;; i++) {}", 3, "limit"),
     ] {
         sandbox.write("main.c", format!("int main(void) {{ {main} }}"));
-        run(&mut sandbox.tool("clang-22", "--target=x86_64-pc-windows-msvc -c main.c -o main.obj"))
-            .exits(0);
+        run(&mut sandbox.tool(
+            format!("clang-{LLVM}"),
+            "--target=x86_64-pc-windows-msvc -c main.c -o main.obj",
+        ))
+        .exits(0);
         let ran = sandbox.ehfuzz("exec main.obj --limit 100000").exits(code).says(words);
         assert_eq!(ran.stdout, "");
     }
@@ -190,8 +194,9 @@ fn generated_source_checks_itself() {
             "a.c",
             sandbox.ehfuzz(&format!("gen --seed {seed} --emit c --target x64")).exits(0).stdout,
         );
-        run(&mut sandbox.tool("clang-22", "--target=x86_64-pc-windows-msvc -S -emit-llvm a.c"))
-            .exits(0);
+        run(&mut sandbox
+            .tool(format!("clang-{LLVM}"), "--target=x86_64-pc-windows-msvc -S -emit-llvm a.c"))
+        .exits(0);
         sandbox.ehfuzz("compile a.ll --strategy in-frame -o a.obj").exits(0);
         assert_eq!(sandbox.ehfuzz("exec a.obj").exits(0).stdout, "ok\n");
     }

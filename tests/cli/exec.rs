@@ -1,12 +1,14 @@
 //! How `exec` ends, in the emulator and under Wine.
 
+use crate::common::llvm::LLVM;
 use crate::common::{Sandbox, run};
 
 fn compiled(triple: &str, source: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("main.c", source);
-    run(&mut sandbox.tool("clang-22", &format!("--target={triple} -w -c main.c -o main.obj")))
-        .exits(0);
+    run(&mut sandbox
+        .tool(format!("clang-{LLVM}"), &format!("--target={triple} -w -c main.c -o main.obj")))
+    .exits(0);
     sandbox
 }
 

@@ -1,5 +1,6 @@
 //! `diff` on code that ehfuzz did not write: it blames no compiler wrongly, and says what it left out.
 
+use crate::common::llvm::LLVM;
 use crate::common::{Ran, Sandbox, corpus, corpus_files, run};
 
 const X64: &str = "target triple = \"x86_64-pc-windows-msvc\"\n";
@@ -139,7 +140,7 @@ fn a_compiler_that_traps_in_the_pads_of_rust_is_found_out() {
     sandbox.write("a.ll", text);
     sandbox.ehfuzz(&format!("diff a.ll {ONE_PIPELINE}")).exits(0).says("1 of 1 pads ran");
     let mut trapping = sandbox.command("diff a.ll --subject");
-    trapping.arg("command:sed 's/call void @drop()/call void @llvm.trap()/' {input} | llc-22 -filetype=obj -o {output}");
+    trapping.arg(format!("command:sed 's/call void @drop()/call void @llvm.trap()/' {{input}} | llc-{LLVM} -filetype=obj -o {{output}}"));
     run(&mut trapping).exits(1).says("mismatch");
 }
 

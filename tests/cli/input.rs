@@ -1,5 +1,6 @@
 //! Files as users have them, and files that are wrong.
 
+use crate::common::llvm::LLVM;
 use crate::common::{Sandbox, corpus, run};
 
 fn sample(name: &str) -> String {
@@ -75,7 +76,8 @@ fn the_wrong_kind_of_file_is_named() {
     sandbox.write("empty.ll", "");
     sandbox.write("typed.ll", "declare void @f(i8*)\n");
     sandbox.write("main.c", "int main(void) { return 0; }");
-    run(&mut sandbox.tool("clang-22", "--target=x86_64-linux-gnu -c main.c -o elf.o")).exits(0);
+    run(&mut sandbox.tool(format!("clang-{LLVM}"), "--target=x86_64-linux-gnu -c main.c -o elf.o"))
+        .exits(0);
     for (call, file, cause) in [
         ("check", "bitcode.ll", "bitcode"),
         ("check", "empty.ll", "empty"),

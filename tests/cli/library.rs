@@ -8,6 +8,7 @@ use ehfuzz::fuzz::{self, Input};
 use ehfuzz::{Error, Found, Kind, Tested, Tester};
 
 use crate::common::corpus;
+use crate::common::llvm::LLVM;
 
 /// The handler reads a local, which it cannot find unless rbp is reset.
 const READS_A_LOCAL: &str = r#"
@@ -34,7 +35,7 @@ fn passes(Tested { findings, inconclusive, .. }: Tested) -> bool {
 
 #[test]
 fn a_tester_passes_right_code() {
-    for subject in ["builtin", "llvm-22"] {
+    for subject in ["builtin", &format!("llvm-{LLVM}")] {
         let mut tester = Tester::new(subject).unwrap();
         assert!(passes(tester.test_ir(READS_A_LOCAL).unwrap().clone()), "{subject}");
     }

@@ -1,9 +1,13 @@
 //! Runs the `ehfuzz` binary and outside tools, as a user would.
 #![allow(dead_code, reason = "each test binary uses a part")]
 
+pub(crate) mod llvm;
+
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+
+use llvm::LLVM;
 
 /// A command that has ended.
 #[derive(Debug)]
@@ -82,7 +86,7 @@ impl Sandbox {
 
     /// Compiles a file of the corpus.
     pub(crate) fn clang(&self, source: &str, arguments: &str) {
-        run(self.tool("clang-22", arguments).arg(corpus(source))).exits(0);
+        run(self.tool(format!("clang-{LLVM}"), arguments).arg(corpus(source))).exits(0);
     }
 }
 
@@ -90,26 +94,6 @@ impl Sandbox {
 pub(crate) fn run(command: &mut Command) -> Ran {
     let output = command.output();
     output.unwrap_or_else(|error| panic!("{command:?}: {error}; `make setup` installs it")).into()
-}
-
-/// The releases of LLVM that the known list describes, oldest first.
-pub(crate) const LISTED_RELEASES: [u32; 3] = [16, 19, 22];
-
-fn has_llvm(release: u32) -> bool {
-    let folders = std::env::var_os("PATH").unwrap_or_default();
-    std::env::split_paths(&folders).any(|folder| folder.join(format!("opt-{release}")).exists())
-}
-
-/// Those of them that are installed. There is at least one.
-pub(crate) fn llvm_releases() -> Vec<u32> {
-    let installed: Vec<_> = LISTED_RELEASES.into_iter().filter(|&it| has_llvm(it)).collect();
-    assert!(!installed.is_empty(), "no LLVM of {LISTED_RELEASES:?}; `make setup` installs one");
-    installed
-}
-
-/// The name of a program or a subject in the newest of those, such as `llc-22`.
-pub(crate) fn llvm_tool(name: &str) -> String {
-    format!("{name}-{}", llvm_releases().last().unwrap())
 }
 
 pub(crate) fn corpus(path: &str) -> PathBuf {

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::common::llvm::{LLVM, has_release};
 use crate::common::{Ran, Sandbox};
 use crate::{fault, findings, manifest, wrap_llvm_as};
 
@@ -34,7 +35,10 @@ fn a_build_has_nothing_new_against_its_twin_with_no_known_list() {
     assert!(!found.is_empty() && found.iter().all(|it| it["in_baseline"] == true), "{found:?}");
     sandbox.ehfuzz("report o").exits(0);
     assert!(sandbox.read("o/junit.xml").contains(r#"failures="0""#));
-    sandbox.ehfuzz("run --out o --resume --baseline llvm-22").exits(2).says("another --baseline");
+    sandbox
+        .ehfuzz(&format!("run --out o --resume --baseline llvm-{LLVM}"))
+        .exits(2)
+        .says("another --baseline");
 }
 
 #[test]
@@ -62,6 +66,9 @@ fn only_the_planted_miscompile_is_new_until_a_list_has_it() {
 
 #[test]
 fn between_two_releases_the_new_faults_are_those_that_the_manifest_gives_to_one() {
+    if !(has_release(19) && has_release(22)) {
+        return;
+    }
     let sandbox = Sandbox::new();
     for entry in manifest::faults() {
         let (name, releases) = (entry["name"].as_str().unwrap(), manifest::subjects(&entry));
@@ -91,7 +98,8 @@ fn a_known_fault_that_a_patch_brings_back_is_new() {
 #[test]
 fn a_baseline_works_for_a_command_and_is_no_excuse_without_a_verdict() {
     let sandbox = Sandbox::new();
-    let llc = |flags| format!("'command:llc-22 -O2 {flags} -filetype=obj {{input}} -o {{output}}'");
+    let llc =
+        |flags| format!("'command:llc-{LLVM} -O2 {flags} -filetype=obj {{input}} -o {{output}}'");
     let diff = |baseline: &str| {
         let file = fault("catch-emitted-in-parent.ll");
         sandbox.ehfuzz(&format!("diff {file} --subject {} --baseline {baseline}", llc("")))
@@ -99,7 +107,7 @@ fn a_baseline_works_for_a_command_and_is_no_excuse_without_a_verdict() {
     diff(&llc("-frame-pointer=all")).exits(0).says("in the baseline too");
     diff(&llc("-disable-branch-fold")).exits(1);
     diff("'command:exit 3 # {input} {output}'").exits(3).says("the baseline gave no verdict");
-    diff("clang-22").exits(2).says("cannot be the baseline");
+    diff(&format!("clang-{LLVM}")).exits(2).says("cannot be the baseline");
 }
 
 #[test]

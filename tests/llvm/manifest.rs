@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use crate::common::llvm::releases;
 use crate::common::{Sandbox, corpus};
 use crate::fault;
 
@@ -26,6 +27,7 @@ pub(crate) fn options(name: &str) -> String {
 #[test]
 fn each_known_finding_shows_on_its_file_in_each_version_that_it_names() {
     let sandbox = Sandbox::new();
+    let installed: Vec<_> = releases().iter().map(|release| format!("llvm-{release}")).collect();
     for entry in faults() {
         let field = |name: &str| entry[name].as_str().unwrap();
         let (file, options) = (format!("{}.ll", field("name")), options(field("name")));
@@ -35,7 +37,9 @@ fn each_known_finding_shows_on_its_file_in_each_version_that_it_names() {
             (also, options.replace("--passes=", &passes))
         });
         for (place, options) in also.into_iter().chain([(&entry, options)]) {
-            for subject in subjects(place) {
+            for subject in
+                subjects(place).into_iter().filter(|&it| installed.iter().any(|own| own == it))
+            {
                 let call = format!("diff {} --subject {subject} {options}", fault(&file));
                 let found = sandbox.ehfuzz(&call).exits(1).stdout;
                 let stage = place["stage"].as_str().unwrap();

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use crate::common::llvm::{LLVM, has_release};
 use crate::common::{Ran, Sandbox, corpus, run};
 use crate::{fault, findings, manifest, wrap_llvm};
 
@@ -24,6 +25,9 @@ fn reproduce(sandbox: &Sandbox, folder: &Path, variables: &[(&str, &str)]) -> Ra
 
 #[test]
 fn wrong_code_is_confirmed_under_wine_and_a_mended_release_passes() {
+    if !(has_release(19) && has_release(22)) {
+        return;
+    }
     let sandbox = Sandbox::new();
     for name in ["arithmetic-above-landingpad", "scope-starts-at-return-address"] {
         let (finding, folder) = finding(&sandbox, name, "llvm-19");
@@ -43,7 +47,7 @@ fn wrong_code_of_a_pass_and_a_crash_need_no_ehfuzz() {
         ("reg2mem-nested-catchswitch", "compiler", "reg2mem", Some("OPT")),
         ("win-eh-prepare-catchret-phi", "compiler", "win-eh-prepare", None),
     ] {
-        let (finding, folder) = finding(&sandbox, name, "llvm-22");
+        let (finding, folder) = finding(&sandbox, name, &format!("llvm-{LLVM}"));
         assert_eq!(
             (finding["confirmed"].as_str(), finding["pass"].as_str()),
             (Some(by), Some(pass))
@@ -57,8 +61,10 @@ fn wrong_code_of_a_pass_and_a_crash_need_no_ehfuzz() {
         // Its test fails as long as the compiler does.
         let test = sandbox.read(folder.join("test.ll"));
         let line = test.lines().next().unwrap().strip_prefix("; RUN: ").unwrap();
-        let line =
-            line.replace("%s", "test.ll").replace("opt ", "opt-22 ").replace("llc ", "llc-22 ");
+        let line = line
+            .replace("%s", "test.ll")
+            .replace("opt ", &format!("opt-{LLVM} "))
+            .replace("llc ", &format!("llc-{LLVM} "));
         let mut shell = sandbox.tool("sh", "-c");
         shell.arg(line.replace("FileCheck test.ll", "grep -q define")).current_dir(&folder);
         let ran = run(shell.env("LLVM_DISABLE_SYMBOLIZATION", "1"));
@@ -69,20 +75,22 @@ fn wrong_code_of_a_pass_and_a_crash_need_no_ehfuzz() {
 #[test]
 fn a_fault_that_only_a_machine_check_sees_falls_back_on_replay() {
     let sandbox = Sandbox::new();
-    let (finding, folder) = finding(&sandbox, "funclet-xmm-slot", "llvm-22");
+    let (finding, folder) = finding(&sandbox, "funclet-xmm-slot", &format!("llvm-{LLVM}"));
     assert_eq!(finding["confirmed"], Value::Null);
     assert!(sandbox.read(folder.join("report.md")).contains("Only a machine check sees"));
     let ehfuzz = ("EHFUZZ", env!("CARGO_BIN_EXE_ehfuzz"));
     reproduce(&sandbox, &folder, &[]).exits(125);
     reproduce(&sandbox, &folder, &[ehfuzz]).exits(1);
-    reproduce(&sandbox, &folder, &[ehfuzz, ("LLC", "llc-19")]).exits(1).says("llvm-19");
+    if has_release(19) {
+        reproduce(&sandbox, &folder, &[ehfuzz, ("LLC", "llc-19")]).exits(1).says("llvm-19");
+    }
     run(sandbox.tool("shellcheck", "reproduce.sh").current_dir(&folder)).exits(0);
 }
 
 #[test]
 fn a_report_opens_with_what_and_when_links_the_public_report_and_shows_the_machine_pass() {
     let sandbox = Sandbox::new();
-    let (finding, folder) = finding(&sandbox, "copy-sunk-into-landingpad", "llvm-22");
+    let (finding, folder) = finding(&sandbox, "copy-sunk-into-landingpad", &format!("llvm-{LLVM}"));
     assert_eq!(finding["pass"], "postra-machine-sink");
     let report = sandbox.read(folder.join("report.md"));
     let opening = report.lines().nth(2).unwrap();
@@ -131,7 +139,7 @@ fn a_stored_finding_gets_the_name_of_what_its_reduced_program_shows() {
 #[test]
 fn a_finding_keeps_a_run_that_wine_can_show() {
     assert_eq!(
-        finding(&Sandbox::new(), "funclet-with-dynamic-alloca", "llvm-22").0["confirmed"],
+        finding(&Sandbox::new(), "funclet-with-dynamic-alloca", &format!("llvm-{LLVM}")).0["confirmed"],
         "wine"
     );
 }

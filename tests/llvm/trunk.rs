@@ -1,5 +1,6 @@
 //! Builds that are newer than the releases which ehfuzz knows, or that have assertions on.
 
+use crate::common::llvm::LLVM;
 use crate::common::{Sandbox, corpus};
 use crate::{SOUND, fault, findings, signatures, wrap_llvm_as, write_program};
 
@@ -39,7 +40,7 @@ fn a_finding_whose_flag_the_build_lacks_does_not_pass() {
         fault("fast-regalloc-landingpad.ll"),
         crate::manifest::options("fast-regalloc-landingpad"),
     );
-    sandbox.ehfuzz(&format!("replay {file} {options} --subject llvm-22 --out o")).exits(0);
+    sandbox.ehfuzz(&format!("replay {file} {options} --subject llvm-{LLVM} --out o")).exits(0);
     sandbox.ehfuzz("replay o --subject llvm:bin").exits(3);
 }
 
@@ -67,7 +68,7 @@ fn two_unreachables_are_two_findings() {
 fn clang_alone_names_the_known_faults_of_its_back_end() {
     let sandbox = Sandbox::new();
     std::fs::create_dir(sandbox.path("bin")).unwrap();
-    write_program(&sandbox, "bin/clang", "#!/bin/sh\nexec clang-22 \"$@\"\n");
+    write_program(&sandbox, "bin/clang", &format!("#!/bin/sh\nexec clang-{LLVM} \"$@\"\n"));
     let call = "run --subject clang:bin --seed 1 --programs 6 --target x64-msvc --llc-flags=-O1 -j1 --out o --json";
     let found = findings(&sandbox.ehfuzz(call).exits(0));
     assert!(!found.is_empty() && found.iter().all(|it| it["known"] == true), "{found:?}");

@@ -3,6 +3,8 @@
 mod editing;
 mod flow;
 mod input;
+#[path = "../../../tests/common/llvm.rs"]
+mod llvm;
 mod real_modules;
 mod support;
 mod verdicts;

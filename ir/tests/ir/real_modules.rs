@@ -45,7 +45,7 @@ fn older_releases_read_their_dialect_and_we_read_theirs() {
         let file = corpus("cxx", "cpp").into_iter().find(|it| it.file_stem().unwrap() == file);
         let command = format!("{CLANG} -O2 --target={}", target.triple());
         let module = round_trip(&output(&command, file.as_deref(), ""));
-        for major in [16, 19, 22] {
+        for major in crate::llvm::releases() {
             let text = print(&module, Dialect::llvm(major));
             accepted(&output(&format!("opt-{major} -O2 -S"), None, &text));
         }

@@ -11,7 +11,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::common::{Ran, Sandbox, llvm_tool};
+use crate::common::llvm::LLVM;
+use crate::common::{Ran, Sandbox};
 
 /// A campaign against the compiler that [`mock_compiler`] writes.
 const MOCK: &str =
@@ -36,10 +37,10 @@ fn mock_compiler(lines: &str) -> Sandbox {
 
 /// A sandbox with `bin`, whose `llc` first runs `lines` with its input in the file `$in`.
 fn mock_llvm(lines: &str) -> Sandbox {
-    let (sandbox, opt, llc) = (Sandbox::new(), llvm_tool("opt"), llvm_tool("llc"));
+    let sandbox = Sandbox::new();
     std::fs::create_dir(sandbox.path("bin")).unwrap();
-    script(&sandbox, "bin/opt", &format!("exec {opt} \"$@\""));
-    let lines = format!("in=in.$$\ncat >$in\n{lines}\nexec {llc} \"$@\" <$in");
+    script(&sandbox, "bin/opt", &format!("exec opt-{LLVM} \"$@\""));
+    let lines = format!("in=in.$$\ncat >$in\n{lines}\nexec llc-{LLVM} \"$@\" <$in");
     script(&sandbox, "bin/llc", &lines);
     sandbox
 }

@@ -3,6 +3,7 @@
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::{MOCK, finish, mock_compiler, spawn, wait_for};
+use crate::common::llvm::LLVM;
 use crate::common::{Ran, Sandbox, run};
 
 fn last_line(ran: &Ran) -> &str {
@@ -60,8 +61,9 @@ fn a_resume_keeps_the_known_list() {
     std::fs::remove_file(sandbox.path("list.json")).unwrap();
     sandbox.ehfuzz("run --resume --out o").exits(0);
 
-    let on_llvm =
-        "run --subject llvm --seed 1 --programs 12 --target x64-msvc --passes= --llc-flags=-O2";
+    let on_llvm = format!(
+        "run --subject llvm-{LLVM} --seed 1 --programs 12 --target x64-msvc --passes= --llc-flags=-O2"
+    );
     sandbox.ehfuzz(&format!("{on_llvm} --no-reduce -j1 --out l")).exits(0).says("(known");
     sandbox.ehfuzz("run --resume --out l --no-known").exits(1);
     sandbox.ehfuzz("run --resume --out l").exits(1);
