@@ -143,3 +143,15 @@ fn a_finding_keeps_a_run_that_wine_can_show() {
         "wine"
     );
 }
+
+#[test]
+fn the_driver_sees_a_wrong_store_to_escaped_memory() {
+    let sandbox = Sandbox::new();
+    wrap_llvm(&sandbox, "", r#"text=$(printf '%s\n' "$text" | sed 's/store i32 7/store i32 8/')"#);
+    let program = "declare void @keep(ptr)\ndeclare void @step()
+        define void @f() {\n %slot = alloca i32\n store i32 1, ptr %slot\n call void @keep(ptr %slot)
+        store i32 7, ptr %slot\n call void @step()\n ret void\n }";
+    sandbox.write("case.ll", program);
+    let ran = sandbox.ehfuzz("diff case.ll --subject llvm:bin --passes= --llc-flags=-O2 --json");
+    assert_eq!(findings(&ran.exits(1))[0]["confirmed"], "wine");
+}
