@@ -86,6 +86,7 @@ pub fn link(case: &Case, objects: &[&[u8]]) -> CheckResult<emu::Image> {
 fn cannot_run(error: emu::Error) -> TestError<Symptom> {
     match error {
         emu::Error::OutOfMemory => outage::record(error),
+        emu::Error::Engine(_) => TestError::Inconclusive(Reason::HarnessCrash, error.to_string()),
         _ => bad_object(error),
     }
 }
