@@ -6,7 +6,6 @@
 use std::collections::BTreeMap;
 use std::process::Command;
 
-use ehfuzz_compiler::{Options, Strategy, compile};
 use ehfuzz_harness::case::Case;
 use ehfuzz_harness::error::{Error, IoContext};
 use ehfuzz_harness::subject::{Reproduction, Subject};
@@ -146,8 +145,7 @@ fn try_wine(files: &Files, case: &Case) -> Trial {
         }
         other => return not_made(other),
     };
-    let Ok(control) = compile(&case.module, &Options::new(case.recipe.target, Strategy::InFrame))
-    else {
+    let Some(control) = wine::reproducer::control(case) else {
         return Trial::Useless(
             "Under Wine the run is wrong, but there is no right code to show that Wine is a witness",
         );

@@ -155,3 +155,15 @@ fn the_driver_sees_a_wrong_store_to_escaped_memory() {
     let ran = sandbox.ehfuzz("diff case.ll --subject llvm:bin --passes= --llc-flags=-O2 --json");
     assert_eq!(findings(&ran.exits(1))[0]["confirmed"], "wine");
 }
+
+#[test]
+fn the_driver_throws_a_type_that_is_internal_to_the_program() {
+    let sandbox = Sandbox::new();
+    let program = sandbox.read(corpus("llvm-faults/catch-objects-alias.ll"));
+    let internal =
+        program.replace("linkonce_odr global", "global").replace("= global", "= internal global");
+    assert_ne!(program, internal);
+    sandbox.write("case.ll", internal);
+    let ran = sandbox.ehfuzz("diff case.ll --subject llvm-22 --passes= --llc-flags=-O2 --json");
+    assert_eq!(findings(&ran.exits(1))[0]["confirmed"], "wine");
+}

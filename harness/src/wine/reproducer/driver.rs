@@ -129,9 +129,9 @@ impl Driver<'_> {
             Answer::Return(bits) => vec![give(Input::Bits(bits))?],
             Answer::ReturnBuffer(bytes) => vec![give(Input::Buffer(bytes))?],
             Answer::Throw { type_symbol, object, copy_size } => {
-                // A reduction may have removed the type with its last handler.
-                let type_symbol =
-                    type_symbol.filter(|it| self.case.module.global_named(it).is_some());
+                // A reduction may have removed the last handler that names the type.
+                let types = &self.case.interface.types;
+                let type_symbol = type_symbol.filter(|it| types.iter().any(|ty| ty.symbol == *it));
                 let ty =
                     type_symbol.map_or("driver::unnamed_type".to_owned(), |it| self.symbol(&it));
                 let bits = u64::from_le_bytes(*object.first_chunk()?);

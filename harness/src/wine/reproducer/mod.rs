@@ -2,6 +2,7 @@
 
 mod driver;
 
+use ehfuzz_compiler::{Options, Strategy, compile};
 use ehfuzz_platform::{CxxAbi, Target};
 
 use super::link::{GNU_LINKER, LLD_FLAGS, START, dlltool_flags, import_definitions};
@@ -15,6 +16,13 @@ const LINK_MARK: &str = "# LINK\n";
 /// The known fault of Wine's that the run meets, if there is one.
 pub fn wine_fault(case: &Case, run: &Expectation) -> Option<&'static str> {
     super::faults::explain(case, run, &[])
+}
+
+/// The built-in compiler's object of the program, with which the run must be right.
+pub fn control(case: &Case) -> Option<Vec<u8>> {
+    let mut module = case.module.clone();
+    super::glue::expose(&mut module);
+    compile(&module, &Options::new(case.recipe.target, Strategy::InFrame)).ok()
 }
 
 /// The files by name; none if the driver cannot make the run.
