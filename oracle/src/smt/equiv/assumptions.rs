@@ -37,6 +37,7 @@ pub(super) fn of(
             .map(|id| &problem.before.module.functions[id]);
         let has_changed =
             before.is_some_and(|before| !Versions(programs).is_same_head(before, after));
+        let has_changed = has_changed || world.library.contains(after.name());
         if after.is_declaration() && is_library_function(after.name()) && has_changed {
             assumptions.insert(format!(
                 "@{} is the library's, with the attributes that the second version gives it",

@@ -27,6 +27,8 @@ impl Observer<'_> {
         before.iter().zip(after).for_each(|(&before, after)| self.scalars(TRUE, before, after));
         let other = self.t.ne(self.data[0].volatile, self.data[1].volatile);
         self.differs_if(TRUE, other);
+        let none = self.t.constant(64, 0);
+        self.data.iter_mut().for_each(|data| data.volatile = none);
         before
     }
 

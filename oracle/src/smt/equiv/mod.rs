@@ -58,7 +58,7 @@ impl Default for EquivOptions {
 impl EquivOptions {
     /// Small limits, for use on many programs.
     pub fn quick() -> EquivOptions {
-        EquivOptions { bound: 2, rlimit: 1_000_000, ..EquivOptions::default() }
+        EquivOptions { bound: 2, rlimit: 600_000, ..EquivOptions::default() }
     }
 }
 

@@ -343,7 +343,8 @@ impl Product<'_> {
             .collect();
         let returned = event.uses.iter().position(|it| it.returned);
         let epoch = epoch.or_else(|| event.result.noalias.then(|| world.memory.new_epoch()));
-        let results = match (&event.callee.result, returned) {
+        let atomic_result = events.iter().find_map(|it| it.atomic_result.as_ref());
+        let results = match (event.callee.result.as_ref().or(atomic_result), returned) {
             (None | Some(ehfuzz_ir::Type::Void), _) => [None, None],
             (Some(ty), Some(at)) if self.problem.before.width(ty).is_ok() => {
                 [&before, &after].map(|it| Some(it.data.shown[at].into()))

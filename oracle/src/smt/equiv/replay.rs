@@ -9,16 +9,16 @@ use ehfuzz_ir::meaning::{Gap, is_library_function};
 use ehfuzz_ir::{FuncId, Function, Module, Target};
 
 use super::{Refutation, Unknown};
-use crate::{Base, Cause, DEFAULT_SCHEDULES, Datum, Interpreter, Refinement, Schedule, Stop};
+use crate::{Base, DEFAULT_SCHEDULES, Datum, Interpreter, Limit, Refinement, Schedule, Stop};
 
-/// After so many runs that reach a limit, a function gets no more.
+/// After so many runs that reach the limit on steps, a function gets no more.
 const MAX_LONG_RUNS: u32 = 2;
 
 pub(super) struct Replay<'m> {
     modules: [&'m Module; 2],
     target: Target,
     interpreters: OnceLock<[Interpreter<'m>; 2]>,
-    /// How many runs of the current function have reached a limit. Each takes long.
+    /// How many runs of the current function have reached the limit on steps. Each takes long.
     long_runs: AtomicU32,
 }
 
@@ -32,8 +32,7 @@ impl<'m> Replay<'m> {
     }
 
     fn stopped(&self, version: &str, stop: &Stop) -> String {
-        self.long_runs
-            .fetch_add(u32::from(matches!(stop.cause, Cause::Limit(_))), Ordering::Relaxed);
+        self.long_runs.fetch_add(u32::from(stop.cause == Limit::Steps.into()), Ordering::Relaxed);
         format!("the {version} version stops: {stop}")
     }
 

@@ -59,6 +59,8 @@ pub(super) struct World {
     pub(super) entered: [BTreeSet<FuncId>; 2],
     /// The defined functions whose calls were events.
     pub(super) callees: BTreeSet<String>,
+    /// The library's functions whose new attributes were passed over.
+    pub(super) library: BTreeSet<String>,
     /// Whether an event stood for such a function, or for one of the runtime.
     pub(super) has_abstracted: bool,
     /// Whether an event may have freed something.
@@ -95,6 +97,7 @@ impl World {
             initial: FxHashMap::default(),
             entered: Default::default(),
             callees: BTreeSet::new(),
+            library: BTreeSet::new(),
             has_abstracted: false,
             may_free: false,
             matches: Vec::new(),

@@ -37,6 +37,10 @@ impl Machine<'_> {
                 .collect(),
             result: ValuePromises::of_value(module, function, self.frame().inst(function)),
         };
+        if let Some((_, declared)) = own.filter(|it| self.has_learned_from_name(it.1, call)) {
+            self.world.library.insert(declared.name().to_owned());
+            contract.arguments.fill(ValuePromises::default());
+        }
         for (module, declared) in own.into_iter().chain(later) {
             self.allocates(call, declared, &mut contract.result);
             contract.promises = contract.promises.with(&declared.attrs);
@@ -46,6 +50,15 @@ impl Machine<'_> {
             }
         }
         contract
+    }
+
+    /// Whether the second version gives the arguments of a library function attributes that no call
+    /// in the first has. An optimiser knows such a function by its name.
+    fn has_learned_from_name(&self, declared: &Function, call: &Call) -> bool {
+        self.program.side == Side::After
+            && declared.is_declaration()
+            && is_library_function(declared.name())
+            && !self.problem.before.passes_so(declared.name(), &call.arg_attrs)
     }
 
     /// Adds what `allocsize` and `allocalign` say of the result, where their arguments are constants.

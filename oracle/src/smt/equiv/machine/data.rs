@@ -22,7 +22,7 @@ pub(in crate::smt::equiv) struct Data {
     /// The number of the last event, and of the last that may have freed something.
     pub events: Term,
     pub epoch: Term,
-    /// A digest of the volatile accesses so far.
+    /// A digest of the volatile accesses since the last event.
     pub volatile: Term,
     /// What the event or the end at which the version stands gets.
     pub shown: Vec<Scalar>,

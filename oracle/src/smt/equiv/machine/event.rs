@@ -55,6 +55,8 @@ pub(in crate::smt::equiv) struct Event {
     /// One for each scalar.
     pub uses: Vec<Use>,
     pub result: ValuePromises,
+    /// The type of an atomic instruction's result, which is known only where that is used.
+    pub atomic_result: Option<Type>,
     /// Whether it promises to leave its caller's locals alone.
     pub is_tail: bool,
     /// The depth of that caller.
@@ -179,6 +181,7 @@ impl<'a> Machine<'a> {
             may_raise: declared.is_none_or(|it| !it.attrs.has(AttrFlags::NOUNWIND)),
             uses,
             result: contract.result,
+            atomic_result: None,
             is_tail: call.tail.is_some_and(|marker| marker != "notail"),
             depth: self.depth(),
             unwinds_out: self.depth() == 0
@@ -202,14 +205,15 @@ impl<'a> Machine<'a> {
     fn halt_for(
         &mut self,
         pending: Pending,
-        callee: Callee,
+        mut callee: Callee,
         scalars: Vec<Scalar>,
         throws: bool,
     ) -> Flow {
         let mut promises = CallPromises::default();
         (promises.nounwind, promises.willreturn) = (!throws, matches!(pending, Pending::Atomic));
         let uses = (0..scalars.len()).map(Use::any).collect();
-        let event = Event { callee, promises, uses, ..Event::default() };
+        let atomic_result = callee.result.take();
+        let event = Event { callee, promises, uses, atomic_result, ..Event::default() };
         self.keep_event_promises(&event, &scalars);
         self.halt_at(pending, event, scalars)
     }

@@ -112,7 +112,8 @@ impl Machine<'_> {
         let is_outside = |id| !self.world.memory.is_isolated(id) || self.world.memory.is_root(id);
         let is_outside = pointer.objects(self.t).into_iter().any(is_outside);
         let mut parts = vec![self.t.constant(64, size.unwrap_or(0))];
-        for &scalar in [pointer].iter().chain(written) {
+        // A pass may split a local, so where in one an access is does not count.
+        for &scalar in is_outside.then_some(&pointer).into_iter().chain(written) {
             let bits =
                 if is_outside { self.world.memory.address(self.t, scalar) } else { scalar.bits };
             let (unsure, none) = (scalar.is_unsure(self.t), self.t.like(bits, 0));

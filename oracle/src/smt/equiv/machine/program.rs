@@ -5,12 +5,12 @@ use std::sync::{Arc, OnceLock};
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use ehfuzz_ir::meaning::Gap;
 use ehfuzz_ir::{
-    BlockId, Builtin, Cfg, DataLayout, FuncId, Funclets, Function, Linkage, Module, Op, Operand,
-    Symbol, SymbolIndex, Target, ValueId,
+    Attrs, BlockId, Builtin, Cfg, DataLayout, FuncId, Funclets, Function, Linkage, Module, Op,
+    Operand, Symbol, SymbolIndex, Target, ValueId,
 };
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::Interface;
@@ -29,6 +29,7 @@ pub(in crate::smt::equiv) struct Program<'m> {
     unsupported: PrimaryMap<FuncId, OnceLock<Option<String>>>,
     /// Whether a trace counts the calls of each declared function.
     numbered: FxHashMap<Arc<str>, bool>,
+    declared_calls: OnceLock<FxHashSet<(FuncId, Vec<Attrs>)>>,
 }
 
 /// The first of `gaps` that is no mere promise.
@@ -54,6 +55,7 @@ impl<'m> Program<'m> {
             names: SymbolIndex::new(module),
             numbered: interface.events.iter().map(|it| (it.name.clone(), !it.removable)).collect(),
             unsupported: module.functions.values().map(|_| OnceLock::new()).collect(),
+            declared_calls: OnceLock::new(),
             interface,
             side,
             layout: DataLayout::of(target),
@@ -78,6 +80,21 @@ impl<'m> Program<'m> {
     /// Whether a trace counts the calls of the function of this name; none if it is no event there.
     pub(super) fn is_numbered(&self, name: &str) -> Option<bool> {
         self.numbered.get(name).copied()
+    }
+
+    /// Whether some call of the declared function of this name has these attributes on its arguments.
+    pub(super) fn passes_so(&self, name: &str, arguments: &[Attrs]) -> bool {
+        let calls = self.declared_calls.get_or_init(|| {
+            let ops = self
+                .module
+                .definitions()
+                .flat_map(|(_, it)| it.insts().map(move |(_, inst)| &it[inst].op));
+            let calls = ops
+                .filter_map(Op::call)
+                .filter_map(|call| Some((call.direct()?, call.arg_attrs.clone())));
+            calls.filter(|it| self.module.functions[it.0].is_declaration()).collect()
+        });
+        self.names.function(name).is_some_and(|id| calls.contains(&(id, arguments.to_vec())))
     }
 
     pub(super) fn is_speculatable(&self, id: FuncId) -> bool {

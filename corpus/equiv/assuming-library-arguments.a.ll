@@ -1,0 +1,7 @@
+; An optimiser knows that the function reads its argument.
+target triple = "x86_64-unknown-linux-gnu"
+declare i64 @strlen(ptr)
+define i64 @f(ptr noundef %text) {
+  %n = call i64 @strlen(ptr noundef %text)
+  ret i64 %n
+}

@@ -1,0 +1,6 @@
+target triple = "x86_64-unknown-linux-gnu"
+define void @f(ptr noundef %count) {
+  %cell = alloca i32
+  %old = atomicrmw add ptr %count, i32 1 acq_rel, align 4
+  ret void
+}
