@@ -136,7 +136,8 @@ impl Attempt<'_> {
         };
         // The plainest witness first, then any that can be replayed, then the one at hand.
         let replayable = self.replayable(goal);
-        let narrower = [self.usual(replayable), replayable].into_iter().filter(|&it| it != goal);
+        let bounded = self.formula.terms.and_not(replayable, self.formula.cut);
+        let narrower = [self.usual(bounded), replayable].into_iter().filter(|&it| it != goal);
         let models = narrower.filter_map(|goal| match decider.solve(&self.formula.terms, goal) {
             Satisfiability::When(model) => Some(model),
             _ => None,

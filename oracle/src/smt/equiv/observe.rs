@@ -35,11 +35,14 @@ pub(super) struct Observer<'a> {
     pub(super) stored: BTreeSet<ObjectId>,
 }
 
+/// The constant offsets at which a write starts and ends, and whether it is aligned.
+type Span = (u64, u64, bool);
+
 /// Where one of two histories has written.
 #[derive(Default)]
 struct Written {
-    /// By object and the variable part of the offset: the constant spans, and whether each is aligned.
-    scalars: BTreeMap<(ObjectId, Option<Term>), Vec<(u64, u64, bool)>>,
+    /// By object and the variable part of the offset.
+    scalars: BTreeMap<(ObjectId, Option<Term>), Vec<Span>>,
     /// Without a length for a whole object.
     ranges: BTreeSet<(Location, Option<Term>)>,
 }
@@ -226,9 +229,9 @@ impl Observer<'_> {
     pub(super) fn own(&mut self, id: ObjectId) {
         self.exists(id);
         let (names, mut logs) = (self.names(id), Vec::new());
-        for side in 0..2 {
-            let object = self.data[side].objects.get(&names[side]);
-            logs.extend(object.and_then(|it| it.log(self.t, self.memory, names[side])));
+        for (data, name) in self.data.iter().zip(names) {
+            let object = data.objects.get(&name);
+            logs.extend(object.and_then(|it| it.log(self.t, self.memory, name)));
         }
         let Ok(logs) = <[Log; 2]>::try_from(logs) else { return };
         let mut written = self.written(logs);
@@ -313,9 +316,7 @@ impl Observer<'_> {
         let width = self.memory.pointer_width();
         for (&(object, variable), spans) in &written.scalars {
             let edges: BTreeSet<_> = spans.iter().flat_map(|span| [span.0, span.1]).collect();
-            let cut = |span: &(u64, u64, bool)| {
-                pieces(edges.range(span.0..span.1).copied(), span.0..span.1)
-            };
+            let cut = |span: &Span| pieces(edges.range(span.0..span.1).copied(), span.0..span.1);
             let cuts: BTreeSet<_> =
                 spans.iter().flat_map(cut).map(|it| (it.start, it.end)).collect();
             for (start, end) in cuts {

@@ -33,12 +33,15 @@ pub(super) fn replay(
     formula: &Formula,
     model: Assignment,
 ) -> Result<Refutation, Unknown> {
-    let scripted =
+    let (scripted, calls) =
         Witness { problem, formula, model, buffers: Vec::new(), locals: Vec::new() }.schedule();
     let plain = Schedule { script: None, ..scripted.clone() };
     let seeded = (1..=SEEDS).map(|seed| Schedule { memory: Some(seed), ..plain.clone() });
+    // The model says nothing of what follows the difference, which may be a long loop.
+    let mut short = plain.clone();
+    short.throws.insert(calls, Thrown::Cxx { ty: None, value: 0 });
     let mut reason = None;
-    for schedule in [plain.clone(), scripted].into_iter().chain(seeded) {
+    for schedule in [plain.clone(), short, scripted].into_iter().chain(seeded) {
         let is_model = schedule.script.is_some();
         match (problem.confirm)(problem.name(), schedule) {
             Ok(refutation) => return Ok(refutation),
@@ -54,7 +57,8 @@ impl Witness<'_> {
         self.model.value(&self.formula.terms, term)
     }
 
-    fn schedule(mut self) -> Schedule {
+    /// With it comes the number of calls that it speaks of.
+    fn schedule(mut self) -> (Schedule, u32) {
         let (formula, mut schedule, mut script) =
             (self.formula, Schedule::default(), Script::default());
         for (at, argument) in (0..).zip(&formula.world.arguments) {
@@ -97,7 +101,7 @@ impl Witness<'_> {
         for (name, result) in &formula.world.silent {
             script.silent_results.insert(name.clone(), self.datum(result));
         }
-        Schedule { script: Some(Box::new(script)), ..schedule }
+        (Schedule { script: Some(Box::new(script)), ..schedule }, number)
     }
 
     /// What a call throws, and the further types that this matches.

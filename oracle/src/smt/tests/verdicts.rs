@@ -35,7 +35,8 @@ fn a_loop_is_proved_up_to_the_bound() {
         Equivalence::ProvedUpTo(4)
     );
     let further = EquivOptions { bound: 8, ..EquivOptions::default() };
-    assert!(matches!(verdict_with(MSVC, LOOP, &late, further), Equivalence::Refuted(_)));
+    let verdict = verdict_with(MSVC, LOOP, &late, further);
+    assert!(matches!(verdict, Equivalence::Refuted(_)), "{verdict}");
 }
 
 #[test]

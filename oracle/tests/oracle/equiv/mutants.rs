@@ -53,8 +53,8 @@ const MUTATIONS: [(&str, Mutation); 11] = [
         Some(())
     }),
     ("handlers change places", |function, block, at| match op(function, block, at) {
-        Op::CatchSwitch { handlers, .. } if handlers.len() > 1 => Some(handlers.swap(0, 1)),
-        Op::LandingPad { clauses, .. } if clauses.len() > 1 => Some(clauses.swap(0, 1)),
+        Op::CatchSwitch { handlers, .. } => (handlers.len() > 1).then(|| handlers.swap(0, 1)),
+        Op::LandingPad { clauses, .. } => (clauses.len() > 1).then(|| clauses.swap(0, 1)),
         _ => None,
     }),
     ("a clause is dropped", |function, block, at| match op(function, block, at) {
@@ -75,7 +75,7 @@ const MUTATIONS: [(&str, Mutation); 11] = [
     }),
     ("arithmetic gains flags", |function, block, at| match op(function, block, at) {
         Op::Binary { flags, op: ehfuzz_ir::BinaryOp::Add | ehfuzz_ir::BinaryOp::Sub, .. } => {
-            Some(*flags |= OpFlags::NUW)
+            flags.is_empty().then(|| flags.insert(OpFlags::NUW))
         }
         _ => None,
     }),

@@ -9,11 +9,11 @@ use ehfuzz_ir::{AttrFlags, Call, CallConv, FuncId, Function, Op, Type, ValueId};
 
 use super::attributes::Contract;
 use super::object::Storage;
-use super::state::{Class, EndKind, Payload, Pending};
-use super::{Flow, Machine, Object, OrStuck, Scalar, Stuck, Value, float, uninterpreted};
+use super::state::{Class, EndKind, Pending};
+use super::{Flow, Machine, Object, OrStuck, Scalar, Value, float, uninterpreted};
 use crate::smt::equiv::Unmodelled;
-use crate::smt::equiv::memory::{Origin, digest};
-use crate::smt::term::{FALSE, Side, Term};
+use crate::smt::equiv::memory::digest;
+use crate::smt::term::{FALSE, Term};
 
 /// What a version shows where it halts. The scalars that go with it are in its data.
 #[derive(Clone)]
@@ -34,6 +34,9 @@ pub(in crate::smt::equiv) struct Ending {
     names: [Option<String>; 2],
 }
 
+/// How an argument is extended, whether it takes a register, and whether it is the result.
+type Passing = (AttrFlags, bool, bool);
+
 /// Two events are the same call only if this is equal.
 #[derive(Default, PartialEq, Eq)]
 pub(in crate::smt::equiv) struct Callee {
@@ -42,7 +45,7 @@ pub(in crate::smt::equiv) struct Callee {
     pub result: Option<Type>,
     arguments: Vec<Type>,
     /// How the arguments travel, unless the callee is the module's own.
-    convention: Option<(CallConv, Vec<(AttrFlags, bool, bool)>)>,
+    convention: Option<(CallConv, Vec<Passing>)>,
 }
 
 /// A call to the outside.
@@ -318,76 +321,6 @@ impl<'a> Machine<'a> {
         Ok(Some(result))
     }
 
-    /// Goes on after a call to the outside that has returned.
-    pub(super) fn returned(
-        &mut self,
-        call: &Call,
-        callee: Option<FuncId>,
-        value: Option<Value>,
-    ) -> OrStuck<Flow> {
-        let contract = self.contract(call, callee);
-        if contract.promises.noreturn {
-            return Err(Stuck::Undefined);
-        }
-        let value = value.map(|value| self.passed(value, &contract.result));
-        self.complete(value)
-    }
-
-    /// Does what the event at which the version stands is to do.
-    pub(super) fn answer(&mut self, reaction: &Reaction) -> OrStuck<Flow> {
-        let (pending, function) = (self.state.control.pending.take(), self.function());
-        let (inst, result) = (
-            self.frame().inst(function),
-            reaction.results[usize::from(self.program.side == Side::After)].clone(),
-        );
-        self.state.data.shown.clear();
-        match (pending, &reaction.throws, function[inst].op.call()) {
-            (Some(Pending::Call(callee)), None, Some(call)) => self.returned(call, callee, result),
-            (Some(Pending::Call(callee)), Some(throw), Some(call)) => {
-                if matches!(throw, Throw::Cxx(..)) && self.contract(call, callee).promises.nounwind
-                {
-                    return Err(Stuck::Undefined);
-                }
-                // The result waits in its place, for a filter that resumes.
-                self.assign(inst, result.filter(|_| matches!(throw, Throw::Structured(_))));
-                self.throw_scheduled(throw, reaction.resumable)
-            }
-            (Some(Pending::Destroy { by_call: true, .. }), Some(throw), _) => {
-                self.throw_scheduled(throw, false)
-            }
-            (Some(Pending::Destroy { by_call: true, .. }), None, _) => self.complete(None),
-            (Some(Pending::Destroy { .. }), None, _) => Ok(Flow::Meet),
-            (Some(Pending::Copy(unwinding)), None, _) => Ok(self.launch(unwinding)),
-            (Some(Pending::Atomic), None, _) => {
-                let result = result.map(|value| self.loaded(inst, value));
-                self.assign(inst, result);
-                self.frame_mut().position += 1;
-                Ok(Flow::Next)
-            }
-            _ => Err(Unmodelled::Unspecified.into()),
-        }
-    }
-
-    fn throw_scheduled(&mut self, throw: &Throw, resumable: bool) -> OrStuck<Flow> {
-        let (identity, object) = match throw {
-            Throw::Structured(code) => return self.raise(*code, resumable),
-            Throw::Cxx(identity, object) => (*identity, object),
-        };
-        let payload = match object {
-            Some(object) => {
-                let id = self.world.memory.id(Origin::Thrown(self.free_slot()?));
-                self.state.data.objects.insert(id, object.clone());
-                let object = Scalar::pointer(self.t, self.program.pointer_width(), id, 0);
-                Payload { identity, ..self.own_payload(object)? }
-            }
-            None => {
-                let header = self.part_of(identity, "the header")?;
-                Payload { object: header, header, identity }
-            }
-        };
-        self.throw(Class::Scheduled, payload, false)
-    }
-
     /// Each scalar as the outside sees it, and whether it is a pointer.
     fn shown(&mut self, value: &Value, ty: &Type) -> OrStuck<Vec<(Scalar, bool)>> {
         let scalars = self.program.scalars(ty)?.into_iter().zip(value.scalars());
@@ -424,12 +357,7 @@ impl<'a> Machine<'a> {
     }
 }
 
-/// For each argument: how it is extended, whether it takes a register, and whether it is the result.
-fn travel(
-    call: &Call,
-    declared: Option<&Function>,
-    contract: &Contract,
-) -> Vec<(AttrFlags, bool, bool)> {
+fn travel(call: &Call, declared: Option<&Function>, contract: &Contract) -> Vec<Passing> {
     let ways = contract.arguments.iter().enumerate().map(|(at, promises)| {
         let attrs = declared
             .and_then(|it| it.param_attrs.get(at))

@@ -170,7 +170,7 @@ impl Cells {
         self.0.iter().fold(log, |earlier, (&offset, &value)| {
             let at = Location::new(id, t.constant(memory.pointer_width(), offset));
             let size = value.bytes(t);
-            let aligned = offset % size == 0 && memory.info(id).align.max(1) % size == 0;
+            let aligned = offset % size == 0 && memory.info(id).align.max(1).is_multiple_of(size);
             memory.append(Entry::Write { earlier, when: TRUE, at, value, aligned })
         })
     }

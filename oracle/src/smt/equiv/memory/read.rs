@@ -28,6 +28,9 @@ struct Read {
     skips_writes: bool,
 }
 
+/// Gives as many bytes as are read, from some way into a write.
+type Part<'a> = &'a dyn Fn(&mut Memory, &mut Terms, u64) -> Scalar;
+
 #[derive(Default)]
 pub(super) struct Reads {
     known: FxHashMap<(Side, Log, Read), Scalar>,
@@ -210,7 +213,6 @@ impl Memory {
     }
 
     /// A read that shares bytes with the newest write, which starts `distance` bytes after it.
-    /// `part` gives as many bytes as are read, from some way into the write.
     fn near(
         &mut self,
         t: &mut Terms,
@@ -218,7 +220,7 @@ impl Memory {
         read: Read,
         when: Term,
         distance: i64,
-        (length, part): (u64, &dyn Fn(&mut Memory, &mut Terms, u64) -> Scalar),
+        (length, part): (u64, Part<'_>),
     ) -> Scalar {
         let left = length.wrapping_add_signed(distance);
         if distance > 0 || left < read.size {
