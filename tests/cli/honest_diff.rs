@@ -156,3 +156,38 @@ fn ordinary_cxx_raises_no_false_alarm() {
         assert_eq!(summary["pads"]["executed"], summary["pads"]["generated"], "{target}");
     }
 }
+
+#[test]
+fn a_filter_that_does_not_recover_its_frame_is_not_llvms_fault() {
+    let program = |frame: &str| {
+        format!(
+            "{X64}declare void @step()
+             declare i32 @__C_specific_handler(...)
+             declare void @llvm.localescape(...)
+             declare ptr @llvm.localrecover(ptr, ptr, i32)
+             declare ptr @llvm.eh.recoverfp(ptr, ptr)
+             define i32 @f() personality ptr @__C_specific_handler {{
+               %slot = alloca i32
+               call void (...) @llvm.localescape(ptr %slot)
+               store i32 0, ptr %slot
+               invoke void @step() to label %done unwind label %dispatch
+             dispatch:
+               %switch = catchswitch within none [label %catch] unwind to caller
+             catch:
+               %pad = catchpad within %switch [ptr @filter]
+               catchret from %pad to label %done
+             done:
+               %result = load i32, ptr %slot
+               ret i32 %result
+             }}
+             define internal i32 @filter(ptr %pointers, ptr %raw) {{
+               %recovered = call ptr @llvm.eh.recoverfp(ptr @f, ptr %raw)
+               %slot = call ptr @llvm.localrecover(ptr @f, ptr {frame}, i32 0)
+               store i32 1, ptr %slot
+               ret i32 1
+             }}"
+        )
+    };
+    diff(&program("%recovered"), ONE_PIPELINE).exits(0);
+    diff(&program("%raw"), ONE_PIPELINE).exits(3).says("llvm.eh.recoverfp");
+}

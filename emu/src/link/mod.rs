@@ -162,14 +162,15 @@ impl<'a> Linker<'a> {
             {
                 return Err(ObjectProblem::Duplicate(symbol.name.to_owned()));
             }
-            if let Definition::InSection { section, offset } = symbol.definition {
-                if offset < unit.input.sections[section].size && symbol.names_address {
-                    self.image.name(
-                        self.image.system.undecorate(symbol.name),
-                        address,
-                        symbol.visibility,
-                    );
-                }
+            if let Definition::InSection { section, offset } = symbol.definition
+                && offset < unit.input.sections[section].size
+                && symbol.names_address
+            {
+                self.image.name(
+                    self.image.system.undecorate(symbol.name),
+                    address,
+                    symbol.visibility,
+                );
             }
         }
         Ok(())

@@ -4,12 +4,13 @@ use ehfuzz_compiler::{Faults, lower};
 use ehfuzz_ir::edit::remove_insts;
 use ehfuzz_ir::meaning::{is_library_function, strip_assumed};
 use ehfuzz_ir::{
-    AttrFlags, CallConv, FuncId, Function, Linkage, Module, Op, Operand, Personality, Signature,
-    Symbol, Type, ValueId,
+    AttrFlags, Builtin, CallConv, FuncId, Function, Linkage, Module, Op, Operand, Personality,
+    Signature, Symbol, Type, ValueId,
 };
 use ehfuzz_platform::CallingConvention;
 use rustc_hash::FxHashSet;
 
+use super::causes::ops;
 use crate::case::Case;
 use crate::verdict::{CheckResult, Reason, TestError};
 
@@ -23,7 +24,7 @@ pub(crate) fn prepare(case: &Case, major: u32) -> CheckResult<Module> {
         CallingConvention::Win32 => unsettled_on_x86(case),
         CallingConvention::Win64 => None,
     };
-    if let Some(why) = unsettled {
+    if let Some(why) = unsettled.or_else(|| raw_filter_frame(&module)) {
         return Err(TestError::Inconclusive(Reason::Unsupported, why.to_owned()));
     }
     lower(&mut module, target, Faults::default())
@@ -109,6 +110,26 @@ fn unsettled_on_x86(case: &Case) -> Option<&'static str> {
     } else {
         None
     }
+}
+
+/// The frame pointer that the runtime gives a filter is the built-in compiler's own, but not LLVM's.
+fn raw_filter_frame(module: &Module) -> Option<&'static str> {
+    let calls = |op: &Op, builtin| op.call().and_then(|it| module.builtin_of(it)) == Some(builtin);
+    let filters = module.functions.values().flat_map(ops).filter_map(|op| match op {
+        Op::CatchPad { args, .. } if let Some(&Operand::Function(filter)) = args.first() => {
+            Some(&module.functions[filter])
+        }
+        _ => None,
+    });
+    for filter in filters {
+        let recovers = ops(filter).filter(|op| calls(op, Builtin::LocalRecover));
+        let mut frames = recovers.filter_map(|op| op.call()?.args.get(1)?.as_value());
+        let is_raw = |op: &Op| matches!(op, Op::Param(_)) || calls(op, Builtin::FrameAddress);
+        if frames.any(|frame| is_raw(&filter[frame].op)) {
+            return Some("a filter must pass its frame pointer through llvm.eh.recoverfp");
+        }
+    }
+    None
 }
 
 /// A private symbol has no name in the object, and the emulator tells types by name.

@@ -1,7 +1,9 @@
 //! The faults of `llc` that are understood.
 
 use ehfuzz_emu::Check;
-use ehfuzz_ir::{Builtin, DataLayout, FuncId, Function, Module, Op, Operand, Personality, Type};
+use ehfuzz_ir::{
+    Builtin, DataLayout, FuncId, Function, Module, Op, Operand, Personality, Type, ValueId,
+};
 
 use super::{FailingInput, Remedy, arena};
 use crate::judge::WRONG_PATH;
@@ -104,7 +106,7 @@ fn calls(module: &Module, function: &Function, builtin: Builtin) -> bool {
     ops(function).filter_map(Op::call).any(|call| module.builtin_of(call) == Some(builtin))
 }
 
-pub(super) fn ops(function: &Function) -> impl Iterator<Item = &Op> {
+pub(crate) fn ops(function: &Function) -> impl Iterator<Item = &Op> {
     function.insts().map(|(_, value)| &function[value].op)
 }
 
@@ -127,9 +129,23 @@ fn xmm_slot_overlaps_argument(failing: &mut FailingInput) -> bool {
     if !in_funclet && !has_long_funclet(&failing.module.functions[id]) {
         return false;
     }
-    let calls = failing.module.functions[id].values.values_mut().filter_map(|it| it.op.call_mut());
-    let odd = calls.filter(|call| call.args.len() > REGISTER_ARGUMENTS && call.args.len() % 2 == 1);
-    register.starts_with("xmm") && odd.map(|call| call.args.push(Operand::i32(0))).count() > 0
+    let (module, function) = (&failing.module, &failing.module.functions[id]);
+    let is_odd = |&value: &ValueId| {
+        function[value].op.call().is_some_and(|call| {
+            let count = call.args.len();
+            count > REGISTER_ARGUMENTS && count % 2 == 1 && module.builtin_of(call).is_none()
+        })
+    };
+    let odd: Vec<_> = function.insts().map(|(_, value)| value).filter(is_odd).collect();
+    if odd.is_empty() || !register.starts_with("xmm") {
+        return false;
+    }
+    for value in odd {
+        if let Some(call) = failing.module.functions[id].values[value].op.call_mut() {
+            call.args.push(Operand::i32(0));
+        }
+    }
+    true
 }
 
 fn funclet_moves_stack(failing: &mut FailingInput) -> bool {

@@ -15,6 +15,8 @@ mod scopes;
 
 use ehfuzz_ir::{Module, Target};
 
+pub(super) use back_end::ops;
+
 use super::driver::PrintedModule;
 use super::single::{BlamedPass, Single};
 use crate::Harness;
