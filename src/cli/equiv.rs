@@ -13,6 +13,8 @@ use crate::campaign::SUMMARY_VERSION;
 use crate::input::IrFile;
 use crate::target_name::TargetName;
 
+const ALWAYS_ASSUMED: &str = "a value from outside may be poison, but is not `undef`";
+
 /// Ask z3 whether AFTER refines BEFORE, whatever the arguments are and whatever calls do
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -102,9 +104,17 @@ impl Args {
                     })
                 });
             let functions: Vec<_> = functions.collect();
-            output::json(
-                &json!({ "version": SUMMARY_VERSION, "bound": self.bound, "functions": functions }),
-            )?;
+            output::json(&json!({
+                "version": SUMMARY_VERSION,
+                "bound": self.bound,
+                "functions": functions,
+                "assumptions": [ALWAYS_ASSUMED],
+            }))?;
+        } else if answers
+            .iter()
+            .any(|it| matches!(it.verdict, Equivalence::Proved | Equivalence::ProvedUpTo(_)))
+        {
+            output::line(format_args!("Each proof assumes that {ALWAYS_ASSUMED}."))?;
         }
         Ok(answers)
     }

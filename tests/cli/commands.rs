@@ -131,7 +131,7 @@ fn a_machine_check_under_exec_is_only_a_warning() {
 #[test]
 fn equiv_has_an_exit_code_for_each_answer() {
     let sandbox = with_case("ir/valid-invoke-result.ll");
-    sandbox.ehfuzz("equiv case.ll case.ll").exits(0).says("@f: proved");
+    sandbox.ehfuzz("equiv case.ll case.ll").exits(0).says("@f: proved").says("is not `undef`");
     sandbox.write("wrong.ll", sandbox.read("case.ll").replace("[ 7,", "[ 8,"));
     sandbox
         .ehfuzz("equiv case.ll wrong.ll")

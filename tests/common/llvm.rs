@@ -36,7 +36,8 @@ pub(crate) fn has_release(release: u32) -> bool {
         let thread = std::thread::current();
         // `eprintln!` would be hidden for a test that passes.
         let test = thread.name().unwrap_or_default();
-        writeln!(std::io::stderr(), "{test}: left out what needs LLVM {release}").unwrap();
+        let line = format!("{test}: left out what needs LLVM {release}\n");
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
     }
     has
 }

@@ -167,3 +167,12 @@ fn the_driver_throws_a_type_that_is_internal_to_the_program() {
     let ran = sandbox.ehfuzz("diff case.ll --subject llvm-22 --passes= --llc-flags=-O2 --json");
     assert_eq!(findings(&ran.exits(1))[0]["confirmed"], "wine");
 }
+
+#[test]
+fn a_filter_that_overwrites_a_saved_xmm_register_keeps_its_cause() {
+    let sandbox = Sandbox::new();
+    let mut diff = sandbox.command("diff --subject llvm --passes= --llc-flags=-O2 --entry f");
+    diff.args(["--seed", "6051858997011841000"])
+        .arg(corpus("findings/filter-overwrites-xmm-slot.ll"));
+    run(&mut diff).exits(1).says("a filter misses the locals of a realigned frame");
+}
