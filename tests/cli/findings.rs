@@ -62,7 +62,7 @@ fn a_program_that_does_not_fail_is_not_reduced() {
 fn a_program_that_breaks_two_rules_keeps_its_signature_when_it_is_saved() {
     let sandbox = Sandbox::new();
     let run =
-        "run --seed 1 --programs 21 --no-reduce --json --inject inlined-without-bundle --out out";
+        "run --seed 1 --programs 41 --no-reduce --json --inject inlined-without-bundle --out out";
     let ids = |arguments| {
         let summary = sandbox.ehfuzz(arguments).exits(1).json();
         let ids = summary["findings"].as_array().unwrap().iter().map(|it| it["id"].to_string());

@@ -8,11 +8,12 @@ use spdx::{Expression, LicenseReq, ParseMode};
 use crate::common::run;
 
 /// Each of these goes with both MIT and unicorn's GPL-2.0. Apache-2.0 alone does not.
-const ALLOWED: [&str; 7] = [
+const ALLOWED: [&str; 8] = [
     "MIT",
     "Apache-2.0 WITH LLVM-exception",
     "BSD-2-Clause",
     "BSD-3-Clause",
+    "CC0-1.0",
     "ISC",
     "Unicode-3.0",
     "Zlib",

@@ -58,9 +58,9 @@ fn the_largest_allowed_frame_runs_in_every_lane() {
 fn no_walk_over_a_large_program_recurses() {
     let sandbox = Sandbox::new();
     for (name, text) in SHAPES {
-        sandbox.write("a.ll", text(1000));
+        sandbox.write("a.ll", text(3000));
         let call = format!(
-            "-c 'ulimit -s 128 && \"$0\" compile a.ll -o a.obj' {}",
+            "-c 'ulimit -s 384 && \"$0\" compile a.ll -o a.obj' {}",
             shlex::try_quote(env!("CARGO_BIN_EXE_ehfuzz")).unwrap()
         );
         let ran = crate::common::run(&mut sandbox.tool("sh", &call));

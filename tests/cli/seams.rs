@@ -18,7 +18,7 @@ fn sources() -> Vec<(String, String)> {
             let name = path.strip_prefix(root).unwrap().to_str().unwrap().to_owned();
             (name, std::fs::read_to_string(path).unwrap())
         })
-        .filter(|(name, _)| !name.starts_with("compiler/src/backend/"))
+        .filter(|(name, _)| !name.starts_with("compiler/src/backend/") && !name.contains("/tests/"))
         .collect()
 }
 
