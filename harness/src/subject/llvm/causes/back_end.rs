@@ -22,6 +22,10 @@ pub(super) const REMEDIES: &[Remedy] = &[
     Remedy { fault: "funclet-with-dynamic-alloca", apply: funclet_moves_stack },
     Remedy { fault: "funclet-push-for-size", apply: funclet_pushes },
     Remedy { fault: "catch-emitted-in-parent", apply: funclet_entry_comes_late },
+    Remedy {
+        fault: "catch-placed-in-parent",
+        apply: |failing| failing.violation().is_some() && funclet_entry_comes_late(failing),
+    },
     Remedy { fault: "filter-in-realigned-frame", apply: realigned_filter },
     Remedy { fault: "finally-in-frame-realigned-late", apply: late_realignment },
     Remedy { fault: "cookie-in-realigned-frame", apply: realigned_cookie },
