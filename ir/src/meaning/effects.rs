@@ -1,7 +1,7 @@
 //! What a function or a call promises as a whole.
 
 use super::split;
-use crate::{AttrFlags, Attrs, Call, Function, Module};
+use crate::{AttrFlags, Attrs, Function};
 
 bitflags::bitflags! {
     /// What may be done to some memory.
@@ -109,12 +109,6 @@ impl CallPromises {
     /// Those of `function`.
     pub fn of_function(function: &Function) -> CallPromises {
         CallPromises::default().with(&function.attrs)
-    }
-
-    /// Those of `call`, and of its callee if it is direct.
-    pub fn of_call(module: &Module, call: &Call) -> CallPromises {
-        let callee = call.direct().map(|id| CallPromises::of_function(&module.functions[id]));
-        callee.unwrap_or_default().with(&call.attrs)
     }
 
     /// These and those of `attrs`.

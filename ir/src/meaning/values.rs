@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use super::{Permission, split};
 use crate::{
-    Annotation, AttrFlags, Attrs, Call, Function, Inst, Module, Op, Operand, Type, ValueId,
-    parse_type,
+    Annotation, AttrFlags, Attrs, Function, Inst, Module, Op, Operand, Type, ValueId, parse_type,
 };
 
 /// The classes of `nofpclass`, with the bits that `llvm.is.fpclass` gives them.
@@ -148,12 +147,6 @@ impl ValuePromises {
     /// Those of what `function` returns.
     pub fn of_result(module: &Module, function: &Function) -> ValuePromises {
         ValuePromises::default().with(module, [&function.ret_attrs])
-    }
-
-    /// Those of argument `index` of `call`, and of its callee's parameter if it is direct.
-    pub fn of_argument(module: &Module, call: &Call, index: usize) -> ValuePromises {
-        let declared = call.direct().and_then(|id| module.functions[id].param_attrs.get(index));
-        ValuePromises::default().with(module, declared.into_iter().chain(call.arg_attrs.get(index)))
     }
 
     /// Those of the result of an instruction: its metadata, and a call's and its callee's attributes.
