@@ -10,6 +10,7 @@ mod encode;
 mod query;
 mod reach;
 mod sample;
+mod steer;
 mod sweep;
 
 use super::context;
@@ -19,6 +20,7 @@ use reach::Reach;
 use sweep::Sweeper;
 
 pub(super) use sample::search;
+pub(super) use steer::can_steer_to;
 
 pub(super) enum Satisfiability {
     Never,

@@ -4,7 +4,7 @@ use std::ops::{ControlFlow, Range};
 
 use super::formula::{Formula, Obligation};
 use super::{Equivalence, Problem, Unknown, Unmodelled, witness};
-use crate::smt::decide::{Decider, Satisfiability, search};
+use crate::smt::decide::{Decider, Satisfiability, can_steer_to, search};
 use crate::smt::term::{Assignment, FALSE, Hint, Kind, TRUE, Term};
 
 /// The rounds of samples that are tried before any proof, and before the costly ones.
@@ -30,7 +30,7 @@ pub(super) fn verdict(problem: &Problem<'_>, formula: &mut Formula) -> Equivalen
     }
     let Formula { terms: t, cut, undefined, .. } = attempt.formula;
     let mut beyond = t.and_not(*cut, *undefined);
-    if search(t, beyond, FIRST_ROUNDS).is_some() {
+    if can_steer_to(t, beyond) || search(t, beyond, FIRST_ROUNDS).is_some() {
         beyond = TRUE;
     }
     Decider::with(problem.rlimit, |decider| match attempt.discharge(decider, open.clone()) {
