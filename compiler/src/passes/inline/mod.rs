@@ -57,10 +57,17 @@ impl Inliner<'_> {
         let mut results = super::phis::Substitution::default();
         let mut has_grown = false;
         // Last first, so that splitting a block leaves the sites still to come where they were.
-        for site in sites.into_iter().rev() {
+        for mut site in sites.into_iter().rev() {
             let Some(id) = caller[site.value].op.call().and_then(|call| call.direct()) else {
                 continue;
             };
+            // But a landingpad's code moves when a `resume` is sent to it.
+            if !caller[site.block].insts.contains(&site.value) {
+                let Some((block, _)) = caller.insts().find(|it| it.1 == site.value) else {
+                    continue;
+                };
+                site.block = block;
+            }
             let (callee, profile) = (&self.module.functions[id], self.profiles[id]);
             let pair = legality::Pair { caller, callee, of: [self.profiles[self.id], profile] };
             let fits = !callee.is_declaration() && profile.size <= MAX_CALLEE.min(*budget);
