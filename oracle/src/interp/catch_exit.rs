@@ -58,7 +58,9 @@ impl Machine<'_, '_> {
         {
             return Ok(());
         }
-        let is_in_doubt = state.ran_cleanup || state.stuck_at == Some(self.frames.len() - 1);
+        // A trace that is followed has had no such cleanup. One that a lowering adds must not show in it.
+        let ran_cleanup = state.ran_cleanup && self.world.guide.is_none();
+        let is_in_doubt = ran_cleanup || state.stuck_at == Some(self.frames.len() - 1);
         let parent = match self.handler_here(exception) {
             Some(Handler::CatchPad(block)) => self.parent_of_catch(block),
             _ => None,

@@ -292,6 +292,8 @@ impl<'m> Machine<'_, 'm> {
         self.release(held)?;
         if self.ends_first_round(leaving, at) && self.handler_here(leaving).is_none() {
             self.search_second_round(leaving, SearchStart::Caller)?;
+            // The rest of the landingpad is a cleanup of that round.
+            self.note_cleanup(leaving);
         }
         Ok(())
     }
