@@ -23,6 +23,12 @@ const FALLBACK_SEED: u64 = 0;
 /// Where a program costs a hundred times more to test than to make, the rarest of this many is taken.
 const CANDIDATES: u64 = 3;
 
+/// LLVM cannot compile asynchronous programs in one module with others. So in place of a few in each
+/// batch, one stretch of this many programs in [`ASYNC_EVERY`] has many, and the others have none.
+const ASYNC_STRETCH: u64 = 64;
+/// It is odd, so that those stretches get each sort of pipeline.
+const ASYNC_EVERY: u64 = 9;
+
 /// A program of a campaign. The order is that in which findings are preferred.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Origin {
@@ -93,12 +99,28 @@ impl Population {
         demand.with.has(feature) || is_in_reach && !demand.without.has(feature)
     }
 
-    /// The rarest of some programs that follow from `seed`, or just the first.
-    fn choose(&self, seed: u64) -> Option<Generated> {
+    /// The rarest of some programs that follow from `origin`, or just the first.
+    fn choose(&self, origin: Origin) -> Option<Generated> {
+        let seed = program_seed(origin.seed, origin.index);
         let Some(census) = &self.census else { return self.search(seed) };
         let census = census.get_or_init(|| Census::of(&self.config));
-        let candidates = (0..CANDIDATES).filter_map(|it| self.search(program_seed(seed, it)));
-        candidates.max_by_key(|it| census.rarity(&it.program))
+        let mut config = self.config.clone();
+        match origin.index / ASYNC_STRETCH % ASYNC_EVERY {
+            1 if config.async_eh_on.is_some() => {
+                config.demand.with = [Feature::AsyncEh].into_iter().collect()
+            }
+            _ => config.async_eh_on = None,
+        }
+        let seeds = (0..CANDIDATES).map(|it| program_seed(seed, it));
+        let candidates = seeds.map(|seed| (seed, ehfuzz_gen::from_seed(seed, &config)));
+        let (seed, program) = candidates.max_by_key(|it| census.rarity(&it.1))?;
+        Some(Generated {
+            program,
+            source: None,
+            without_twin: None,
+            seed,
+            demand: self.config.demand,
+        })
     }
 
     fn search(&self, seed: u64) -> Option<Generated> {
@@ -124,7 +146,7 @@ impl Population {
 impl Origin {
     /// Its program, of a population that is inhabited.
     pub(crate) fn generate(self, population: &Population) -> Generated {
-        (population.choose(program_seed(self.seed, self.index)))
+        (population.choose(self))
             .or_else(|| population.search(FALLBACK_SEED))
             .expect("a campaign starts only if some program meets its demand")
     }
@@ -141,5 +163,22 @@ impl Generated {
             None => (self.source.as_ref().map(SourceText::of), None),
         };
         Recipe { source, coverage, demand: self.demand, ..recipe }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn asynchronous_programs_for_llvm_come_in_stretches() {
+        let llvm = [ehfuzz_harness::subject::properties("llvm-22")];
+        let population = Population::new(Target::ORIGINAL.to_vec(), &llvm, Demand::default());
+        let counts = [0, 1, 2].map(|stretch| {
+            let indices = (0..ASYNC_STRETCH).map(|it| stretch * ASYNC_STRETCH + it);
+            let programs = indices.map(|index| Origin { index, seed: 1 }.generate(&population));
+            programs.filter(|it| it.program.module.has_async_eh()).count()
+        });
+        assert!(matches!(counts, [0, 10..64, 0]), "{counts:?}");
     }
 }

@@ -37,12 +37,20 @@ impl<'a> Dice<'a> {
     }
 
     fn at(input: &'a [u8], path: u64) -> Dice<'a> {
-        // The slices move only when the length crosses a power of two.
-        let slices = input.len().next_power_of_two().clamp(MIN_INPUT, MAX_INPUT) / SLICE;
-        let start = (path % slices as u64) as usize * SLICE;
-        let slice = input.iter().skip(start).take(SLICE).rev();
+        let slice = input.iter().skip(Dice::start(input, path)).take(SLICE).rev();
         let bytes = slice.fold(0, |bytes, &byte| bytes << 8 | u64::from(byte));
         Dice { input, path, state: mix(path ^ bytes) }
+    }
+
+    fn start(input: &[u8], path: u64) -> usize {
+        // The slices move only when the length crosses a power of two.
+        let slices = input.len().next_power_of_two().clamp(MIN_INPUT, MAX_INPUT) / SLICE;
+        (path % slices as u64) as usize * SLICE
+    }
+
+    /// The places of the bytes that this node depends on.
+    pub(crate) fn places(&self) -> [usize; SLICE] {
+        std::array::from_fn(|at| Dice::start(self.input, self.path) + at)
     }
 
     /// A child node. It does not depend on this node's slice.

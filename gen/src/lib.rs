@@ -31,7 +31,7 @@ pub use feature::{Feature, FeatureSite, Features, Reach};
 pub use grow::with_attributes_of;
 pub use lifetimes::{Lifetimes, Mark, Printed, Role, Tag};
 pub use mutate::{Mutant, mutate, perturb};
-pub use program::{Program, from_seed, generate, seed_bytes};
+pub use program::{Program, from_seed, generate, seed_bytes, sort_places};
 pub use rarity::Census;
 pub use shapes::Shape;
 pub use source::{
@@ -39,4 +39,4 @@ pub use source::{
 };
 
 /// Goes up whenever a seed may give another program than before. Campaigns record it.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;

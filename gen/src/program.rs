@@ -10,6 +10,9 @@ use crate::dice::{Dice, MAX_INPUT};
 use crate::grow::{self, Profile};
 use crate::{Config, FeatureSite, Features, Form, Kind, lower};
 
+/// The node that chooses what holds for the whole program.
+const PROFILE: usize = 0;
+
 /// A valid program that ends, and has no undefined behaviour.
 #[derive(Clone)]
 #[non_exhaustive]
@@ -66,7 +69,7 @@ impl Arbitrary<'_> for Program {
 
 pub(crate) fn plan(bytes: &[u8], config: &Config) -> (Plan, Profile) {
     let dice = Dice::new(bytes);
-    let profile = Profile::draw(&dice.child(0), config);
+    let profile = Profile::draw(&dice.child(PROFILE), config);
     (grow::plan(&dice.child(1), &profile), profile)
 }
 
@@ -75,6 +78,11 @@ pub fn generate(input: &mut Unstructured, config: &Config) -> Program {
     let bytes = input.bytes(input.len().min(MAX_INPUT)).unwrap_or_default();
     let (plan, profile) = plan(bytes, config);
     Program::new(&plan, profile.form, profile.kind)
+}
+
+/// The places of those bytes of a whole input that choose the target, the form and the personality.
+pub fn sort_places() -> [usize; 4] {
+    Profile::sort_places(&Dice::new(&[0; MAX_INPUT]).child(PROFILE))
 }
 
 /// The input that [`from_seed`] gives to [`generate`].

@@ -46,6 +46,7 @@ struct Survey<'a> {
     funclets: Funclets,
     places: Places,
     block_kinds: FxHashMap<BlockId, Shape>,
+    catch_objects: Vec<ValueId>,
 }
 
 impl<'a> Survey<'a> {
@@ -61,10 +62,13 @@ impl<'a> Survey<'a> {
         };
         let block_kinds = function.layout.iter().map(|&it| (it, kind(it))).collect();
         let (funclets, places) = (Funclets::new(function, &cfg), Places::new(function));
-        Survey { module, function, funclets, places, block_kinds }
+        let pads = function.layout.iter().filter_map(|&it| function.pad(it));
+        let catch_objects = pads.filter_map(|it| function[it].op.catch_object()).collect();
+        Survey { module, function, funclets, places, block_kinds, catch_objects }
     }
 
     /// The kind of an instruction. That of a call includes what it calls, and whether from a funclet.
+    /// That of a load or a store includes where its address comes from.
     fn kind(&self, value: ValueId) -> Shape {
         let op = &self.function[value].op;
         let call = op.call().map(|call| {
@@ -72,7 +76,13 @@ impl<'a> Survey<'a> {
             let callee = callee.map(|it| (it.builtin, it.is_declaration()));
             (callee, self.module.call_has(call, AttrFlags::NOUNWIND), call.funclet.is_some())
         });
-        Shape::of((discriminant(op), call))
+        let address = match op {
+            Op::Load { ptr, .. } | Op::Store { ptr, .. } => ptr.as_value(),
+            _ => None,
+        };
+        let memory = address
+            .map(|it| (discriminant(&self.function[it].op), self.catch_objects.contains(&it)));
+        Shape::of((discriminant(op), call, memory))
     }
 
     fn pad(&self, block: BlockId) -> Option<Shape> {

@@ -121,6 +121,16 @@ impl Grower<'_> {
     pub(super) fn assign(&mut self, dice: &mut Dice, context: &Context) -> Stmt {
         let var = self.writable(dice, context, |_| true).expect("there are two parameters");
         let ty = self.vars[var].ty;
+        if self.habits().moves && dice.percent(65) {
+            let from = if dice.percent(50) {
+                self.constant(dice, ty)
+            } else {
+                self.read(dice, context, ty)
+            };
+            let assign = Stmt::Assign(var, from);
+            let may_branch = context.place < CodeKind::Filter && dice.percent(50);
+            return if may_branch { self.sometimes(dice, context, assign) } else { assign };
+        }
         let from = if dice.percent(70) { Expr::Var(var) } else { self.read(dice, context, ty) };
         Stmt::Assign(var, self.combine(dice, context, from, ty))
     }
@@ -184,6 +194,14 @@ impl Grower<'_> {
         self.call_of(dice, context, callee)
     }
 
+    /// Perhaps a call that an exception may come out of.
+    pub(super) fn throwing_call(&mut self, dice: &mut Dice, context: &Context) -> Option<Stmt> {
+        let mut callees = self.callable(context);
+        callees.retain(|&it| matches!(self.callees[it].func.role, Role::Plain | Role::Inlinable));
+        let callee = *dice.choose(&callees).filter(|_| dice.percent(50))?;
+        Some(self.call_of(dice, context, callee))
+    }
+
     pub(super) fn call_of(&mut self, dice: &mut Dice, context: &Context, callee: usize) -> Stmt {
         // A call that few runs reach does not do for a function with pads of its own.
         let rethrows = self.callees[callee].func.role == Role::Rethrower;
@@ -217,7 +235,7 @@ impl Grower<'_> {
         Stmt::Exit(match dice.below(5) {
             0 | 1 if context.in_loop => Exit::Break,
             2 | 3 if context.in_loop => Exit::Continue,
-            _ => Exit::Return(self.expr(dice, context, self.ret)),
+            _ => Exit::Return(self.result(dice, context)),
         })
     }
 

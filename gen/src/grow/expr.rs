@@ -12,6 +12,10 @@ const SITES: usize = 1000;
 /// With the site, these fill the registers of x86-64.
 const REGISTER_ARGUMENTS: usize = 3;
 const MAX_ARGUMENTS: usize = 9;
+/// How many of the newest variables count as near.
+const NEAR_VARIABLES: usize = 2;
+/// The bits of a small result.
+const STATUS_MASK: u64 = 0x7f;
 
 /// `value & mask`, for an `i32`.
 pub(super) fn masked(value: Expr, mask: u64) -> Expr {
@@ -21,6 +25,7 @@ pub(super) fn masked(value: Expr, mask: u64) -> Expr {
 impl Grower<'_> {
     pub(super) fn any_type(&self, dice: &mut Dice) -> Ty {
         match dice.below(10) {
+            2..=7 if self.habits().wide_values && self.on(Feature::WideIntegers) => Ty::I64,
             0 if self.on(Feature::NarrowIntegers) => Ty::I8,
             1 if self.on(Feature::NarrowIntegers) => Ty::I16,
             2 | 3 if self.on(Feature::WideIntegers) => Ty::I64,
@@ -38,6 +43,9 @@ impl Grower<'_> {
     }
 
     pub(super) fn constant(&self, dice: &mut Dice, ty: Ty) -> Expr {
+        if self.habits().small_values && dice.percent(60) {
+            return Expr::Const(ty, dice.below(2) as u64);
+        }
         let large = dice.percent(25) && ty != Ty::Double;
         let value =
             if large { dice.bits() >> (64 - ty.bits()) } else { dice.between(1, 99) as u64 };
@@ -46,6 +54,9 @@ impl Grower<'_> {
 
     fn var_where(&self, dice: &mut Dice, of: &[VarId], test: impl Fn(Ty) -> bool) -> Option<VarId> {
         let fitting = || of.iter().copied().filter(|&var| test(self.vars[var].ty));
+        if self.habits().near_variables && dice.percent(60) {
+            return fitting().rev().take(dice.between(1, NEAR_VARIABLES)).last();
+        }
         fitting().nth(dice.below(fitting().count().max(1)))
     }
 
@@ -77,6 +88,15 @@ impl Grower<'_> {
     pub(super) fn expr(&self, dice: &mut Dice, context: &Context, ty: Ty) -> Expr {
         let lhs = self.read(dice, context, ty);
         self.combine(dice, context, lhs, ty)
+    }
+
+    /// What the function returns.
+    pub(super) fn result(&self, dice: &mut Dice, context: &Context) -> Expr {
+        let value = self.expr(dice, context, self.ret);
+        match self.habits().small_values && self.ret != Ty::Double {
+            true => Expr::binary(BinaryOp::And, value, Expr::Const(self.ret, STATUS_MASK)),
+            false => value,
+        }
     }
 
     /// An expression that depends on `lhs`.

@@ -83,7 +83,7 @@ impl Grower<'_> {
     }
 
     fn plain_return(&self, dice: &mut Dice, context: &Context) -> Vec<Stmt> {
-        vec![Stmt::Exit(Exit::Return(self.expr(dice, context, self.ret)))]
+        vec![Stmt::Exit(Exit::Return(self.result(dice, context)))]
     }
 
     /// `call` sets the second parameter, which has the result's type in a function with tail calls.

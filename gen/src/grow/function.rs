@@ -71,7 +71,7 @@ pub(super) fn grow(
         body.extend(grower.report(&mut dice.child(5), &context, &context.visible[1..]));
     }
     body.extend(grower.ending(&mut dice.child(10), &context));
-    let result = grower.expr(&mut dice.child(6), &context, grower.ret);
+    let result = grower.result(&mut dice.child(6), &context);
     let Grower { role, ret, params, vars, cost, .. } = grower;
     let func = Func { model, role, conv, ret, params, vars, prologue, body, result, style };
     GrownFunction { func, cost, called: false }

@@ -35,7 +35,7 @@ impl Grower<'_> {
         let contexts = self.graph_pads(&dice.child(0), &inner, &mut graph, count, pad_count);
         for index in 0..count {
             let mut dice = dice.child(1).child(index);
-            let unwind = node_pad(&mut dice, &graph.pads, index);
+            let unwind = node_pad(&mut dice, &graph.pads, index, self.habits().gaps);
             let here = unwind.map_or(&inner, |pad| &contexts[pad]);
             let mut body = self.eventful_list(&dice.child(0), here);
             if dice.percent(60) {
@@ -133,13 +133,13 @@ impl Grower<'_> {
 }
 
 /// The pad of node `index`. Each pad gets at least the node just before where it goes on.
-fn node_pad(dice: &mut Dice, pads: &[GraphPad], index: usize) -> Option<usize> {
+fn node_pad(dice: &mut Dice, pads: &[GraphPad], index: usize, has_gaps: bool) -> Option<usize> {
     let first = pads.iter().position(|pad| pad.resume > index)?;
     if pads[first].resume == index + 1 {
         return Some(first);
     }
     let pad = dice.between(first, pads.len() - 1).min(dice.between(first, pads.len() - 1));
-    dice.percent(90).then_some(pad)
+    dice.percent(if has_gaps { 55 } else { 90 }).then_some(pad)
 }
 
 fn handler_bodies(pad: &mut Pad) -> Vec<&mut Vec<Stmt>> {

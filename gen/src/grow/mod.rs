@@ -10,6 +10,7 @@ mod expr;
 mod frame;
 mod function;
 mod graph;
+mod habits;
 mod pads;
 mod passing;
 mod profile;
@@ -20,6 +21,7 @@ use crate::Feature;
 use crate::ast::{Func, Label, Model, Plan, Role, Stmt, Storage, Thrown, Ty, Var, VarId};
 use crate::dice::Dice;
 pub(crate) use frame::LONG_CALL;
+use habits::Habits;
 pub(crate) use profile::Profile;
 pub use profile::with_attributes_of;
 
@@ -31,6 +33,8 @@ pub(crate) fn plan(dice: &Dice, profile: &Profile) -> Plan {
     let calls = profile.on.has(Feature::Call);
     let count = if calls { dice.child(0).between(2, 4) } else { 1 };
     let budget = if profile.single_function { SINGLE_FUNCTION_BUDGET } else { PROGRAM_BUDGET };
+    // The inner handlers come on top of the budget.
+    let budget = if profile.habits.nested_handlers { budget * 3 / 4 } else { budget };
     let mut callees = Vec::new();
     // Numbered from the entry, so that a new callee leaves the others' bytes in place.
     for number in (0..count).rev() {
@@ -126,6 +130,10 @@ impl Grower<'_> {
         self.profile.on.has(feature)
     }
 
+    fn habits(&self) -> Habits {
+        self.profile.habits
+    }
+
     fn declare(&mut self, ty: Ty, storage: Storage) -> VarId {
         self.vars.push(Var { ty, storage })
     }
@@ -144,12 +152,14 @@ impl Grower<'_> {
         list
     }
 
-    /// A list with an event on its main path, so that a pad around it can be reached.
+    /// A list with an event or a call on its main path, so that a pad around it can be reached.
     fn eventful_list(&mut self, dice: &Dice, context: &Context) -> Vec<Stmt> {
         let mut list = self.list(&dice.child(0), &context.with_budget(context.budget.max(1) - 1));
         let mut dice = dice.child(1);
-        let event = self.event(&mut dice, context, context.may_throw);
-        list.insert(dice.below(list.len() + 1), Stmt::Event(event));
+        let call = self.habits().calls.then(|| self.throwing_call(&mut dice, context)).flatten();
+        let stmt =
+            call.unwrap_or_else(|| Stmt::Event(self.event(&mut dice, context, context.may_throw)));
+        list.insert(dice.below(list.len() + 1), stmt);
         list
     }
 }

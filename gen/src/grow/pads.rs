@@ -115,7 +115,7 @@ impl Grower<'_> {
     fn handler_types(&self, dice: &mut Dice, context: &Context) -> Vec<Option<Thrown>> {
         let mut types = Vec::new();
         if self.model.is_cxx() && self.on(Feature::TypedCatch) {
-            let count = if context.throws_needed > 0 {
+            let count = if context.throws_needed > 0 && !self.habits().nested_handlers {
                 dice.below(2)
             } else {
                 dice.pick(&[0, 1, 1, 1, 2, 2])
@@ -134,6 +134,7 @@ impl Grower<'_> {
 
     fn handler(&mut self, dice: &mut Dice, context: &Context, ty: Option<Thrown>) -> Handler {
         let by_reference = dice.percent(if ty == Some(Thrown::Tracked) { 30 } else { 50 });
+        let by_reference = self.habits().by_reference.unwrap_or(by_reference);
         let way = if by_reference { Feature::CatchByReference } else { Feature::CatchByValue };
         let param = ty.filter(|_| dice.percent(90) && self.on(way)).map(|ty| CatchParam {
             var: self.declare(ty.payload(), Storage::Caught),
@@ -146,10 +147,16 @@ impl Grower<'_> {
 
     fn handler_body(&mut self, dice: &mut Dice, context: &Context) -> Vec<Stmt> {
         let mut body = self.eventful_list(&dice.child(0), context);
+        if self.habits().near_variables {
+            body.insert(0, self.assign(&mut dice.child(3), context));
+        }
         // A handler's share of the budget is seldom enough for these.
-        let nested = ["try_stmt", "cleanup_stmt", "call"];
-        let chance = if self.role == Role::Inlinable { 0 } else { 25 };
-        body.extend(self.one_of(&mut dice.child(1), &context.with_budget(2), &nested, chance));
+        let (nested, chance): (&[_], _) = match self.habits().nested_handlers {
+            _ if self.role == Role::Inlinable => (&[], 0),
+            true => (&["try_stmt"], 70),
+            false => (&["try_stmt", "cleanup_stmt", "call"], 25),
+        };
+        body.extend(self.one_of(&mut dice.child(1), &context.with_budget(2), nested, chance));
         // Its slot must not be that of the variable whose life goes on around the handler.
         let chance = if context.in_lifetime { 50 } else { 0 };
         body.extend(self.one_of(&mut dice.child(2), &context.with_budget(2), &["locals"], chance));

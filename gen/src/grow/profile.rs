@@ -3,6 +3,7 @@
 use ehfuzz_ir::{Personality, Target};
 use ehfuzz_platform::{CallingConvention, CxxAbi, Os, UnwindFormat};
 
+use super::Habits;
 use crate::ast::Model;
 use crate::dice::Dice;
 use crate::lower::TUNING;
@@ -10,6 +11,10 @@ use crate::{Config, Feature, Features, Form, Kind};
 
 /// The share of funclet programs that use SEH.
 const SEH_PERCENT: u32 = 42;
+
+/// The nodes that choose the target and the form, and the entry's personality.
+const SETTING: usize = 0;
+const MODEL: usize = 3;
 
 /// What a single function for an equivalence proof does without.
 const BEYOND_PROOF: &[Feature] = {
@@ -44,6 +49,7 @@ pub(crate) struct Profile {
     pub(crate) form: Form,
     pub(crate) kind: Kind,
     pub(super) on: Features,
+    pub(super) habits: Habits,
     pub(super) single_function: bool,
     /// The entry's model, then any that other functions may have.
     pub(super) models: Vec<Model>,
@@ -52,7 +58,7 @@ pub(crate) struct Profile {
 
 impl Profile {
     pub(crate) fn draw(dice: &Dice, config: &Config) -> Profile {
-        let (target, form) = setting(&mut dice.child(0), config);
+        let (target, form) = setting(&mut dice.child(SETTING), config);
         let kind = dice.child(1).choose(&config.kinds).copied().unwrap_or(Kind::Structured);
         let switches = dice.child(2);
         let mut on = config.switches(|it| switches.child(it as usize).percent(it.percent()));
@@ -72,7 +78,12 @@ impl Profile {
         if !target.arch().division_traps() {
             on = on.without(&[Feature::DivideFault]);
         }
-        let mut dice = dice.child(3);
+        let habits = if config.single_function {
+            Habits::default()
+        } else {
+            Habits::draw(&mut dice.child(4))
+        };
+        let mut dice = dice.child(MODEL);
         let mut models = vec![entry_model(&mut dice, target, form, on)];
         if on.has(Feature::MixedPersonalities) && on.has(Feature::Call) {
             let forms = config.forms.iter().filter(|&&form| config.allows(target, form));
@@ -85,10 +96,17 @@ impl Profile {
             form,
             kind,
             on,
+            habits,
             single_function: config.single_function,
             models,
             seh_only,
         }
+    }
+
+    /// The places of the bytes that choose the sort of program.
+    pub(crate) fn sort_places(dice: &Dice) -> [usize; 4] {
+        let [[a, b], [c, d]] = [SETTING, MODEL].map(|node| dice.child(node).places());
+        [a, b, c, d]
     }
 
     pub(super) fn has_jumps(&self) -> bool {

@@ -89,6 +89,16 @@ fn a_changed_byte_changes_few_calls() {
 }
 
 #[test]
+fn a_few_bytes_choose_the_target_and_the_form() {
+    for seed in 0..50 {
+        let (bytes, mut other) = (seed_bytes(seed), seed_bytes(seed + 50));
+        ehfuzz_gen::sort_places().into_iter().for_each(|place| other[place] = bytes[place]);
+        let [one, other] = [bytes, other].map(|it| from_bytes(&it));
+        assert_eq!((one.target, one.form), (other.target, other.form));
+    }
+}
+
+#[test]
 fn the_config_picks_target_form_and_kind() {
     let config = config(|config| {
         config.targets = vec![Target::X86Msvc];
