@@ -6,8 +6,9 @@ use std::sync::atomic::{AtomicU8, Ordering};
 use ehfuzz_gen::{Feature, Shape};
 use ehfuzz_harness::case::Case;
 use ehfuzz_harness::{Harness, Pipeline};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use super::edges;
 use super::input::Sample;
 use super::shapes::{self, Reached};
 
@@ -24,15 +25,18 @@ const COUNTER_COUNT: usize = 1 << 17;
 static COUNTERS: [AtomicU8; COUNTER_COUNT] = [const { AtomicU8::new(0) }; COUNTER_COUNT];
 
 thread_local! {
-    /// How much each shape has been tested.
+    /// How much each shape and each edge has been tested.
     static TESTED: RefCell<FxHashMap<Shape, u32>> = RefCell::default();
 }
 
-/// What testing these shapes once more is worth. Each test of one halves, thirds, quarters its part.
-pub(super) fn worth(shapes: &FxHashSet<Shape>) -> f64 {
+/// What testing these shapes once more is worth. The part of each falls with the square of its tests.
+pub(super) fn worth<'a>(shapes: impl IntoIterator<Item = &'a Shape>) -> f64 {
     TESTED.with_borrow(|tested| {
         let times = |shape| tested.get(shape).copied().unwrap_or(0);
-        shapes.iter().map(|shape| 1.0 / (f64::from(times(shape)) + f64::from(RUN_WEIGHT))).sum()
+        shapes
+            .into_iter()
+            .map(|shape| (f64::from(times(shape)) + f64::from(RUN_WEIGHT)).powi(-2))
+            .sum()
     })
 }
 
@@ -55,6 +59,7 @@ pub(super) fn record(
     count(&shapes::of_program(sample, None), 1);
     count(&ran, RUN_WEIGHT - 1);
     count(&steps, RUN_WEIGHT);
+    count(&edges::taken(), RUN_WEIGHT);
 
     let target = sample.program.target;
     let behaviours = tally.behaviours.iter().map(|(name, _)| Shape::of((target, name)));
@@ -64,7 +69,7 @@ pub(super) fn record(
     }
 }
 
-fn count(shapes: &FxHashSet<Shape>, weight: u32) {
+fn count<'a>(shapes: impl IntoIterator<Item = &'a Shape>, weight: u32) {
     TESTED.with_borrow_mut(|tested| {
         for &shape in shapes {
             let times = tested.entry(shape).or_default();

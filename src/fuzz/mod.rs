@@ -8,6 +8,7 @@
 //! | `EHFUZZ_OUT` | Where findings go; `ehfuzz-out/fuzz` by default. |
 
 mod compilers;
+mod edges;
 mod environment;
 mod feedback;
 mod input;

@@ -24,15 +24,21 @@ pub(super) fn of_program(sample: &Sample, reached: Option<&Reached>) -> FxHashSe
     shapes
 }
 
-/// Each pass and flag with each feature of the program, and each two passes in their order.
-pub(super) fn of_pipeline(pipeline: &Pipeline, features: Features) -> FxHashSet<Shape> {
+/// Each pass alone, and each two in their order.
+pub(super) fn of_passes(pipeline: &Pipeline) -> FxHashSet<Shape> {
     let passes: Vec<_> = pipeline.passes.iter().map(Shape::of).collect();
-    let mut shapes = FxHashSet::default();
-    for step in passes.iter().copied().chain(pipeline.flags.iter().map(Shape::of)) {
-        shapes.extend(features.iter().map(|feature| Shape::of((step, feature))));
-    }
+    let mut shapes = FxHashSet::from_iter(passes.iter().copied());
     for (at, pass) in passes.iter().enumerate() {
         shapes.extend(passes[..at].iter().map(|earlier| Shape::of((earlier, pass))));
+    }
+    shapes
+}
+
+/// Those, and each pass and flag with each feature of the program.
+pub(super) fn of_pipeline(pipeline: &Pipeline, features: Features) -> FxHashSet<Shape> {
+    let mut shapes = of_passes(pipeline);
+    for step in pipeline.passes.iter().chain(&pipeline.flags).map(Shape::of) {
+        shapes.extend(features.iter().map(|feature| Shape::of((step, feature))));
     }
     shapes
 }

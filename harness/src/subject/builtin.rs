@@ -256,6 +256,12 @@ impl Subject for Builtin {
         lists.into_iter().map(|passes| Pipeline { passes, flags: Vec::new() }).collect()
     }
 
+    fn rehearse(&self, mut module: Module, target: Target, pipeline: &Pipeline) {
+        let mut stages = pipeline.passes.iter().map(String::as_str).chain(LOWERINGS);
+        // What goes wrong here is for a test to report.
+        let _ = stages.try_for_each(|stage| self.apply(stage, &mut module, target).map(drop));
+    }
+
     fn test(&self, harness: &mut Harness, case: &Case, pipeline: &Pipeline) -> TestResult {
         let module = self.transform(harness, case, pipeline, judge::validity)?;
         let target = case.recipe.target;

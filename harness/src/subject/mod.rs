@@ -153,6 +153,10 @@ pub trait Subject {
         pipeline.clone()
     }
 
+    /// Runs those of the passes that are cheap and in this process, and checks nothing. A fuzzer learns
+    /// from their coverage what the program would make them do.
+    fn rehearse(&self, _module: Module, _target: Target, _pipeline: &Pipeline) {}
+
     /// Compiles the case, runs it, and blames a stage if anything is wrong.
     fn test(&self, harness: &mut Harness, case: &Case, pipeline: &Pipeline) -> TestResult;
 
