@@ -86,7 +86,9 @@ pub struct KnownTriggers {
 
 impl KnownTriggers {
     /// One program in this many is left as it is.
-    pub const LEFT_ONE_IN: u32 = 8;
+    pub const LEFT_ONE_IN: u32 = 4;
+    /// The same for a fault that crashes the compiler, and so costs a whole batch its work.
+    pub const CRASH_LEFT_ONE_IN: u32 = 32;
 }
 
 /// Everything but `microseconds` depends only on the programs tested.

@@ -203,8 +203,9 @@ impl<'a> Summary<'a> {
             writeln!(
                 f,
                 "Programs with the trigger of a common known fault: {remedied} got its remedy first, \
-                 and {left} were left as they are (1 in {}).",
-                KnownTriggers::LEFT_ONE_IN
+                 and {left} were left as they are (1 in {}, or in {} for a crash).",
+                KnownTriggers::LEFT_ONE_IN,
+                KnownTriggers::CRASH_LEFT_ONE_IN
             )?;
         }
         writeln!(f, "Inconclusive programs: {}.", self.inconclusive)?;

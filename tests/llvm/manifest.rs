@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use crate::common::llvm::releases;
-use crate::common::{Sandbox, corpus};
+use crate::common::{Sandbox, corpus, corpus_files};
 use crate::fault;
 
 /// It reads outside a table, so no test can count on its crash.
@@ -31,7 +31,10 @@ pub(crate) fn has_ir_file(entry: &Value) -> bool {
 
 /// The options of `diff` that show the fault on its file.
 pub(crate) fn options(name: &str) -> String {
-    let text = std::fs::read_to_string(corpus(&format!("llvm-faults/{name}.ll"))).unwrap();
+    options_in(&std::fs::read_to_string(corpus(&format!("llvm-faults/{name}.ll"))).unwrap())
+}
+
+fn options_in(text: &str) -> String {
     text.lines().find_map(|line| line.strip_prefix("; options: ")).unwrap().to_owned()
 }
 
@@ -62,6 +65,18 @@ fn each_known_finding_shows_on_its_file_in_each_version_that_it_names() {
                 assert!(found.lines().any(fits), "{file}: {found}");
             }
         }
+    }
+}
+
+#[test]
+fn another_form_of_a_known_fault_gets_its_name() {
+    let (sandbox, known) = (Sandbox::new(), corpus("known-findings.json"));
+    for name in corpus_files("findings/forms", "ll") {
+        let file = corpus(&format!("findings/forms/{name}.ll"));
+        let options = options_in(&sandbox.read(&file));
+        let (file, known) = (file.display(), known.display());
+        let call = format!("diff '{file}' --subject llvm-22 {options} --known '{known}' --json");
+        assert_eq!(sandbox.ehfuzz(&call).exits(0).json()["findings"][0]["known_as"], name);
     }
 }
 

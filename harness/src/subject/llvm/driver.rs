@@ -74,6 +74,10 @@ fn for_batch(mut command: Command) -> Command {
     command
 }
 
+fn into_text(output: Vec<u8>) -> String {
+    String::from_utf8_lossy(&output).into_owned()
+}
+
 impl Llvm {
     /// The arguments that compile IR on standard input with these flags of `llc`'s.
     pub(super) fn llc_args(&self, flags: &[String], target: Target) -> Vec<String> {
@@ -114,7 +118,8 @@ impl Llvm {
     ) -> CheckResult<String> {
         let mut args = self.opt_args(passes);
         args.extend(limit.map(|limit| format!("-opt-bisect-limit={limit}")));
-        self.opt_with(harness, command(&self.tools.opt, &args), input)
+        let opt = command(&self.tools.opt, &args);
+        self.recent.or_run(opt, input, |opt| self.opt_with(harness, opt, input)).map(into_text)
     }
 
     /// Runs `passes` on several programs. One invalid result must not cost the others theirs, so
@@ -127,12 +132,12 @@ impl Llvm {
     ) -> CheckResult<String> {
         let mut args = self.opt_args(passes);
         args.push("-disable-verify".to_owned());
-        self.opt_with(harness, for_batch(command(&self.tools.opt, &args)), input)
+        self.opt_with(harness, for_batch(command(&self.tools.opt, &args)), input).map(into_text)
     }
 
-    fn opt_with(&self, harness: &mut Harness, opt: Command, input: &str) -> CheckResult<String> {
+    fn opt_with(&self, harness: &mut Harness, opt: Command, input: &str) -> CheckResult<Vec<u8>> {
         let done = harness.timed(Activity::Opt, |_| self.run(opt, input))?;
-        Ok(String::from_utf8_lossy(&crash::outcome("opt", done)?.stdout).into_owned())
+        Ok(crash::outcome("opt", done)?.stdout)
     }
 
     /// The names of the steps that `passes` take on `input`, up to a crash if there is one.
@@ -159,7 +164,8 @@ impl Llvm {
         flags: &[String],
         target: Target,
     ) -> CheckResult<Vec<u8>> {
-        self.llc_with(harness, command(&self.tools.llc, &self.llc_args(flags, target)), input)
+        let llc = command(&self.tools.llc, &self.llc_args(flags, target));
+        self.recent.or_run(llc, input, |llc| self.llc_with(harness, llc, input))
     }
 
     /// Compiles several programs.

@@ -16,6 +16,7 @@ mod merge;
 mod mixed;
 mod pipelines;
 mod prepare;
+mod recent;
 mod reproduce;
 mod search;
 mod sections;
@@ -66,11 +67,13 @@ struct Llvm {
     tools: Installation,
     options: SubjectOptions,
     missing: support::Missing,
+    recent: recent::RecentCalls,
 }
 
 impl Llvm {
     fn new(tools: Installation, options: &SubjectOptions) -> Llvm {
-        Llvm { tools, options: options.clone(), missing: support::Missing::default() }
+        let (missing, recent) = Default::default();
+        Llvm { tools, options: options.clone(), missing, recent }
     }
 
     fn open(spec: &str, options: &SubjectOptions) -> Result<Llvm, Error> {

@@ -194,6 +194,12 @@ pub(super) fn sole_pass(part: &str) -> Option<&str> {
     (!part.contains(',') && !is_pipeline).then_some(name)
 }
 
+/// Whether a part of a pipeline leaves many programs invalid. Later passes would crash or hang on them,
+/// so the IR is verified right after it.
+pub(super) fn often_breaks_ir(part: &str) -> bool {
+    sole_pass(part) == sole_pass(REG2MEM)
+}
+
 /// The name in `-passes` of a pass that older releases call by its class, such as `SROAPass`.
 pub(super) fn pass_name(shown: &str) -> &str {
     let class = shown.strip_suffix("Pass").unwrap_or(shown);

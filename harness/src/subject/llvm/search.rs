@@ -15,7 +15,7 @@ use super::{Llvm, pipelines};
 use crate::case::Case;
 use crate::subject::{BUILTIN, BatchContext, Subject};
 use crate::tally::KnownTriggers;
-use crate::verdict::{Reason, TestError, TestResult};
+use crate::verdict::{Kind, Reason, TestError, TestResult};
 use crate::{Harness, Pipeline, seed};
 
 /// In one batch of this many, a target's programs also go through a second list of passes. That needs
@@ -81,32 +81,41 @@ impl Llvm {
         pipeline
     }
 
-    /// The programs by their flags, most of them without the triggers of known faults.
+    /// The programs that are compiled together, with their flags. Most lack the triggers of known faults.
     fn remedy<'a>(
         &self,
         harness: &mut Harness,
         cases: &[&'a Case],
         flags: &[String],
         context: BatchContext<'_>,
-    ) -> BTreeMap<Vec<String>, Vec<Member<'a>>> {
+    ) -> Vec<(Vec<String>, Vec<Member<'a>>)> {
         let (name, counts) = (&self.tools.name(), &mut harness.tally.known_triggers);
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for (place, &case) in cases.iter().enumerate() {
-            let stays =
-                seed::rng(case.recipe.seed, "remedies").random_ratio(1, KnownTriggers::LEFT_ONE_IN);
-            let (flags, case, words) = match Remedied::for_known(case, flags, context.known, name) {
-                Some(Remedied { case, flags, words }) if !stays => {
-                    counts.remedied += 1;
-                    (flags, Cow::Owned(case), words)
-                }
-                other => {
-                    counts.left += u64::from(other.is_some());
-                    (flags.to_vec(), Cow::Borrowed(case), Vec::new())
-                }
+            let remedied = |is_wanted: fn(Kind) -> bool| {
+                Remedied::for_known(case, flags, context.known, name, is_wanted)
             };
-            groups.entry(flags).or_default().push(Member { place, case, words });
+            let (mut given, mut will_crash) = (remedied(|_| true), false);
+            if let Some(triggers) = given.as_ref().map(|it| it.words.len()) {
+                let rng = &mut seed::rng(case.recipe.seed, "remedies");
+                let draw = rng.random_range(0..KnownTriggers::CRASH_LEFT_ONE_IN);
+                if draw.is_multiple_of(KnownTriggers::LEFT_ONE_IN) {
+                    given = remedied(|kind| kind == Kind::CompilerCrash);
+                    will_crash = given.take_if(|_| draw == 0).is_some();
+                }
+                match given.as_ref().is_some_and(|it| it.words.len() == triggers) {
+                    true => counts.remedied += 1,
+                    false => counts.left += 1,
+                }
+            }
+            let (flags, case, words) = match given {
+                Some(Remedied { case, flags, words }) => (flags, Cow::Owned(case), words),
+                None => (flags.to_vec(), Cow::Borrowed(case), Vec::new()),
+            };
+            let group = groups.entry((flags, will_crash.then_some(place))).or_default();
+            group.push(Member { place, case, words });
         }
-        groups
+        groups.into_iter().map(|((flags, _), members)| (flags, members)).collect()
     }
 
     /// One verdict for each member, as one on the program of `generated` that it was made of.

@@ -44,7 +44,11 @@ impl Llvm {
             }
             None => pass.clone(),
         };
-        [driver::opt_args(&passes.iter().map(spell).collect::<Vec<_>>()), forced].concat()
+        let mut passes: Vec<_> = passes.iter().map(spell).collect();
+        for part in passes.iter_mut().rev().skip(1).filter(|it| pipelines::often_breaks_ir(it)) {
+            *part += ",verify";
+        }
+        [driver::opt_args(&passes), forced].concat()
     }
 
     pub(super) fn lacks_pass(&self, pass: &str) -> bool {

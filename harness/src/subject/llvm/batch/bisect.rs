@@ -51,16 +51,24 @@ impl BatchCrash {
     }
 }
 
+/// What a tool has made of some programs.
+pub(super) struct Bisected<T> {
+    /// Each group on which it did not fail, with its output.
+    pub done: Vec<(Vec<usize>, T)>,
+    /// Programs on which it crashes alone.
+    pub crashed: Vec<(usize, Symptom)>,
+}
+
 impl Batch<'_> {
     /// Runs `tool`, which is `stage`, on the programs of `group` in `text`, and on ever smaller groups
-    /// where it fails. Gives each group on which it did not, with its output.
+    /// where it fails.
     pub(super) fn bisect<T>(
         &self,
         stage: &'static str,
         group: Vec<usize>,
         text: &Pieces<'_>,
         mut tool: impl FnMut(&str) -> CheckResult<T>,
-    ) -> Vec<(Vec<usize>, T)> {
+    ) -> Bisected<T> {
         let (mut groups, mut done, mut crashes) = (vec![group], Vec::new(), Vec::new());
         while let Some(mut group) = groups.pop() {
             if group.is_empty() {
@@ -78,13 +86,15 @@ impl Batch<'_> {
                 Err(TestError::Failed(symptom)) => symptom.message,
                 Err(TestError::Inconclusive(_, why)) => why,
             };
-            // A tool works through a module in order, so those before the program that it names are
-            // likely to pass. Apart from the later ones, they are not compiled again at each crash.
-            match group.iter().position(|&place| message.contains(&merge::tag(place))) {
+            let is_named = |place: &usize| message.contains(&merge::tag(*place));
+            match group.iter().position(is_named) {
                 Some(named) => {
-                    let mut later = group.split_off(named);
-                    later.retain(|&place| !message.contains(&merge::tag(place)));
-                    groups.extend([later, group]);
+                    // `llc` works through a module in order. If it crashes again and again, the programs
+                    // before the named one go apart, and are not compiled each time.
+                    let is_split = stage == BACK_END && crashes.len() > 1;
+                    let mut rest = group.split_off(if is_split { named } else { 0 });
+                    rest.retain(|place| !is_named(place));
+                    groups.extend([rest, group]);
                 }
                 // A half of one program is no quicker here than alone.
                 None => {
@@ -96,13 +106,21 @@ impl Batch<'_> {
 
         let mut known =
             BTreeMap::from_iter(done.iter().flat_map(|it| &it.0).map(|&at| (at, false)));
-        let mut fails_alone =
-            |place| *known.entry(place).or_insert_with(|| tool(&text.extract(place)).is_err());
-        crashes.retain(|(group, _)| !group.iter().copied().any(&mut fails_alone));
+        let mut crashed = Vec::new();
+        let mut try_alone = |place| match tool(&text.extract(place)) {
+            Err(TestError::Failed(symptom)) if symptom.kind == Kind::CompilerCrash => {
+                crashed.push((place, *symptom));
+                true
+            }
+            other => other.is_err(),
+        };
+        let mut fails_alone = |place| *known.entry(place).or_insert_with(|| try_alone(place));
+        // Each is asked about, for the sake of its symptom.
+        crashes.retain(|(group, _)| group.iter().filter(|&&it| fails_alone(it)).count() == 0);
         if let Some((group, symptom)) = crashes.into_iter().min_by_key(|(group, _)| group.len()) {
             let module = text.select(&group);
             self.crashes.borrow_mut().push(BatchCrash { stage, group, module, symptom });
         }
-        done
+        Bisected { done, crashed }
     }
 }

@@ -12,10 +12,10 @@ use std::collections::BTreeMap;
 
 use ehfuzz_ir::{Dialect, Module, Target, print_numbered};
 
-use self::bisect::BatchCrash;
+use self::bisect::{BatchCrash, Bisected};
 use super::driver::PrintedModule;
 use super::merge::{self, Merged, Pieces};
-use super::{Llvm, flags, mixed, sections, single};
+use super::{Llvm, flags, mixed, pipelines, sections, single};
 use crate::Harness;
 use crate::Pipeline;
 use crate::case::Case;
@@ -53,7 +53,8 @@ pub(super) fn test(
         return Default::default();
     };
     let is_alone = sections::names_users_list(&pipeline.flags)
-        || flags::must_compile_alone(&pipeline.flags, target);
+        || flags::must_compile_alone(&pipeline.flags, target)
+        || cases.len() == 1 && depth == Depth::Run;
     let together = cases.iter().copied().enumerate().filter(|_| !is_alone);
     let crashes = &RefCell::default();
     let mut settled =
@@ -86,32 +87,34 @@ impl Batch<'_> {
                 others.extend(other.map(|object| (place, object)));
             }
         }
-        let (mut runs, mut spoiled) = (Vec::new(), Modules::new());
-        for (group, text) in merged(&texts) {
-            let text = Pieces::of(&text);
-            if passes.is_empty() {
-                runs.extend(self.run(harness, group, &text, flags, &others));
-                continue;
-            }
-            for (mut group, text) in
-                self.bisect(OPTIMISER, group, &text, |it| self.llvm.opt_all(harness, it, passes))
-            {
-                let text = Pieces::of(&text);
+        let (mut groups, mut spoiled) = (merged(&texts), Modules::new());
+        let mut stages = passes.split_inclusive(|it| pipelines::often_breaks_ir(it)).peekable();
+        while let Some(stage) = stages.next() {
+            let mut opt = |(group, text): (_, String)| {
+                let opt = |input: &str| self.llvm.opt_all(harness, input, stage);
+                self.bisect(OPTIMISER, group, &Pieces::of(&text), opt).done
+            };
+            groups = groups.into_iter().flat_map(&mut opt).collect();
+            for (group, text) in &mut groups {
+                let text = Pieces::of(text);
                 group.retain(|&place| {
-                    let output = self.optimised(harness, &text, place).and_then(|output| {
-                        if self.cases[&place].recipe.checks.equiv {
-                            judge::equivalence(harness, &modules[&place], &output)?;
-                        }
-                        Ok(output)
-                    });
-                    if let Err(TestError::Failed(_)) = output {
+                    let checked = match stages.peek() {
+                        Some(_) => (self.extract(harness, &text, place))
+                            .and_then(|output| judge::validity(harness, &output)),
+                        None => (self.refined(harness, &text, place, &modules[&place]))
+                            .map(|output| drop(modules.insert(place, output))),
+                    };
+                    if let Err(TestError::Failed(_)) = checked {
                         spoiled.extend(modules.remove_entry(&place));
                     }
-                    output.map(|module| modules.insert(place, module)).is_ok()
+                    checked.is_ok()
                 });
-                runs.extend(self.run(harness, group, &text, flags, &others));
             }
         }
+        let run = |(group, text): (_, String)| {
+            self.run(harness, group, &Pieces::of(&text), flags, &others, |_| true)
+        };
+        let runs: Vec<_> = groups.into_iter().flat_map(run).collect();
 
         let (mut verdicts, mut failed) = (BTreeMap::new(), BTreeMap::new());
         for (place, run) in runs {
@@ -163,7 +166,23 @@ impl Batch<'_> {
         single::check(harness, self.cases[&place], &module).map(|()| module)
     }
 
-    /// Compiles the programs of `group` in `text`, and runs each that `llc` does not fail on.
+    /// The same, with z3's comparison to `input` if the case asks for that.
+    fn refined(
+        &self,
+        harness: &mut Harness,
+        all: &Pieces<'_>,
+        place: usize,
+        input: &Module,
+    ) -> CheckResult<Module> {
+        let output = self.optimised(harness, all, place)?;
+        if self.cases[&place].recipe.checks.equiv {
+            judge::equivalence(harness, input, &output)?;
+        }
+        Ok(output)
+    }
+
+    /// Compiles the programs of `group` in `text`, and runs each that `llc` gets through and that
+    /// `is_run`.
     /// `others` has the built-in compiler's parts of mixed programs.
     fn run(
         &self,
@@ -172,15 +191,20 @@ impl Batch<'_> {
         text: &Pieces<'_>,
         flags: &[String],
         others: &BTreeMap<usize, Vec<u8>>,
+        is_run: impl Fn(usize) -> bool,
     ) -> Vec<(usize, CheckResult)> {
         if self.depth == Depth::Optimise {
             return group.into_iter().map(|place| (place, Ok(()))).collect();
         }
-        let mut runs = Vec::new();
-        for (group, all) in self
-            .bisect(BACK_END, group, text, |it| self.llvm.llc_all(harness, it, flags, self.target))
-        {
+        let Bisected { done, crashed } = self
+            .bisect(BACK_END, group, text, |it| self.llvm.llc_all(harness, it, flags, self.target));
+        let mut runs: Vec<_> = crashed.into_iter().map(|(at, it)| (at, Err(it.into()))).collect();
+        for (group, all) in done {
             for place in group {
+                if !is_run(place) {
+                    runs.push((place, Ok(())));
+                    continue;
+                }
                 let own = harness.timed(Activity::Emulate, |_| {
                     merge::remove_tag(&all, self.target.object_format(), place)
                 });

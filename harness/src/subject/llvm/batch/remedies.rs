@@ -16,7 +16,7 @@ use crate::verdict::{BACK_END, Blame, CheckResult, OPTIMISER, Symptom, TestError
 type Searches = BTreeMap<usize, CauseSearch>;
 
 impl Batch<'_> {
-    /// The verdicts on those programs with wrong code that have a cause. Each comes as `llc` got it.
+    /// The verdicts on those programs with a crash or wrong code that have a cause. Each comes as `llc` got it.
     pub(super) fn explain_back_end(
         &self,
         harness: &mut Harness,
@@ -29,12 +29,13 @@ impl Batch<'_> {
             (place, CauseSearch::of_back_end(subject, module, target, &pipeline.flags, symptom))
         });
         let blame = Blame { subject, stage: BACK_END, lane: target.lane_name(), pipeline };
-        self.explain(harness, searches.collect(), blame, |harness, group, text, flags, _| {
-            self.run(harness, group, text, flags, &BTreeMap::new())
+        self.explain(harness, searches.collect(), blame, |harness, group, text, flags, asked| {
+            let is_run = |place| asked[&place].keeps_behaviour();
+            self.run(harness, group, text, flags, &BTreeMap::new(), is_run)
         })
     }
 
-    /// The same for programs that `opt` spoiled, each as `opt` got it. Only the first pass that has
+    /// The same for programs that `opt` spoiled, each as `opt` got it. Only the likeliest pass that has
     /// causes is asked about.
     pub(super) fn explain_pass(
         &self,
@@ -42,8 +43,10 @@ impl Batch<'_> {
         spoiled: &Modules,
         pipeline: &Pipeline,
     ) -> Vec<(usize, TestResult)> {
-        let mut names = pipeline.passes.iter().map(|part| pipelines::sole_pass(part)).enumerate();
-        let Some((at, Some(stage))) = names.find(|(_, name)| name.is_some_and(causes::knows_pass))
+        let names = pipeline.passes.iter().map(|part| pipelines::sole_pass(part)).enumerate();
+        let known = names.filter(|(_, name)| name.is_some_and(causes::knows_pass));
+        let Some((at, Some(stage))) =
+            known.min_by_key(|it| !pipelines::often_breaks_ir(&pipeline.passes[it.0]))
         else {
             return Vec::new();
         };
@@ -83,7 +86,7 @@ impl Batch<'_> {
         let texts = modules.iter().map(|(&at, it)| (at, self.tagged(harness, it.clone(), at)));
         for (group, text) in merged(&texts.collect()) {
             let opt = |input: &str| self.llvm.opt_all(harness, input, passes);
-            for (group, output) in self.bisect(OPTIMISER, group, &Pieces::of(&text), opt) {
+            for (group, output) in self.bisect(OPTIMISER, group, &Pieces::of(&text), opt).done {
                 let output = Pieces::of(&output);
                 results.extend(group.iter().map(|&at| (at, self.optimised(harness, &output, at))));
             }
@@ -102,7 +105,7 @@ impl Batch<'_> {
     ) -> Vec<(usize, CheckResult)> {
         let mut results = Vec::new();
         for (mut group, output) in
-            self.bisect(OPTIMISER, group, text, |it| self.llvm.opt_all(harness, it, pass))
+            self.bisect(OPTIMISER, group, text, |it| self.llvm.opt_all(harness, it, pass)).done
         {
             let output = Pieces::of(&output);
             group.retain(|&place| {
@@ -118,6 +121,7 @@ impl Batch<'_> {
             let verify = |input: &str| self.llvm.opt(harness, input, &["verify".to_owned()], None);
             let valid = self
                 .bisect(OPTIMISER, group, &output, verify)
+                .done
                 .into_iter()
                 .flat_map(|(group, _)| group);
             results.extend(valid.map(|place| (place, Ok(()))));

@@ -9,8 +9,8 @@ use ehfuzz_ir::{
 use super::back_end::ops;
 use crate::subject::llvm::prepare::drop_loose_lifetimes;
 
-/// A program that needs more goes on failing, and so is not taken for a known fault.
-const ARENA_BYTES: u64 = 32 << 10;
+/// The room for each alloca. A program that needs more goes on failing, and so is not taken for a known fault.
+const ALLOCA_BYTES: u64 = 16 << 10;
 /// For allocas that pile up in loops, as C's do. The emulator's stack holds six of these.
 const LARGE_ARENA_BYTES: u64 = 160 << 10;
 const LEAST_ALIGN: u32 = 16;
@@ -48,10 +48,16 @@ pub(super) fn make_static(module: &mut Module, id: FuncId, layout: DataLayout) -
         };
         sites.retain(|site| site.1 != *save);
     }
+    let count = |wanted| sites.iter().filter(|it| builtin(it.1) == wanted).count() as u64;
+    let (allocas, saves) = (count(None), count(Some(Builtin::StackSave)));
     let piles_up = sites.iter().any(|&(block, _)| block != function.entry())
-        && sites.iter().all(|&(_, value)| builtin(value) != Some(Builtin::StackRestore))
+        && (allocas > saves || count(Some(Builtin::StackRestore)) == 0)
         && !ops(function).filter_map(Op::call).any(|call| call.direct() == Some(id));
-    let bytes = if piles_up { LARGE_ARENA_BYTES } else { ARENA_BYTES };
+    let bytes = if piles_up {
+        LARGE_ARENA_BYTES
+    } else {
+        LARGE_ARENA_BYTES.min((allocas + 1) * ALLOCA_BYTES)
+    };
 
     let function = &mut module.functions[id];
     let mut start = Builder::at(function, function.entry(), 0);

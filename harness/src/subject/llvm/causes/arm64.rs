@@ -5,7 +5,7 @@ use ehfuzz_ir::edit::Builder;
 use ehfuzz_ir::{AttrFlags, Builtin, Call, Function, Module, Op, Type, ValueId};
 
 use super::back_end::{FAST_ALLOCATOR_FLAG, calls, ops};
-use super::{FailingInput, Remedy};
+use super::{FailingInput, Remedy, token_pads};
 use crate::subject::llvm::flags::{GLOBAL_ISEL, OUTLINER, UNOPTIMISED};
 
 const SPLIT: &str = "-split-machine-functions";
@@ -29,7 +29,7 @@ pub(super) const REMEDIES: &[Remedy] = &[
     },
     Remedy {
         fault: "arm64-token-landingpad-lost",
-        apply: |failing| uses_global_isel(failing) && failing.change_each(retype_token_pads),
+        apply: |failing| uses_global_isel(failing) && failing.change_each(token_pads::retype),
     },
     Remedy {
         fault: "arm64-reload-into-landingpad",
@@ -128,12 +128,6 @@ fn pad_catch_returns(function: &mut Function) -> bool {
 
 fn uses_global_isel(failing: &FailingInput) -> bool {
     GLOBAL_ISEL.split(' ').take(1).chain([UNOPTIMISED]).any(|flag| failing.has_flag(flag))
-}
-
-/// Nothing that is modelled uses such a token.
-pub(super) fn retype_token_pads(function: &mut Function) -> bool {
-    let pads = function.values.values_mut().filter(|it| matches!(it.op, Op::LandingPad { .. }));
-    pads.filter(|pad| pad.ty == Type::Token).map(|pad| pad.ty = Type::exception_pair()).count() > 0
 }
 
 /// Stores each landingpad's value, so that the copies of its two registers are not dead.

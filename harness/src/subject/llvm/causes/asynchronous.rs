@@ -47,8 +47,10 @@ pub(in crate::subject::llvm) fn crash_by_luck(
     module: &str,
     symptom: &Symptom,
 ) -> Option<&'static KnownFault> {
-    let has_trigger =
-        module.contains("@llvm.seh.try.") && module.contains(Personality::TableSeh.name()?);
+    let personalities =
+        [Personality::TableSeh, Personality::ExceptHandler3, Personality::ExceptHandler4];
+    let has_trigger = module.contains("@llvm.seh.try.")
+        && personalities.into_iter().filter_map(Personality::name).any(|it| module.contains(it));
     let fits = READS_STATES.iter().any(|it| symptom.message.contains(it));
     known::fault(STATE_OUT_OF_RANGE).filter(|_| has_trigger && fits)
 }

@@ -27,6 +27,7 @@ pub(super) const REMEDIES: &[Remedy] = &[
         fault: "catch-placed-in-parent",
         apply: |failing| {
             let is_misplaced = failing.violation().is_some()
+                || failing.module.definitions().any(|it| it.1.entry_count.is_some())
                 || failing.has_flag("-enable-ext-tsp-block-placement");
             is_misplaced && funclet_entry_comes_late(failing)
         },

@@ -21,15 +21,7 @@ pub(super) const REMEDIES: &[Remedy] = &[
         fault: "builtin-setjmp-frame-pointer",
         apply: |failing| failing.ran_wrongly_without_audit() && save_rbp(failing),
     },
-    Remedy {
-        fault: "builtin-setjmp-misaligns-frame",
-        apply: |failing| {
-            let callers = failing.functions_where(|it| {
-                calls(&failing.module, it, Builtin::BuiltinSetJump) && failing.realigns(it)
-            });
-            failing.forbid_realignment(&callers)
-        },
-    },
+    Remedy { fault: "builtin-setjmp-misaligns-frame", apply: align_setjmp_plainly },
     Remedy {
         fault: "setjmp-loses-values",
         apply: |failing| failing.ran_wrongly_without_audit() && leave_setjmp_unoptimised(failing),
@@ -39,6 +31,13 @@ pub(super) const REMEDIES: &[Remedy] = &[
         apply: |failing| failing.ran() && leave_setjmp_unoptimised(failing),
     },
 ];
+
+pub(super) fn align_setjmp_plainly(failing: &mut FailingInput) -> bool {
+    let callers = failing.functions_where(|it| {
+        calls(&failing.module, it, Builtin::BuiltinSetJump) && failing.realigns(it)
+    });
+    failing.forbid_realignment(&callers)
+}
 
 /// The passes that share slots, sink code or outline it skip an `optnone` function.
 fn leave_setjmp_unoptimised(failing: &mut FailingInput) -> bool {

@@ -18,6 +18,7 @@ mod opt_in;
 mod phis;
 mod precautions;
 mod scopes;
+mod token_pads;
 
 use ehfuzz_ir::{FuncId, Function, Module, Target, verify};
 
@@ -37,7 +38,7 @@ use crate::verdict::{BACK_END, CheckResult, Kind, Reason, Symptom, TestError};
 const MAX_ROUNDS: usize = 12;
 
 /// In the order in which they are tried.
-const REMEDIES: [&[Remedy]; 11] = [
+const REMEDIES: [&[Remedy]; 12] = [
     linux::REMEDIES,
     arm64::REMEDIES,
     back_end::REMEDIES,
@@ -49,6 +50,7 @@ const REMEDIES: [&[Remedy]; 11] = [
     scopes::REMEDIES,
     catch_objects::REMEDIES,
     old_releases::REMEDIES,
+    token_pads::REMEDIES,
 ];
 
 /// How to take the trigger of one fault away.

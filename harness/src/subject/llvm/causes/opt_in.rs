@@ -1,5 +1,7 @@
 //! The faults of parts of the back end that run only when they are asked for.
 
+use ehfuzz_ir::Function;
+
 use super::{FailingInput, Remedy};
 use crate::subject::llvm::flags::{OUTLINER, UNWIND_V2};
 use crate::verdict::Kind;
@@ -29,10 +31,12 @@ pub(super) const REMEDIES: &[Remedy] = &[
     },
 ];
 
-/// The crash needs a function with a handler.
+/// The crash needs a function with a handler, which one with `unwinds to` gets when it is lowered.
 pub(super) fn use_unwind_v1(failing: &mut FailingInput) -> bool {
-    let has_handler = failing.module.definitions().any(|it| it.1.personality.is_some());
-    has_handler
+    let has_handler = |function: &Function| {
+        function.personality.is_some() || function.blocks.values().any(|it| it.unwinds_to.is_some())
+    };
+    failing.module.definitions().any(|it| has_handler(it.1))
         && failing.drop_flag(UNWIND_V2)
             | (failing.module.flags.extract_if(.., |it| it.name == UNWIND_V2_IN_MODULE).count() > 0)
 }

@@ -24,7 +24,7 @@ pub(super) const REG2MEM: &[Remedy] = &[
 pub(super) const WIN_EH_PREPARE: &[Remedy] = &[
     Remedy {
         fault: "win-eh-prepare-catchret-phi",
-        apply: |failing| !failing.ran() && replace_phis(failing, sole_value_by_catchret),
+        apply: |failing| !failing.ran() && fold_phis_after_catchret(failing),
     },
     Remedy {
         fault: "win-eh-prepare-poison",
@@ -50,6 +50,10 @@ fn follows_catchswitch(function: &Function, _: BlockId, phi: ValueId) -> bool {
 fn sole_invoke_result(function: &Function, _: BlockId, phi: ValueId) -> Option<Operand> {
     let [(value, from)] = entries(function, phi) else { return None };
     (value.as_value()? == function.terminator(*from)?).then(|| value.clone())
+}
+
+pub(super) fn fold_phis_after_catchret(failing: &mut FailingInput) -> bool {
+    replace_phis(failing, sole_value_by_catchret)
 }
 
 fn sole_value_by_catchret(function: &Function, _: BlockId, phi: ValueId) -> Option<Operand> {

@@ -11,9 +11,9 @@ use ehfuzz_platform::CallingConvention;
 use super::back_end::{
     STACK_ALIGN, calls, fast_allocator_skips_reload, may_not_realign, realigned_filter,
 };
-use super::{Cause, FailingInput, Remedy, arena, arm64, opt_in};
+use super::{Cause, FailingInput, Remedy, arena, frame_pointers, opt_in, phis, token_pads};
 use crate::case::Case;
-use crate::known::KnownList;
+use crate::known::{KnownFault, KnownList};
 use crate::subject::llvm::flags::OUTLINER;
 use crate::verdict::{Kind, Symptom};
 
@@ -42,10 +42,17 @@ pub(super) const PRECAUTIONS: &[Remedy] = &[
     Remedy { fault: "outliner-takes-seh-directives", apply: |input| input.drop_flag(OUTLINER) },
     Remedy {
         fault: "inline-token-landingpad",
+        apply: |input| has_usual_landingpad(&input.module) && input.change_each(token_pads::retype),
+    },
+    Remedy {
+        fault: "builtin-setjmp-misaligns-frame",
         apply: |input| {
-            has_usual_landingpad(&input.module) && input.change_each(arm64::retype_token_pads)
+            let changed = frame_pointers::align_setjmp_plainly(input);
+            drop_unkept_alignment(input);
+            changed
         },
     },
+    Remedy { fault: "win-eh-prepare-catchret-phi", apply: phis::fold_phis_after_catchret },
 ];
 
 /// A case without the triggers of some faults.
@@ -58,26 +65,34 @@ pub(in crate::subject::llvm) struct Remedied {
 }
 
 impl Remedied {
-    /// For each fault that `known` has for the subject of this name. None if there is no trigger.
+    /// For each fault of a wanted kind that `known` has for the subject of this name. None if there is
+    /// no trigger.
     pub(in crate::subject::llvm) fn for_known(
         case: &Case,
         flags: &[String],
         known: &KnownList,
         subject: &str,
+        is_wanted: fn(Kind) -> bool,
     ) -> Option<Remedied> {
-        Remedied::of(case, flags, |fault| known.lists(fault, subject))
+        Remedied::of(case, flags, |fault| {
+            is_wanted(fault.kind) && known.lists(&fault.name, subject)
+        })
     }
 
     /// For the faults that words among `flags` name.
     pub(in crate::subject::llvm) fn as_asked(case: &Case, flags: &[String]) -> Option<Remedied> {
         Remedied::of(case, flags, |fault| {
-            flags.iter().any(|it| it.strip_prefix(WORD) == Some(fault))
+            flags.iter().any(|it| it.strip_prefix(WORD) == Some(&fault.name))
         })
     }
 
-    fn of(case: &Case, flags: &[String], is_wanted: impl Fn(&str) -> bool) -> Option<Remedied> {
+    fn of(
+        case: &Case,
+        flags: &[String],
+        is_wanted: impl Fn(&KnownFault) -> bool,
+    ) -> Option<Remedied> {
         let target = case.recipe.target;
-        let wanted = PRECAUTIONS.iter().filter(|remedy| is_wanted(remedy.fault)).map(Cause::of);
+        let wanted = PRECAUTIONS.iter().map(Cause::of).filter(|cause| is_wanted(cause.fault));
         let mut causes = wanted.filter(|cause| cause.fault.shows_on(target)).peekable();
         causes.peek()?;
         let (module, symptom) = (case.module.clone(), Symptom::new(Kind::Mismatch, "", ""));
@@ -128,8 +143,12 @@ fn align_finally_parents_plainly(input: &mut FailingInput) -> bool {
             Some(Personality::ExceptHandler3 | Personality::ExceptHandler4)
         )
     };
-    let needs_base_pointer =
-        |it: &Function| input.realigns(it) && (has_node(it) || arena::has_dynamic_alloca(it));
+    // On x86 any frame may be realigned, for a double or an `i64`.
+    let needs_base_pointer = |it: &Function| match (has_node(it), arena::has_dynamic_alloca(it)) {
+        (true, true) => true,
+        (false, false) => false,
+        (true, false) | (false, true) => input.realigns(it),
+    };
     let frames = input
         .functions_where(|it| calls(module, it, Builtin::LocalAddress) && needs_base_pointer(it));
     let changed = input.forbid_realignment(&frames);

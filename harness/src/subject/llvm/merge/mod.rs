@@ -6,6 +6,7 @@
 
 mod symbols;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use ehfuzz_emu::is_runtime_symbol;
@@ -15,6 +16,7 @@ pub(super) use symbols::remove_tag;
 
 const TAG_START: &str = ".ehfuzz";
 const FUNCTION_END: &str = "\n}\n";
+const SYMBOL_OPERAND: &str = "ptr @";
 const MODULE_FLAGS: &str = "!llvm.module.flags";
 /// The flags that come with debug information, which changes only the functions that have it.
 const DEBUG_FLAGS: [&str; 2] = ["Debug Info Version", "CodeView"];
@@ -119,7 +121,8 @@ impl<'a> Pieces<'a> {
                 false => line.len(),
             };
             // Nodes of metadata refer to one another, so all stay. LLVM drops those that nothing uses.
-            pieces.push((owner(line).filter(|_| !line.starts_with('!')), &text[..end]));
+            let is_shared = line.starts_with('!') && !line.contains(SYMBOL_OPERAND);
+            pieces.push((owner(line).filter(|_| !is_shared), &text[..end]));
             text = &text[end..];
         }
         Pieces(pieces)
@@ -127,8 +130,11 @@ impl<'a> Pieces<'a> {
 
     /// The module of only the programs at `places`.
     pub(super) fn select(&self, places: &[usize]) -> String {
-        let kept = self.0.iter().filter(|(owner, _)| owner.is_none_or(|it| places.contains(&it)));
-        kept.map(|&(_, piece)| piece).collect()
+        let kept = |&(owner, piece): &(Option<usize>, &'a str)| match owner {
+            Some(owner) if !places.contains(&owner) => without_symbols(piece).map(Cow::Owned),
+            _ => Some(Cow::Borrowed(piece)),
+        };
+        self.0.iter().filter_map(kept).collect()
     }
 
     /// The module of the program at `place`, without its tag.
@@ -139,10 +145,19 @@ impl<'a> Pieces<'a> {
     /// The same without the nodes of debug information, which ehfuzz's parser would only skip.
     pub(super) fn extract_code(&self, place: usize) -> String {
         let is_debug = |piece: &str| piece.starts_with('!') && piece.contains(" !DI");
-        let kept =
-            self.0.iter().filter(|it| it.0.is_none_or(|owner| owner == place) && !is_debug(it.1));
-        kept.map(|&(_, piece)| piece).collect::<String>().replace(&tag(place), "")
+        Pieces(self.0.iter().copied().filter(|it| !is_debug(it.1)).collect()).extract(place)
     }
+}
+
+/// A node of metadata with `null` for each symbol, as LLVM leaves it when the symbol goes. The call
+/// graph's profile is made of such nodes. None for any other piece.
+fn without_symbols(piece: &str) -> Option<String> {
+    let (name, operands) =
+        piece.strip_prefix('!')?.trim_end().strip_suffix('}')?.split_once('{')?;
+    let null = |operand: &'_ str| {
+        if operand.starts_with(SYMBOL_OPERAND) { "null" } else { operand }.to_owned()
+    };
+    Some(format!("!{name}{{{}}}\n", operands.split(", ").map(null).collect::<Vec<_>>().join(", ")))
 }
 
 #[cfg(test)]
@@ -157,6 +172,16 @@ mod tests {
             merged.add("!llvm.module.flags = !{!4}\n!4 = !{i32 2, !\"Debug Info Version\", i32 3}")
         );
         assert!(!merged.add("!llvm.module.flags = !{!6}\n!6 = !{i32 2, !\"eh-asynch\", i32 1}"));
+    }
+
+    #[test]
+    fn metadata_names_no_symbol_of_a_program_that_is_left_out() {
+        let text = "declare void @f.ehfuzz0_()\ndeclare void @f.ehfuzz1_()\n!0 = !{!1, !2}\n\
+                    !1 = !{ptr @f.ehfuzz0_, i64 1}\n!2 = !{ptr @f.ehfuzz1_, i64 2}\n";
+        assert_eq!(
+            Pieces::of(text).extract(1),
+            "declare void @f()\n!0 = !{!1, !2}\n!1 = !{null, i64 1}\n!2 = !{ptr @f, i64 2}\n"
+        );
     }
 
     #[test]
