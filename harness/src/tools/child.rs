@@ -5,6 +5,7 @@
 //! Ctrl-C from looking like a crash and lets a timeout end its children too.
 
 use std::fmt;
+use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::ops::RangeInclusive;
 use std::os::unix::process::{CommandExt, ExitStatusExt, parent_id};
@@ -195,21 +196,36 @@ fn try_run(
     patience: Duration,
     leftovers: Leftovers,
 ) -> io::Result<Finished> {
-    cleanup::prepare()?;
-    let mut stdin = tempfile::tempfile()?;
-    stdin.write_all(input)?;
-    stdin.rewind()?;
     let streams = Streams::new()?;
     command.stdout(streams.stdout.try_clone()?).stderr(streams.stderr.try_clone()?);
-    command.stdin(stdin).process_group(0);
+    let mut child = spawn(command.stdin(file_with(input)?), limits)?;
+    let group = Pid::from_child(&child);
+    let _running = RunningGroup::new(group);
+    let exit = watch(group, patience, &streams, || child.wait())?;
+    if leftovers == Leftovers::Kill || exit.is_inconclusive() {
+        kill_group(group);
+    }
+    streams.read(exit)
+}
+
+/// A nameless file, to be read from its start.
+pub(super) fn file_with(bytes: &[u8]) -> io::Result<File> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(bytes)?;
+    file.rewind()?;
+    Ok(file)
+}
+
+/// Starts `command` under `limits`, in a process group of its own.
+pub(super) fn spawn(command: &mut Command, limits: Limits) -> io::Result<Child> {
+    cleanup::prepare()?;
     let parent = std::process::id();
     #[expect(unsafe_code, reason = "limits must be set between fork and exec")]
     // SAFETY: `confine` only makes system calls. It takes no lock and allocates nothing.
     unsafe {
         command.pre_exec(move || confine(limits, parent));
     }
-    let exit = wait(command.spawn()?, patience, &streams, leftovers)?;
-    streams.read(exit)
+    command.process_group(0).spawn()
 }
 
 fn confine(limits: Limits, parent: u32) -> io::Result<()> {
@@ -234,41 +250,40 @@ pub fn die_with_parent(parent: u32) -> io::Result<()> {
     if parent_id() == parent { Ok(()) } else { Err(io::ErrorKind::BrokenPipe.into()) }
 }
 
-fn wait(
-    mut child: Child,
+pub(super) fn kill_group(group: Pid) {
+    // This fails only if the group has just ended by itself.
+    let _ = process::kill_process_group(group, Signal::KILL);
+}
+
+/// Calls `wait`, and kills `group` if that takes too long or the streams are flooded.
+pub(super) fn watch(
+    group: Pid,
     patience: Duration,
     streams: &Streams,
-    leftovers: Leftovers,
+    wait: impl FnOnce() -> io::Result<ExitStatus>,
 ) -> io::Result<Exit> {
-    let (group, started) = (Pid::from_child(&child), Instant::now());
-    let _running = RunningGroup::new(group);
-    // This fails only if the group has just ended by itself.
-    let kill_group = move || process::kill_process_group(group, Signal::KILL).ok();
+    let started = Instant::now();
     let (ended, has_ended) = mpsc::channel::<()>();
     let watch = move || {
         while has_ended.recv_timeout(WATCH_EVERY) == Err(RecvTimeoutError::Timeout) {
             streams.trim_messages();
             let flood = streams.is_flooded().then_some(Exit::TooMuchOutput);
             if let Some(exit) = flood.or((started.elapsed() > patience).then_some(Exit::TimedOut)) {
-                kill_group();
+                kill_group(group);
                 return Some(exit);
             }
         }
         None
     };
-    let exit = thread::scope(|scope| {
+    thread::scope(|scope| {
         let watchdog = thread::Builder::new().spawn_scoped(scope, watch);
         if watchdog.is_err() {
-            kill_group();
+            kill_group(group);
         }
-        let status = child.wait();
+        let status = wait();
         drop(ended);
-        io::Result::Ok(watchdog?.join().ok().flatten().unwrap_or(Exit::of(status?)))
-    })?;
-    if leftovers == Leftovers::Kill || exit.is_inconclusive() {
-        kill_group();
-    }
-    Ok(exit)
+        watchdog?.join().ok().flatten().map_or_else(|| status.map(Exit::of), Ok)
+    })
 }
 
 #[cfg(test)]

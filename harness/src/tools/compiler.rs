@@ -6,6 +6,7 @@ use rustix::process::{Resource, getrlimit};
 
 use super::child::{self, Exit, Finished, Leftovers, Limits, MAX_FILE_BYTES};
 use super::cleanup;
+use super::resident::Residents;
 use crate::outage;
 use crate::verdict::CheckResult;
 
@@ -25,12 +26,26 @@ pub(crate) fn run_compiler(
     input: &[u8],
     limits: Limits,
 ) -> CheckResult<Finished> {
+    run_compiler_of(&Residents::default(), name, command, input, limits)
+}
+
+/// The same, through one of `residents` if it can be.
+pub(crate) fn run_compiler_of(
+    residents: &Residents,
+    name: &str,
+    command: &mut Command,
+    input: &[u8],
+    limits: Limits,
+) -> CheckResult<Finished> {
     if outage::is_pending() {
         return Err(outage::record("an earlier step could not run"));
     }
     cleanup::own(command);
-    let mut done = child::run_with(command, input, limits, limits.patience(), Leftovers::Kill)
-        .map_err(outage::record)?;
+    let mut done = match residents.run(command, input, limits) {
+        Some(done) => done,
+        None => child::run_with(command, input, limits, limits.patience(), Leftovers::Kill)
+            .map_err(outage::record)?,
+    };
     // A script around a compiler passes on a kill or a limit as an exit code.
     done.exit =
         Some(done.exit.behind_shell()).filter(|it| it.is_inconclusive()).unwrap_or(done.exit);

@@ -215,6 +215,12 @@ impl Llvm {
     fn run(&self, mut command: Command, input: &str) -> CheckResult<Finished> {
         let _folder = self.write_section_list(&mut command, input).map_err(outage::record)?;
         let name = command.get_program().display().to_string();
-        tools::run_compiler(&name, &mut command, input.as_bytes(), self.options.limits())
+        tools::run_compiler_of(
+            &self.residents,
+            &name,
+            &mut command,
+            input.as_bytes(),
+            self.options.limits(),
+        )
     }
 }

@@ -39,6 +39,7 @@ use crate::Harness;
 use crate::Pipeline;
 use crate::case::Case;
 use crate::error::Error;
+use crate::tools::Residents;
 use crate::verdict::{BACK_END, Blame, CheckResult, Failure, TestError, TestResult};
 use crate::{judge, known, seed};
 use single::Single;
@@ -68,12 +69,14 @@ struct Llvm {
     options: SubjectOptions,
     missing: support::Missing,
     recent: recent::RecentCalls,
+    /// Only batches switch them on. A report is made with the very commands that it shows.
+    residents: Residents,
 }
 
 impl Llvm {
     fn new(tools: Installation, options: &SubjectOptions) -> Llvm {
-        let (missing, recent) = Default::default();
-        Llvm { tools, options: options.clone(), missing, recent }
+        let (missing, recent, residents) = Default::default();
+        Llvm { tools, options: options.clone(), missing, recent, residents }
     }
 
     fn open(spec: &str, options: &SubjectOptions) -> Result<Llvm, Error> {

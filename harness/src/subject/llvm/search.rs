@@ -20,7 +20,7 @@ use crate::{Harness, Pipeline, seed};
 
 /// In one batch of this many, a target's programs also go through a second list of passes. That needs
 /// no `llc` and no emulator, so it costs about a fifth of a new program.
-const SECOND_LIST_EVERY: u64 = 4;
+const SECOND_LIST_EVERY: u64 = 3;
 
 /// A program as it is compiled.
 struct Member<'a> {

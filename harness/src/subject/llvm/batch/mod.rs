@@ -52,6 +52,7 @@ pub(super) fn test(
     let Some(target) = cases.first().map(|case| case.recipe.target) else {
         return Default::default();
     };
+    llvm.residents.switch_on();
     let is_alone = sections::names_users_list(&pipeline.flags)
         || flags::must_compile_alone(&pipeline.flags, target)
         || cases.len() == 1 && depth == Depth::Run;
