@@ -23,6 +23,13 @@ pub(super) const REMEDIES: &[Remedy] = &[
         fault: "async-state-not-stored",
         apply: |it| it.ran_wrongly_without_audit() && use_edges(it),
     },
+    // For a program in which some access cannot be given an edge.
+    Remedy {
+        fault: "async-state-not-stored",
+        apply: |it| {
+            it.ran_wrongly_without_audit() && it.module.has_async_eh() && it.change_each(let_unwind)
+        },
+    },
     Remedy {
         fault: "async-states-numbered-wrongly",
         apply: |it| it.ran_wrongly_without_audit() && use_edges(it),
@@ -77,7 +84,18 @@ fn use_edges(failing: &mut FailingInput) -> bool {
         let calls = function.values.values_mut().filter_map(|it| it.op.call_mut());
         calls.for_each(|call| call.attrs.flags -= AttrFlags::NOUNWIND);
     }
+    // The flag alone has states numbered in that way. Only a `catch` needs it, to take a fault.
+    if module.definitions().all(|it| module.personality_of(it.1).is_none_or(Personality::is_seh)) {
+        module.clear_async_eh();
+    }
     true
+}
+
+/// Says whether the function was `nounwind`.
+fn let_unwind(function: &mut Function) -> bool {
+    let was_nounwind = function.attrs.has(AttrFlags::NOUNWIND);
+    function.attrs.flags -= AttrFlags::NOUNWIND;
+    was_nounwind
 }
 
 /// A function that faults if an access through its argument would.

@@ -171,7 +171,8 @@ fn xmm_slot_overlaps_argument(failing: &mut FailingInput) -> bool {
     let is_odd = |&value: &ValueId| {
         function[value].op.call().is_some_and(|call| {
             let count = call.args.len();
-            count > REGISTER_ARGUMENTS && count % 2 == 1 && module.builtin_of(call).is_none()
+            let is_plain = module.builtin_of(call).is_none() && call.tail != Some("musttail");
+            count > REGISTER_ARGUMENTS && count % 2 == 1 && is_plain
         })
     };
     let odd: Vec<_> = function.insts().map(|(_, value)| value).filter(is_odd).collect();

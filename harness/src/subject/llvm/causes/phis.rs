@@ -109,7 +109,11 @@ fn copy_catchswitch_phis(function: &mut Function) -> bool {
         let mut incoming = entries(function, phi).to_vec();
         for (value, from) in &mut incoming {
             let is_elsewhere = |home| home != *from && function.is_catchswitch(home);
-            if !sources(function, value).filter_map(|it| places.block(it)).any(is_elsewhere) {
+            // A phi of `from` itself gets its own copies.
+            let is_own = value.as_value().is_some_and(|it| function.phis(*from).contains(&it));
+            if is_own && function.is_catchswitch(*from)
+                || !sources(function, value).filter_map(|it| places.block(it)).any(is_elsewhere)
+            {
                 continue;
             }
             let ty = function[phi].ty.clone();
