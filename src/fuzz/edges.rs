@@ -7,6 +7,8 @@ use std::sync::atomic::{AtomicU8, Ordering};
 
 use ehfuzz_gen::Shape;
 
+use super::environment::SUBJECT;
+
 /// With it the section is there, and empty, in a build that has no instrumentation.
 #[cfg(target_os = "linux")]
 #[unsafe(link_section = "__sancov_cntrs")]
@@ -29,9 +31,9 @@ fn counters() -> &'static [AtomicU8] {
     &[]
 }
 
-/// Whether this build has any.
-pub(super) fn are_counted() -> bool {
-    !counters().is_empty()
+/// Whether the subject's passes are among the instrumented code.
+pub(super) fn show_passes() -> bool {
+    !counters().is_empty() && SUBJECT.with(|[subject]| subject.describe().properties().is_built_in)
 }
 
 /// The edges that `work` takes.

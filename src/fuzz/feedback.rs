@@ -56,10 +56,13 @@ pub(super) fn record(
     };
     let ran = shapes::of_program(sample, Some(&reached));
     let steps = shapes::of_pipeline(pipeline, sample.features);
-    count(&shapes::of_program(sample, None), 1);
-    count(&ran, RUN_WEIGHT - 1);
     count(&steps, RUN_WEIGHT);
-    count(&edges::taken(), RUN_WEIGHT);
+    if edges::show_passes() {
+        count(&edges::taken(), RUN_WEIGHT);
+    } else {
+        count(&shapes::of_program(sample, None), 1);
+        count(&ran, RUN_WEIGHT - 1);
+    }
 
     let target = sample.program.target;
     let behaviours = tally.behaviours.iter().map(|(name, _)| Shape::of((target, name)));

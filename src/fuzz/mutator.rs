@@ -17,7 +17,7 @@ use crate::origin::Population;
 
 /// How many pipelines, and then how many programs, the choice is among.
 const PIPELINES: usize = 16;
-const PROGRAMS: usize = 7;
+const PROGRAMS: usize = 6;
 /// One input in this many is a mutant of one in the corpus. With more, faults take more programs.
 const MUTANT_SAMPLE: u32 = 8;
 /// A mutation draws again one in so many of the program's functions, statements and switches.
@@ -85,7 +85,7 @@ fn choose_passes(
 /// What a test of `sample` is worth. A large program does more, and takes longer.
 fn rate(sample: Sample, subject: &dyn Subject) -> f64 {
     let (cost, target) = ((sample.size() as f64).sqrt(), sample.program.target);
-    if !edges::are_counted() || !subject.describe().properties().is_built_in {
+    if !edges::show_passes() {
         return worth(&shapes::of_program(&sample, None)) / cost;
     }
     let pipeline = subject.random_pipeline(sample.recipe.seed, target);
