@@ -15,7 +15,7 @@ use super::{Llvm, pipelines};
 use crate::case::Case;
 use crate::subject::{BUILTIN, BatchContext, Subject};
 use crate::tally::KnownTriggers;
-use crate::verdict::{Kind, Reason, TestError, TestResult};
+use crate::verdict::{Failure, Kind, Reason, TestError, TestResult};
 use crate::{Harness, Pipeline, seed};
 
 /// In one batch of this many, a target's programs also go through a second list of passes. That needs
@@ -135,7 +135,7 @@ impl Llvm {
         for (member, result) in members.iter().zip(&mut results).filter(|it| !it.0.words.is_empty())
         {
             match result {
-                Err(TestError::Failed(failure)) if failure.signature.subject != BUILTIN => {
+                Err(TestError::Failed(failure)) if !may_be_remedys(failure) => {
                     failure.pipeline.flags.extend(member.words.iter().cloned());
                 }
                 // The remedy has spoiled the program, as one that takes too much stack may.
@@ -147,4 +147,10 @@ impl Llvm {
         }
         results
     }
+}
+
+/// Whether a remedy, and not LLVM, may have made a program fail. Inlining multiplies a remedy's static frames.
+fn may_be_remedys(failure: &Failure) -> bool {
+    failure.signature.subject == BUILTIN
+        || failure.message.contains(&ehfuzz_emu::Cause::StackOverflow.to_string())
 }
