@@ -1,7 +1,7 @@
 //! The faults of `reg2mem` and `win-eh-prepare`, which both turn phis into stack slots.
 
 use ehfuzz_ir::edit::{remove_insts, replace_uses};
-use ehfuzz_ir::{BlockId, Cfg, Function, Op, Operand, Places, ValueId};
+use ehfuzz_ir::{BlockId, Cfg, Dominators, Function, Op, Operand, Places, ValueId};
 
 use super::{FailingInput, Remedy};
 
@@ -29,6 +29,10 @@ pub(super) const WIN_EH_PREPARE: &[Remedy] = &[
     Remedy {
         fault: "win-eh-prepare-poison",
         apply: |failing| failing.ran() && failing.change_each(copy_catchswitch_phis),
+    },
+    Remedy {
+        fault: "win-eh-prepare-overwrites-phi",
+        apply: |failing| failing.ran_wrongly() && failing.change_each(copy_phis_in_handlers),
     },
 ];
 
@@ -135,4 +139,47 @@ fn copy_catchswitch_phis(function: &mut Function) -> bool {
         function[phi].op = Op::Phi(incoming);
     }
     changed
+}
+
+/// Where a catchswitch is entered again from its own handler's side, has that side use copies of its phis.
+fn copy_phis_in_handlers(function: &mut Function) -> bool {
+    let cfg = Cfg::new(function);
+    let (dominators, mut changed) = (Dominators::new(function, &cfg), false);
+    for &block in cfg.reverse_postorder() {
+        let Op::CatchSwitch { handlers, .. } = function.ending(block).clone() else { continue };
+        for handler in handlers {
+            let is_behind = |other: BlockId| dominators.dominates(handler, other);
+            let phis = cfg.preds(block).any(is_behind).then(|| function.phis(block).to_vec());
+            for phi in phis.into_iter().flatten() {
+                changed |= copy_for_later_blocks(function, phi, handler, &is_behind);
+            }
+        }
+    }
+    changed
+}
+
+/// Copies `phi` at the start of `handler`, for the uses in the other blocks that are behind it.
+fn copy_for_later_blocks(
+    function: &mut Function,
+    phi: ValueId,
+    handler: BlockId,
+    is_behind: &dyn Fn(BlockId) -> bool,
+) -> bool {
+    let (old, mut copy) = (Operand::from(phi), None);
+    for (block, user) in function.insts().collect::<Vec<_>>() {
+        let mut op = function[user].op.clone();
+        let mut replace = |from: BlockId, operand: &mut Operand| {
+            if *operand == old && from != handler && is_behind(from) {
+                let (at, ty) = (function.first_free_position(handler), function[phi].ty.clone());
+                let make = || function.insert(handler, at, Op::Freeze(old.clone()), ty);
+                *operand = (*copy.get_or_insert_with(make)).into();
+            }
+        };
+        match &mut op {
+            Op::Phi(entries) => entries.iter_mut().for_each(|(value, from)| replace(*from, value)),
+            other => other.for_each_operand_mut(|operand| replace(block, operand)),
+        }
+        function[user].op = op;
+    }
+    copy.is_some()
 }
