@@ -51,7 +51,7 @@ fn main() {
     row("the same under cargo fuzz", rate(programs, fuzz));
     let llvm = campaigns::run(dir, &format!("llvm-{LLVM}"), 1, count(4096.0));
     row("the LLVM subject", llvm.rate());
-    row("opt and llc alone, on the same calls", campaigns::llvm_alone(dir, count(4096.0)));
+    row("opt and llc alone, started for each call", campaigns::llvm_alone(dir, count(4096.0)));
     for (subject, target, programs) in OTHERS {
         let subject = subject.replace('N', &LLVM.to_string());
         let args = ["--subject", &subject, "--target", target];
