@@ -43,16 +43,6 @@ pub(super) const REMEDIES: &[Remedy] = &[
     },
 ];
 
-/// An old release has a fault of its own that the same flag avoids.
-pub(super) const AFTER_OLD_RELEASES: &[Remedy] = &[Remedy {
-    fault: "constant-hoisted-from-catch-loop",
-    apply: |failing| {
-        let is_nested = |op: &Op| matches!(op, Op::CatchSwitch { parent: Some(_), .. });
-        failing.ran_wrongly_without_audit()
-            && failing.module.functions.values().flat_map(ops).any(is_nested)
-    },
-}];
-
 impl FailingInput {
     /// The machine check that failed, the function in which it did, and whether in a funclet.
     pub(super) fn violation(&self) -> Option<(Check, FuncId, bool)> {

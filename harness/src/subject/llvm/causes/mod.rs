@@ -38,7 +38,7 @@ use crate::verdict::{BACK_END, CheckResult, Kind, Reason, Symptom, TestError};
 const MAX_ROUNDS: usize = 12;
 
 /// In the order in which they are tried.
-const REMEDIES: [&[Remedy]; 13] = [
+const REMEDIES: [&[Remedy]; 12] = [
     linux::REMEDIES,
     arm64::REMEDIES,
     back_end::REMEDIES,
@@ -50,7 +50,6 @@ const REMEDIES: [&[Remedy]; 13] = [
     scopes::REMEDIES,
     catch_objects::REMEDIES,
     old_releases::REMEDIES,
-    back_end::AFTER_OLD_RELEASES,
     token_pads::REMEDIES,
 ];
 

@@ -12,6 +12,8 @@ pub(super) const REMEDIES: &[Remedy] = &[
     Remedy { fault: "scope-covers-its-handler", apply: scopes::covers_handler },
     Remedy { fault: "scope-starts-at-return-address", apply: scopes::starts_at_return_address },
     Remedy { fault: "reload-hoisted-from-funclet", apply: hoists_reload },
+    // Every release has this one. It comes last, since the same flag avoids the one above.
+    Remedy { fault: "constant-hoisted-from-catch-loop", apply: hoists_reload },
 ];
 
 fn catches(function: &Function) -> bool {

@@ -141,25 +141,27 @@ fn copy_catchswitch_phis(function: &mut Function) -> bool {
     changed
 }
 
-/// Where a catchswitch is entered again from its own handler's side, has that side use copies of its phis.
+/// Where a catchswitch lies in a cycle, has the funclets behind it go on with copies of its phis.
 fn copy_phis_in_handlers(function: &mut Function) -> bool {
     let cfg = Cfg::new(function);
     let (dominators, mut changed) = (Dominators::new(function, &cfg), false);
-    for &block in cfg.reverse_postorder() {
-        let Op::CatchSwitch { handlers, .. } = function.ending(block).clone() else { continue };
-        for handler in handlers {
+    let pads = cfg.reverse_postorder().iter().filter(|&&block| function.pad(block).is_some());
+    let (switches, handlers): (Vec<BlockId>, Vec<BlockId>) =
+        pads.partition(|&&block| function.is_catchswitch(block));
+    let is_in_cycle = |&block: &BlockId| cfg.preds(block).any(|it| dominators.dominates(block, it));
+    for block in switches.into_iter().filter(is_in_cycle) {
+        for &handler in handlers.iter().filter(|&&it| dominators.dominates(block, it)) {
             let is_behind = |other: BlockId| dominators.dominates(handler, other);
-            let phis = cfg.preds(block).any(is_behind).then(|| function.phis(block).to_vec());
-            for phi in phis.into_iter().flatten() {
-                changed |= copy_for_later_blocks(function, phi, handler, &is_behind);
+            for phi in function.phis(block).to_vec() {
+                changed |= copy_in_handler(function, phi, handler, &is_behind);
             }
         }
     }
     changed
 }
 
-/// Copies `phi` at the start of `handler`, for the uses in the other blocks that are behind it.
-fn copy_for_later_blocks(
+/// Copies `phi` at the start of `handler`, for the uses behind it. False if only a copy uses it there.
+fn copy_in_handler(
     function: &mut Function,
     phi: ValueId,
     handler: BlockId,
@@ -168,8 +170,11 @@ fn copy_for_later_blocks(
     let (old, mut copy) = (Operand::from(phi), None);
     for (block, user) in function.insts().collect::<Vec<_>>() {
         let mut op = function[user].op.clone();
+        if block == handler && matches!(op, Op::Freeze(_)) {
+            continue;
+        }
         let mut replace = |from: BlockId, operand: &mut Operand| {
-            if *operand == old && from != handler && is_behind(from) {
+            if *operand == old && is_behind(from) {
                 let (at, ty) = (function.first_free_position(handler), function[phi].ty.clone());
                 let make = || function.insert(handler, at, Op::Freeze(old.clone()), ty);
                 *operand = (*copy.get_or_insert_with(make)).into();
