@@ -51,7 +51,8 @@ fn what_cannot_be_listed_is_refused() {
 #[test]
 #[ignore = "slow"]
 fn slow_the_default_size_finds_a_fault_of_llvms() {
-    let summary = Sandbox::new().ehfuzz("exhaust --subject llvm-22 --json").exits(0).json();
+    // One form of `win-eh-prepare-overwrites-phi` has no remedy, and so is new.
+    let summary = Sandbox::new().ehfuzz("exhaust --subject llvm-22 --json").exits(1).json();
     let findings = summary["findings"].as_array().unwrap();
     assert!(findings.iter().any(|it| it["known_as"] == "win-eh-prepare-poison"), "{summary}");
 }

@@ -13,6 +13,7 @@ mod back_end;
 mod catch_objects;
 mod frame_pointers;
 mod linux;
+mod live_phis;
 mod old_releases;
 mod opt_in;
 mod phis;

@@ -1,9 +1,9 @@
 //! The faults of `reg2mem` and `win-eh-prepare`, which both turn phis into stack slots.
 
 use ehfuzz_ir::edit::{remove_insts, replace_uses};
-use ehfuzz_ir::{BlockId, Cfg, Dominators, Function, Op, Operand, Places, ValueId};
+use ehfuzz_ir::{BlockId, Cfg, Function, Op, Operand, Places, ValueId};
 
-use super::{FailingInput, Remedy};
+use super::{FailingInput, Remedy, live_phis};
 
 pub(super) const REG2MEM: &[Remedy] = &[
     Remedy {
@@ -32,7 +32,7 @@ pub(super) const WIN_EH_PREPARE: &[Remedy] = &[
     },
     Remedy {
         fault: "win-eh-prepare-overwrites-phi",
-        apply: |failing| failing.ran_wrongly() && failing.change_each(copy_phis_in_handlers),
+        apply: |failing| failing.ran_wrongly() && failing.change_each(live_phis::save_in_handlers),
     },
 ];
 
@@ -139,52 +139,4 @@ fn copy_catchswitch_phis(function: &mut Function) -> bool {
         function[phi].op = Op::Phi(incoming);
     }
     changed
-}
-
-/// Where a catchswitch lies in a cycle, has the funclets behind it go on with copies of its phis.
-fn copy_phis_in_handlers(function: &mut Function) -> bool {
-    let cfg = Cfg::new(function);
-    let (dominators, mut changed) = (Dominators::new(function, &cfg), false);
-    let pads = cfg.reverse_postorder().iter().filter(|&&block| function.pad(block).is_some());
-    let (switches, handlers): (Vec<BlockId>, Vec<BlockId>) =
-        pads.partition(|&&block| function.is_catchswitch(block));
-    let is_in_cycle = |&block: &BlockId| cfg.preds(block).any(|it| dominators.dominates(block, it));
-    for block in switches.into_iter().filter(is_in_cycle) {
-        for &handler in handlers.iter().filter(|&&it| dominators.dominates(block, it)) {
-            let is_behind = |other: BlockId| dominators.dominates(handler, other);
-            for phi in function.phis(block).to_vec() {
-                changed |= copy_in_handler(function, phi, handler, &is_behind);
-            }
-        }
-    }
-    changed
-}
-
-/// Copies `phi` at the start of `handler`, for the uses behind it. False if only a copy uses it there.
-fn copy_in_handler(
-    function: &mut Function,
-    phi: ValueId,
-    handler: BlockId,
-    is_behind: &dyn Fn(BlockId) -> bool,
-) -> bool {
-    let (old, mut copy) = (Operand::from(phi), None);
-    for (block, user) in function.insts().collect::<Vec<_>>() {
-        let mut op = function[user].op.clone();
-        if block == handler && matches!(op, Op::Freeze(_)) {
-            continue;
-        }
-        let mut replace = |from: BlockId, operand: &mut Operand| {
-            if *operand == old && is_behind(from) {
-                let (at, ty) = (function.first_free_position(handler), function[phi].ty.clone());
-                let make = || function.insert(handler, at, Op::Freeze(old.clone()), ty);
-                *operand = (*copy.get_or_insert_with(make)).into();
-            }
-        };
-        match &mut op {
-            Op::Phi(entries) => entries.iter_mut().for_each(|(value, from)| replace(*from, value)),
-            other => other.for_each_operand_mut(|operand| replace(block, operand)),
-        }
-        function[user].op = op;
-    }
-    copy.is_some()
 }
